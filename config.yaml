@@ -1,0 +1,49 @@
+# Every setting, at its default. Paths are relative to the working directory.
+# docs/config.md has the details.
+
+# The source: set at most one. With none, the synthetic demo runs.
+samples: null # a sample sheet
+matrix: null # or {values: FILE, locations: FILE, stage: 4-6}; locations and stage are optional
+
+select:
+  stages: null # keep only these, such as [4-6, 13-16]
+  views: null # such as [lateral]
+  genes: null # such as [eve, ftz]
+results: results # the folder for all outputs
+seed: 0 # of every random step
+batches: auto # jobs for a dataset's images: auto, a number, or per_image
+control: null # the control's name, where the sheet has several conditions
+
+annotations: # each optional; without any, enrichment is skipped
+  gene_ids: null # FlyBase's fbgn_annotation_ID table
+  ontology: null # the Gene Ontology, as OBO
+  gaf: null # FlyBase's GO annotations
+  anatomy: null # BDGP's insitu_annot.csv
+  gene_sets: null # your own sets, as GMT
+timecourse: null # a gene x sample table, for the comparison network
+
+mesh:
+  triangles: [311] # one matrix, and one analysis, for each count
+  template: null # the mesh.json of another run, used in place of `triangles`
+
+coclustering:
+  clusters: [10, 15, 20, 25, 30, 39] # the values of k
+  restarts: 20 # fits from different starts, for each k
+  max_steps: 400 # EM steps in one fit
+  tolerance: 1.0e-5 # stop when a step lowers the divergence by less than this share
+
+network:
+  features: above_median # or raw
+  statistics: [mean] # of a gene's images: any of mean, median and max
+  lambdas: {start: 0.5, stop: 1.0, count: 21} # the sweep
+  lambda: null # fix the selected lambda
+  edges_per_gene: 2.5 # otherwise select the lambda that comes closest to this
+  tolerance: 1.0e-4 # on the optimality conditions
+  max_sweeps: 500 # before a lambda is reported as not converged
+  modules: 12 # spectral modules
+  hub_fraction: 0.05 # the share of connected genes that are hubs
+
+enrichment:
+  min_term_size: 5 # genes of the dataset that a term needs to be tested
+  fdr: 0.05 # the false discovery rate behind `significant`
+  list_up_to_p: 0.05 # tables list the terms up to this raw p-value; 1 lists every overlap

@@ -1,0 +1,1 @@
+"""Co-clustering of images and locations (Zhang et al. 2013)."""

@@ -1,0 +1,1 @@
+"""Term sets and the hypergeometric test."""

@@ -1,0 +1,83 @@
+"""Draw values and domains on the embryo, anterior left and dorsal up."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
+
+from embryomap.arrays import Floats, Integers
+from embryomap.figures.canvas import LIGHT, STAIN, cycled, notice, panels, shorten
+from embryomap.mesh.cells import Cells
+
+ORIENTATION = "anterior left, dorsal up"
+
+
+def draw_cells(axes: Axes, cells: Cells, *, labelled: bool = False, **style: Any) -> PolyCollection:
+    patches = PolyCollection([100 * p for p in cells.polygons], linewidths=0.3, **style)
+    patches.set_edgecolor("face")
+    axes.add_collection(patches, autolim=False)
+    _draw_sides(axes, [side for side, bounded in cells.sides.items() if len(bounded) == 1], 0.5)
+    axes.set(xlim=(-1, 101), ylim=(102, -2), aspect=1 / cells.aspect)
+    if labelled and cells.placed:
+        axes.set(xlabel="Egg length from anterior (%)", ylabel="Height from dorsal (%)")
+    elif labelled:
+        axes.set(
+            xlabel="Locations in the matrix's order (no positions were given)", xticks=[], yticks=[]
+        )
+    else:
+        axes.set_axis_off()
+    return patches
+
+
+def draw_pattern(
+    axes: Axes, cells: Cells, values: Floats, top: float | None = None
+) -> PolyCollection:
+    """From the pattern's own lowest to highest value, unless `top` sets a shared scale from 0."""
+    limits = (values.min(), max(values.max(), values.min() + 1e-12)) if top is None else (0, top)
+    return draw_cells(axes, cells, array=values, cmap=STAIN, clim=limits)
+
+
+def draw_domains(
+    axes: Axes, cells: Cells, labels: Integers, *, labelled: bool = False, font_size: float = 8
+) -> None:
+    """Neighbouring domains differ in colour, and each carries its number. Label 0 is blank."""
+    colours = _colours(cells, labels)
+    draw_cells(axes, cells, labelled=labelled, facecolors=[colours[label] for label in labels])
+    draw_borders(axes, cells, labels, font_size)
+
+
+def draw_borders(axes: Axes, cells: Cells, labels: Integers, font_size: float) -> None:
+    borders = [side for side, pair in cells.sides.items() if labels[pair[0]] != labels[pair[-1]]]
+    _draw_sides(axes, borders, 0.6)
+    for label in np.unique(labels[labels > 0]) if font_size else ():
+        x, y = 100 * cells.centres[cells.innermost(labels == label)]
+        axes.text(x, y, str(label), ha="center", va="center", size=font_size)
+
+
+def pattern_gallery(cells: Cells, names: Sequence[str], patterns: Floats, title: str) -> Figure:
+    if not len(names):
+        return notice(title, "No image of this dataset was accepted.")
+    figure, axes = panels(len(names), 4, (2.3, 1.2), f"{title} ({ORIENTATION}; darker is more)")
+    for panel, name, values in zip(axes, names, patterns, strict=True):
+        draw_pattern(panel, cells, values)
+        panel.set_title(shorten(name, 34))
+    return figure
+
+
+def _draw_sides(axes: Axes, sides: Sequence[Any], width: float) -> None:
+    lines = list(100 * np.reshape(sides, (-1, 2, 2)))
+    axes.add_collection(LineCollection(lines, colors="#333333", linewidths=width), autolim=False)
+
+
+def _colours(cells: Cells, labels: Integers) -> dict[int, str]:
+    touching = labels[cells.neighbours]
+    colours = {0: "#FFFFFF"}
+    for label in map(int, np.unique(labels[labels > 0])):
+        taken = [
+            colours.get(other) for other in np.unique(touching[(touching == label).any(axis=1)])
+        ]
+        colours[label] = min((cycled(LIGHT, label + i) for i in range(len(LIGHT))), key=taken.count)
+    return colours

@@ -1,0 +1,1 @@
+"""From pixels to an outline and a stain measure."""

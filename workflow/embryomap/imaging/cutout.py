@@ -1,0 +1,25 @@
+"""Outline a standardised image: one embryo, cut out and laid on white."""
+
+import numpy as np
+from scipy import ndimage
+
+from embryomap.arrays import Floats, Points
+from embryomap.imaging.contour import largest_piece, trace
+
+FAINTEST_TISSUE = 3.5 / 255
+EDGE_BLUR = 2
+"""Pixels over which resizing has mixed the embryo's edge with the white around it."""
+
+
+def outline_cutout(pixels: Floats) -> Points:
+    """The edge lies where a pixel is half as dark as the tissue just inside it."""
+    darkness = 1 - np.minimum.reduce(list(np.moveaxis(pixels, 2, 0)))
+    # Highlights in pale tissue are as white as the background; closing bridges them.
+    gap = 2 * round(max(darkness.shape) / 100) + 1
+    tissue = np.pad(darkness > FAINTEST_TISSUE, gap)
+    closed = ndimage.minimum_filter(ndimage.maximum_filter(tissue, gap), gap)
+    body = largest_piece(closed[gap:-gap, gap:-gap])
+    reach = 2 * EDGE_BLUR + 1
+    coverage = darkness / np.maximum(ndimage.maximum_filter(darkness, reach), FAINTEST_TISSUE)
+    core = ndimage.minimum_filter(body, reach - 2, mode="nearest")
+    return trace(np.where(core, 1, coverage * body))

@@ -1,0 +1,62 @@
+"""The words in a sheet: stages, views, flips, and what Excel does to them."""
+
+import re
+import unicodedata
+
+BDGP_STAGES = ("1-3", "4-6", "7-8", "9-10", "11-12", "13-16")
+"""In the order of BDGP's stage codes, which count from 1."""
+FLIPS = {"none": "none", "ap": "AP", "dv": "DV", "apdv": "AP_DV", "dvap": "AP_DV", "": ""}
+
+_MONTH = (
+    r"(janv?|feb|f[eé]vr?|mar|mär|mrz|mars|apr|avr|abr|ma[iy]|jun[ei]?|juin|jul[iy]?|juil|aug|ago"
+    r"|août|sept?|o[ck]t|nov|d[eé][cz]|dic|ene)\.?"
+)
+_DATE = re.compile(
+    rf"\d{{1,2}}[-./ ]+{_MONTH}([-./ ]+\d{{2,4}})?"  # 04-Jun
+    rf"|{_MONTH}[-./ ]+\d\d(\d\d)?"  # Sep-02, but not the gene dec-1
+    r"|\d{1,4}([-./])\d{1,2}[-./]\d{1,4}([ T]\d\d?:[\d:]+)?"  # 2026-06-04 00:00:00
+    r"|[34]\d{4}",  # Excel's count of days
+    re.IGNORECASE,
+)
+_STAGE = re.compile(
+    r"(?:stages?|st\.?|s)?[ _]*(\d{1,2})(?:\.0)?(?: *(?:[-‐-―−]|to) *(\d{1,2}))?", re.IGNORECASE
+)
+
+
+def is_date(text: str) -> bool:
+    return _DATE.fullmatch(text) is not None
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same: composed accents, and single plain spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def parse_stage(text: str) -> str:
+    """`4-6` for `Stage 4–6` and the like. Any other label stays as it is."""
+    if numbers := _STAGE.fullmatch(text := tidy(text)):
+        return "-".join(str(int(number)) for number in numbers.groups() if number)
+    return re.sub(r"^nc ?(?=\d+$)", "nc", text, flags=re.IGNORECASE)
+
+
+def parse_view(text: str) -> str:
+    return tidy(text).lower()
+
+
+def parse_flip(text: str) -> str | None:
+    """The flip's own name, "" where it is left to the workflow, or None if it is no flip."""
+    return FLIPS.get(re.sub(r"inverted|[-_+&/, ]", "", text.casefold()))
+
+
+def bdgp_stage(stage: str) -> str | None:
+    """The BDGP range that holds a stage, a run of stages, or a nuclear cycle."""
+    if cycle := re.fullmatch(r"(?:nc|cycle|c) ?(\d+) ?[a-d]?", stage, re.IGNORECASE):
+        # Stage 3 ends with cycle 9; cycles 10-13 are stage 4, and cycle 14 is stage 5.
+        return "1-3" if int(cycle[1]) <= 9 else "4-6" if int(cycle[1]) <= 14 else None
+    if numbers := re.fullmatch(r"(\d+)[a-c]?(?:-(\d+))?", stage):
+        first, last = int(numbers[1]), int(numbers[2] or numbers[1])
+        for name in BDGP_STAGES:
+            low, high = map(int, name.split("-"))
+            if low <= first <= last <= high:
+                return name
+    return None

@@ -1,0 +1,88 @@
+"""The columns that describe a stain, which sample sheets and matrices share."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from embryomap.inputs.labels import is_date, parse_stage, parse_view, tidy
+from embryomap.inputs.tables import Table
+
+REQUIRED = ("image", "gene")
+DESCRIPTIVE = ("stage", "view", "channel", "condition", "exclude")
+COLUMNS = (*REQUIRED, *DESCRIPTIVE, "flip", "mask", "path", "mask_path", "line")
+"""What every source of samples provides, as text. A sheet's other columns follow them."""
+EXTRA_PREFIX = "sheet:"
+"""Keeps a user's own columns apart from ours, whatever they are called."""
+
+
+def complete(samples: pd.DataFrame) -> pd.DataFrame:
+    extra = [name for name in samples if name not in COLUMNS]
+    return samples.reindex(columns=[*COLUMNS, *extra], fill_value="").astype(object)
+
+
+def describe_samples(table: Table) -> tuple[pd.DataFrame, list[str]]:
+    """The shared columns in their one spelling, and what is wrong with them."""
+    given = [name for name in (*REQUIRED, *DESCRIPTIVE) if name in table.cells]
+    samples = complete(table.cells[given].assign(line=table.cells.index.astype(str)))
+    used = samples[samples["exclude"] == ""]
+    problems = [
+        f"{table.at(line)}: the {column} is empty."
+        for column in REQUIRED
+        for line in used.index[used[column] == ""]
+    ]
+    problems += [
+        f'{table.at(line)}: the {column} "{text}" looks like a date. Excel turns text such as '
+        f"{example} into dates: format the column as text, and type it again."
+        for column, example in (("gene", "Sep2"), ("stage", "4-6"))
+        for line, text in used[column][used[column].isin(_dates(used[column]))].items()
+    ]
+    # An excluded row is not checked, but its date must still not name a dataset.
+    samples.loc[samples["stage"].isin(_dates(samples["stage"])), "stage"] = ""
+    for column, parse in (("gene", tidy), ("condition", tidy), ("view", parse_view)):
+        samples[column] = _map_distinct(samples[column], parse)
+    samples["stage"] = _one_case(_map_distinct(samples["stage"], parse_stage))
+    samples["channel"] = _one_case(samples["channel"])
+    return samples, problems + _condition_problems(table, samples.loc[used.index, "condition"])
+
+
+def repeated_rows(table: Table, samples: pd.DataFrame, identity: str) -> list[str]:
+    """Rows that name the same image, by the column `identity`, and the same channel."""
+    used = samples[(samples["exclude"] == "") & (samples["image"] != "")]
+    first = used.groupby([identity, "channel"])["line"].transform("first")
+    return [
+        f'{table.at(line)}: the image "{row["image"]}"'
+        + (f' with the channel "{row["channel"]}"' if row["channel"] else "")
+        + f" is already listed on line {first[line]}."
+        for line, row in used[first != used["line"]].iterrows()
+    ]
+
+
+def _dates(column: pd.Series) -> list[str]:
+    return [text for text in column.unique() if is_date(text)]
+
+
+def _map_distinct(column: pd.Series, parse: Callable[[str], str]) -> pd.Series:
+    return column.map({text: parse(text) for text in column.unique()}).astype(object)
+
+
+def _one_case(column: pd.Series) -> pd.Series:
+    spelling = {text.casefold(): text for text in sorted(column.unique())}
+    return _map_distinct(column, lambda text: spelling[text.casefold()])
+
+
+def _condition_problems(table: Table, conditions: pd.Series) -> list[str]:
+    """Case may be a slip (WT, wt) or two genotypes (dl, Dl), so it is not guessed."""
+    problems = []
+    seen: dict[str, str] = {}
+    for line, name in conditions.drop_duplicates().items():
+        if (other := seen.setdefault(name.casefold(), name)) != name:
+            problems.append(
+                f'{table.at(line)}: the conditions "{name}" and "{other}" differ only in case. '
+                "Use one spelling or, if they are two conditions, clearly different names."
+            )
+    if any(seen):
+        problems += [
+            f"{table.at(line)}: the condition is empty, but other rows have one."
+            for line in conditions.index[conditions == ""]
+        ]
+    return problems

@@ -1,0 +1,79 @@
+"""The sample sheet: one row for each stain in each embryo."""
+
+import os
+import unicodedata
+from pathlib import Path
+
+import pandas as pd
+
+from embryomap.errors import raise_problems
+from embryomap.inputs.labels import parse_flip
+from embryomap.inputs.samples import (
+    DESCRIPTIVE,
+    EXTRA_PREFIX,
+    REQUIRED,
+    describe_samples,
+    repeated_rows,
+)
+from embryomap.inputs.tables import Table, read_table
+
+OPTIONAL = (*DESCRIPTIVE, "flip", "mask")
+SHARED_BY_AN_IMAGE = ("stage", "view", "condition", "flip", "mask")
+
+
+def read_sheet(path: str | Path) -> pd.DataFrame:
+    """The sheet's rows, with `path` and `mask_path` leading to their files."""
+    table = read_table(path, REQUIRED, OPTIONAL)
+    samples, problems = describe_samples(table)
+    used = samples["exclude"] == ""
+    if "flip" in table.cells:
+        flips = table.cells["flip"].map(parse_flip)
+        samples["flip"] = flips.fillna("")
+        problems += [
+            f'{table.at(line)}: the flip "{text}" is not one of none, AP, DV and AP_DV.'
+            for line, text in table.cells["flip"][flips.isna() & used].items()
+        ]
+    samples["mask"] = table.cells.get("mask", "")
+    folder = os.path.dirname(path)
+    for column, target in (("image", "path"), ("mask", "mask_path")):
+        samples[target] = [name and _locate(folder, name) for name in samples[column]]
+        problems += [
+            f'{table.at(line)}: no file "{name}" (paths are relative to the sheet\'s folder).'
+            for line, name in samples[column][used & samples[target].isna()].items()
+        ]
+        samples[target] = samples[target].fillna(samples[column])
+    raise_problems(problems + repeated_rows(table, samples, "path") + _conflicts(table, samples))
+    for column in ("flip", "mask", "mask_path"):
+        samples.loc[used, column] = _fill_within_image(samples[used], column)
+    extra = table.cells.drop(columns=[*REQUIRED, *OPTIONAL], errors="ignore")
+    return samples.join(extra.add_prefix(EXTRA_PREFIX))
+
+
+def _locate(folder: str, name: str) -> str | None:
+    """Windows writes backslashes, and macOS may store accents as separate characters."""
+    slashed = name.replace("\\", "/")
+    for spelling in (name, slashed, *(unicodedata.normalize(f, slashed) for f in ("NFC", "NFD"))):
+        if os.path.isfile(path := os.path.join(folder, spelling)):
+            return os.path.normpath(path) if ".." not in path else path.replace("/./", "/")
+    return None
+
+
+def _conflicts(table: Table, samples: pd.DataFrame) -> list[str]:
+    """The channels of one file show one embryo, so they cannot disagree about it."""
+    used = samples[(samples["exclude"] == "") & (samples["image"] != "")]
+    shared = used[used.duplicated("path", keep=False) & ~used.duplicated(["path", "channel"])]
+    problems = []
+    for column in SHARED_BY_AN_IMAGE:
+        rows = shared[shared[column] != ""] if column in ("flip", "mask") else shared
+        first = rows.groupby("path")[[column, "line"]].transform("first")
+        problems += [
+            f'{table.at(line)}: the {column} "{row[column]}" differs from that of the same image '
+            f"on line {first['line'][line]}."
+            for line, row in rows[rows[column] != first[column]].iterrows()
+        ]
+    return problems
+
+
+def _fill_within_image(samples: pd.DataFrame, column: str) -> pd.Series:
+    given = samples[samples[column] != ""].drop_duplicates("path").set_index("path")[column]
+    return samples["path"].map(given.to_dict()).fillna("")

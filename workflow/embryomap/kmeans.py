@@ -1,0 +1,29 @@
+"""k-means on directions, for the small problems of consensus and spectral clustering."""
+
+import numpy as np
+from scipy.linalg import qr
+
+from embryomap.arrays import Floats, Integers
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+
+
+def assign_directions(points: Floats, centres: Floats) -> Integers:
+    """Lloyd's iteration by cosine similarity, from given centres. An empty cluster stays put."""
+    points, centres = unit_rows(points), unit_rows(centres)
+    labels = np.full(len(points), -1)
+    for _ in range(100):
+        previous, labels = labels, (points @ centres.T).argmax(axis=1)
+        if np.array_equal(previous, labels):
+            break
+        for label in np.unique(labels):
+            centres[label] = points[labels == label].sum(axis=0)
+        centres = unit_rows(centres)
+    return labels
+
+
+def most_distinct_rows(points: Floats, count: int) -> Floats:
+    """Rows that are as near orthogonal as pivoted QR finds (Damle, Minden & Ying 2019)."""
+    return points[qr(points.T, mode="r", pivoting=True)[1][:count]]

@@ -1,0 +1,1 @@
+"""The template mesh, its warp onto an embryo, and sampling."""

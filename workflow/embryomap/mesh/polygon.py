@@ -1,0 +1,48 @@
+"""Geometry of closed polygons. The last vertex is not a repeat of the first."""
+
+import numpy as np
+
+from embryomap.arrays import Floats, Points
+
+
+def signed_area(polygon: Points) -> float:
+    """Positive where the polar angle grows along the polygon."""
+    x, y = polygon.T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def arc_lengths(polygon: Points) -> Floats:
+    """Distance along the polygon to each vertex; one more entry holds the perimeter."""
+    sides = np.hypot(*(np.roll(polygon, -1, axis=0) - polygon).T)
+    return np.concatenate([[0], np.cumsum(sides)])
+
+
+def points_along(polygon: Points, distances: Floats) -> Points:
+    """The points at these distances from the first vertex, going round as often as needed."""
+    lengths = arc_lengths(polygon)
+    closed = np.vstack([polygon, polygon[:1]])
+    return np.column_stack([np.interp(distances % lengths[-1], lengths, c) for c in closed.T])
+
+
+def resample(polygon: Points, count: int) -> Points:
+    """Evenly spaced vertices, in the direction of growing polar angle."""
+    if signed_area(polygon) < 0:
+        polygon = polygon[::-1]
+    return points_along(polygon, np.linspace(0, arc_lengths(polygon)[-1], count, endpoint=False))
+
+
+def smooth(polygon: Points, width: float) -> Points:
+    """Gaussian smoothing of an evenly spaced polygon over `width` vertices.
+
+    The centre and the best-fitting ellipse are left alone, so the polygon does not shrink.
+    """
+    spectrum = np.fft.rfft(polygon, axis=0)
+    frequency = np.fft.rfftfreq(len(polygon))[2:, None]
+    spectrum[2:] *= np.exp(-2 * (np.pi * frequency * width) ** 2)
+    return np.fft.irfft(spectrum, len(polygon), axis=0)
+
+
+def outward_normals(polygon: Points) -> Points:
+    tangent = np.roll(polygon, -1, axis=0) - np.roll(polygon, 1, axis=0)
+    tangent /= np.maximum(np.hypot(*tangent.T), 1e-12)[:, None]
+    return np.sign(signed_area(polygon)) * tangent[:, ::-1] * (1, -1)

@@ -1,0 +1,1 @@
+"""The GINI gene network (Puniyani & Xing 2013)."""

@@ -1,0 +1,64 @@
+"""The image-by-location matrix, with what its rows and columns stand for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from embryomap.arrays import Floats, Integers
+
+ROW_COLUMNS = ["image", "gene", "channel", "condition"]
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """`rows` has ROW_COLUMNS and `symbol`; `values` is (rows, locations), higher for more."""
+
+    rows: pd.DataFrame
+    locations: list[str]
+    values: Floats
+
+    def where(self, keep: "pd.Series[bool] | np.ndarray") -> "Patterns":
+        keep = np.asarray(keep)
+        return Patterns(self.rows[keep].reset_index(drop=True), self.locations, self.values[keep])
+
+    def of_control(self, control: str | None) -> "Patterns":
+        """The rows that domains and networks are fitted on. Conditions are never pooled."""
+        return self if control is None else self.where(self.rows["condition"] == control)
+
+    @property
+    def genes(self) -> list[str]:
+        return sorted(set(self.rows["gene"]))
+
+    @property
+    def gene_of_row(self) -> Integers:
+        """Positions in `genes`."""
+        return pd.Index(self.genes).get_indexer(pd.Index(self.rows["gene"]))
+
+    @property
+    def symbols(self) -> dict[str, str]:
+        return dict(zip(self.rows["gene"], self.rows["symbol"], strict=True))
+
+    def gene_means(self) -> Floats:
+        """(genes, locations)."""
+        return pd.DataFrame(self.values).groupby(self.gene_of_row).mean().to_numpy()
+
+    def most_distinct(self, count: int) -> "Patterns":
+        """Strong patterns of different genes, each as unlike those before it as can be."""
+        residual = self.values - self.values.mean(axis=1, keepdims=True)
+        available = np.ones(len(residual), bool)
+        chosen = np.zeros(len(residual), bool)
+        while available.any() and chosen.sum() < count:
+            lengths = np.linalg.norm(residual, axis=1)
+            row = np.where(available, lengths, -1).argmax()
+            chosen[row] = True
+            available &= (self.rows["gene"] != self.rows["gene"][row]).to_numpy()
+            direction = residual[row] / max(lengths[row], 1e-30)
+            residual = residual - np.outer(residual @ direction, direction)
+        return self.where(chosen)
+
+
+def without_unused(rows: pd.DataFrame) -> pd.DataFrame:
+    """Channel and condition are written only where a study uses them."""
+    unused = [name for name in ("channel", "condition") if name in rows and not any(rows[name])]
+    return rows.drop(columns=unused)

@@ -1,0 +1,39 @@
+"""images.tsv: every selected row, and what became of it."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from embryomap.errors import InputError
+from embryomap.inputs.samples import EXTRA_PREFIX
+from embryomap.patterns import without_unused
+
+LEADING = ["image", "gene", "symbol", "channel", "condition", "dataset", "status", "reason"]
+FROM_SAMPLES = [*LEADING[:6], "stage", "view", "exclude"]
+
+
+def list_images(samples: pd.DataFrame, reviews: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The rows of a user's matrix have no reviews, and are all accepted."""
+    table = samples[FROM_SAMPLES].assign(status="ok", reason="")
+    if reviews:
+        reviewed = pd.concat(reviews).assign(exclude="")
+        table = samples[FROM_SAMPLES].merge(reviewed, "left", ["image", "channel", "exclude"])
+    excluded = table["exclude"] != ""
+    table.loc[excluded, "status"] = "rejected"
+    table.loc[excluded, "reason"] = table["exclude"]
+    if not any(table["status"] == "ok"):
+        raise InputError(_nothing_usable(table))
+    table = without_unused(table[LEADING + [c for c in table if c not in (*LEADING, "exclude")]])
+    for column in samples.columns[samples.columns.str.startswith(EXTRA_PREFIX)]:
+        name = column.removeprefix(EXTRA_PREFIX)
+        table[f"sheet_{name}" if name in table else name] = samples[column]
+    return table
+
+
+def _nothing_usable(table: pd.DataFrame) -> str:
+    kinds = table.groupby(table["reason"].str.partition(":")[0])
+    lines = [
+        f'  {len(rows)} like "{rows["image"].iloc[0]}": {rows["reason"].iloc[0]}'
+        for _, rows in kinds
+    ]
+    return "\n".join([f"None of the {len(table)} images can be used.", *lines])

@@ -1,0 +1,1 @@
+"""What is known before any job starts: datasets, batches and rerun triggers."""

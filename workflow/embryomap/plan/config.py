@@ -1,0 +1,110 @@
+"""Check the config against its schema, and fill in what it leaves out."""
+
+import copy
+import difflib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.exceptions import best_match
+
+from embryomap.errors import raise_problems
+
+Config = dict[str, Any]
+SOURCES = ("samples", "matrix", "bdgp")
+
+
+def resolve_config(given: Mapping[str, Any], schema_path: str | Path) -> Config:
+    schema = yaml.safe_load(Path(schema_path).read_bytes())
+    config: Config = _conform(given, schema)
+    errors = sorted(Draft202012Validator(schema).iter_errors(config), key=lambda e: str(e.path))
+    raise_problems([f"config: {text}" for error in errors for text in _explain(error)])
+    raise_problems([f"config: {text}" for text in _contradictions(config)])
+    config["results"] = os.path.normpath(config["results"])
+    return config
+
+
+def user_files(config: Config) -> dict[str, str]:
+    """The files that the config names, by key."""
+    files = {
+        "samples": config["samples"],
+        "mesh.template": config["mesh"]["template"],
+        **{f"annotations.{key}": path for key, path in config["annotations"].items()},
+        **{f"matrix.{key}": (config["matrix"] or {}).get(key) for key in ("values", "locations")},
+        "timecourse": config["timecourse"],
+    }
+    return {key: path for key, path in files.items() if path}
+
+
+def lambdas(network: Config) -> list[float]:
+    """The sweep, with a fixed lambda added to it."""
+    start, stop, count = (network["lambdas"][key] for key in ("start", "stop", "count"))
+    sweep = [start + (stop - start) * index / max(count - 1, 1) for index in range(count)]
+    fixed = [network["lambda"]] if network["lambda"] else []
+    return sorted({round(value, 8) for value in sweep + fixed})
+
+
+def _conform(value: Any, schema: Mapping[str, Any]) -> Any:
+    """Add defaults, and undo YAML's surprises: 1e-3 is text to it, and the stage 5 a number."""
+    types = schema.get("type", [])
+    types = [types] if isinstance(types, str) else types
+    if value is None and types == ["object"]:
+        value = {}
+    if isinstance(value, Mapping) and "properties" in schema:
+        known = schema["properties"]
+        defaults = {
+            key: copy.deepcopy(rule.get("default"))
+            for key, rule in known.items()
+            if key not in schema.get("required", ())
+        }
+        return {k: _conform(v, known.get(k, {})) for k, v in (defaults | dict(value)).items()}
+    if isinstance(value, str) and "null" in types and value.lower() in ("", "null", "none", "~"):
+        return None
+    if "array" in types and value is not None:
+        items = value if isinstance(value, list) else [value]
+        return [_conform(item, schema["items"]) for item in items]
+    if isinstance(value, str) and "boolean" in types:
+        return {"true": True, "false": False}.get(value.lower(), value)
+    if "number" in types or "integer" in types:
+        if isinstance(value, str) and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value):
+            value = int(value) if value.isdigit() else float(value)
+        if isinstance(value, float) and value != value:
+            return str(value)  # NaN passes every bound.
+        is_whole = isinstance(value, float) and value.is_integer()
+        return int(value) if is_whole and "integer" in types else value
+    return str(value) if "string" in types and type(value) in (int, float) else value
+
+
+def _explain(error: ValidationError) -> Iterator[str]:
+    error = best_match([error])
+    where = ".".join(str(part) for part in error.absolute_path if isinstance(part, str))
+    if error.validator == "additionalProperties":
+        known = error.schema["properties"]
+        for key in (key for key in error.instance if key not in known):
+            close = difflib.get_close_matches(str(key).lower(), known, n=1)
+            hint = f'Did you mean "{close[0]}"?' if close else f"Known keys: {', '.join(known)}."
+            yield f'unknown key "{where}{"." * bool(where)}{key}". {hint}'
+    elif isinstance(error.instance, bool) and "string" in str(error.validator_value):
+        yield f"{where}: YAML read a word such as no or on as {error.instance}. Put it in quotes."
+    else:
+        yield f"{where}: {error.message}."
+
+
+def _contradictions(config: Config) -> Iterator[str]:
+    sources = [name for name in SOURCES if config.get(name) is not None]
+    if len(sources) > 1:
+        yield f"{' and '.join(sources)} are both set, but a run has one source. Set the other to null."
+    annotations = config["annotations"]
+    if bool(annotations["ontology"]) != bool(annotations["gaf"]):
+        yield "annotations.ontology and annotations.gaf need each other. Set both or neither."
+    if config["network"]["lambdas"]["start"] > config["network"]["lambdas"]["stop"]:
+        yield "network.lambdas.start is above network.lambdas.stop."
+    if re.search(r"[{}$`\"'\\]", config["results"]):
+        yield "results: the path may not hold braces, quotes, a backslash or $."
+    for key, path in user_files(config).items():
+        if not os.path.isfile(path):
+            yield f'{key}: no file "{path}" (paths are relative to the working directory).'

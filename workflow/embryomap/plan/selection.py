@@ -1,0 +1,75 @@
+"""Resolve gene names, and keep the rows that `select` asks for."""
+
+import pandas as pd
+
+from embryomap.errors import InputError, raise_problems
+from embryomap.inputs.gene_ids import GeneIds
+from embryomap.inputs.labels import parse_stage, parse_view, tidy
+from embryomap.plan.config import Config
+
+
+def with_resolved_genes(samples: pd.DataFrame, ids: GeneIds) -> pd.DataFrame:
+    """Move the name to `given`, and add `gene` and `symbol`. An unresolved name is both."""
+    given = samples["gene"]
+    gene = given.map({name: ids.resolve([name]) or name for name in given.unique()})
+    symbol = samples.get("symbol", gene)
+    return samples.assign(given=given, gene=gene, symbol=gene.map(ids.symbols).fillna(symbol))
+
+
+def gene_name_table(samples: pd.DataFrame, ids: GeneIds) -> pd.DataFrame:
+    names = samples[["given", "gene", "symbol"]].drop_duplicates("given").sort_values("given")
+    found = [ids.candidates(name) for name in names["given"]]
+    unmatched = "unmatched" if ids.symbols else "no id map"
+    return names.assign(
+        status=[{0: unmatched, 1: "matched"}.get(len(genes), "ambiguous") for genes in found],
+        candidates=[",".join(genes) if len(genes) > 1 else "" for genes in found],
+    )
+
+
+def select_rows(samples: pd.DataFrame, select: Config, ids: GeneIds) -> pd.DataFrame:
+    """Every entry must match something, since one that does not is probably a slip."""
+    keep = pd.Series(True, samples.index)
+    problems = []
+    for key, wanted in select.items():
+        if wanted is None:
+            continue
+        matches = {entry: _matches(samples, key, entry, ids) for entry in wanted}
+        present = sorted(set(samples["symbol" if key == "genes" else key[:-1]]) - {""})
+        listing = ", ".join(present[:12]) + ", ..." * (len(present) > 12) or "none"
+        problems += [
+            f'config: select.{key}: "{entry}" matches no row (the {key} are: {listing}).'
+            for entry, rows in matches.items()
+            if not rows.any()
+        ]
+        keep &= pd.concat(matches.values(), axis=1).any(axis=1)
+    raise_problems(problems)
+    if not keep.any():
+        raise InputError("config: select: no row has the chosen stage, view and gene together.")
+    return samples[keep]
+
+
+def _matches(samples: pd.DataFrame, key: str, entry: str, ids: GeneIds) -> "pd.Series[bool]":
+    if key == "stages":
+        return samples["stage"].str.casefold() == parse_stage(entry).casefold()
+    if key == "views":
+        return samples["view"] == parse_view(entry)
+    names = [name := tidy(entry), ids.resolve([name])]
+    columns = [column for column in ("gene", "given", "symbol", "alias") if column in samples]
+    return samples[columns].isin(names).any(axis=1)
+
+
+def control_condition(samples: pd.DataFrame, control: str | None) -> str | None:
+    """The control as the sheet spells it, or None where there is nothing to tell apart."""
+    conditions = sorted(set(samples["condition"]) - {""})
+    listing = ", ".join(conditions) or "none"
+    if control is None:
+        if len(conditions) > 1:
+            raise InputError(
+                f"config: the samples have several conditions ({listing}), which are never "
+                "pooled. Set `control` to the one that the others are compared with."
+            )
+        return None
+    for condition in conditions:
+        if condition.casefold() == tidy(control).casefold():
+            return condition
+    raise InputError(f'config: control: no row has the condition "{control}" (found: {listing}).')

@@ -1,0 +1,65 @@
+"""Values for `params` that change exactly when a job's result could.
+
+Snakemake compares the repr of each param with that of the last run. It does not see edits to
+imported modules, nor a file that was replaced by an older one.
+"""
+
+import hashlib
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+LIBRARY = Path(__file__).parents[1]
+LIBRARY_IMPORT = re.compile(r"^ *from embryomap((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+class Digested(dict[str, Any]):
+    """Bulky params. The job gets all of them; Snakemake stores and prints only a digest."""
+
+    def __repr__(self) -> str:
+        return f"<digest {short_digest(json.dumps(self).encode())}>"
+
+
+def short_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def file_checksum(path: str | Path) -> str:
+    with open(path, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def file_stamp(path: str) -> str:
+    """Size and date, for images, which are too many to read at every start."""
+    status = os.stat(path)
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def code_digest(script: Path) -> str:
+    """Covers the script, the library modules that it imports at any depth, and their data."""
+    reached, queue = {script}, [script]
+    while queue:
+        new = set(_imports(queue.pop())) - reached
+        reached |= new
+        queue += [path for path in new if path.suffix == ".py"]
+    return short_digest("".join(sorted(map(_source_digest, reached))).encode())
+
+
+@cache
+def _source_digest(path: Path) -> str:
+    return short_digest(path.read_bytes())
+
+
+@cache
+def _imports(source: Path) -> list[Path]:
+    """A module's data lies in a folder beside it, named `<module>_data`."""
+    found = [path for path in source.with_name(f"{source.stem}_data").rglob("*") if path.is_file()]
+    for module, names in LIBRARY_IMPORT.findall(source.read_text(encoding="utf-8")):
+        base = LIBRARY.joinpath(*module.split("."))
+        candidates = [base.with_suffix(".py"), base / "__init__.py"]
+        candidates += [base / f"{name}.py" for name in re.findall(r"\w+", names)]
+        found += [path for path in candidates if path.is_file()]
+    return found

@@ -1,0 +1,46 @@
+"""The outlines of a batch, and outlines.geojson."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from embryomap.imaging.embryo import Embryo, Finding, Rejection
+from embryomap.mesh.ellipse import Ellipse
+
+
+def write_findings(findings: Mapping[str, Finding], path: str) -> None:
+    content = {image: asdict(finding) for image, finding in findings.items()}
+    Path(path).write_text(json.dumps(content, default=np.ndarray.tolist))
+
+
+def read_findings(paths: Iterable[str]) -> dict[str, Finding]:
+    """By image, in an order that does not depend on the batches."""
+    findings = {
+        image: _finding(record)
+        for path in paths
+        for image, record in json.loads(Path(path).read_bytes()).items()
+    }
+    return dict(sorted(findings.items()))
+
+
+def write_geojson(embryos: Mapping[str, Embryo], path: str) -> None:
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"image": image},
+            "geometry": {"type": "Polygon", "coordinates": [[*ring, ring[0]]]},
+        }
+        for image, embryo in embryos.items()
+        for ring in [embryo.outline.tolist()]
+    ]
+    Path(path).write_text(json.dumps({"type": "FeatureCollection", "features": features}) + "\n")
+
+
+def _finding(record: dict[str, Any]) -> Finding:
+    if "reason" in record:
+        return Rejection(**record)
+    return Embryo(np.array(record["outline"]), Ellipse(**record["ellipse"]))

@@ -1,0 +1,30 @@
+"""matrix.tsv.gz and the files that go with it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from embryomap.patterns import ROW_COLUMNS, Patterns, without_unused
+from embryomap.store.tables import read_table, write_table
+
+
+def write_matrix(patterns: Patterns, matrix: str, gene_matrix: str, symbols: str) -> None:
+    """Symbols have a file of their own, so that the matrix can be fed back in as it is."""
+    values = pd.DataFrame(patterns.values, columns=patterns.locations)
+    write_table(without_unused(patterns.rows[ROW_COLUMNS]).join(values), matrix)
+    by_gene = values.groupby([patterns.rows["gene"], patterns.rows["condition"]])
+    genes = without_unused(by_gene.size().rename("n_images").reset_index())
+    means = by_gene.mean().reset_index(drop=True).astype(np.float32)
+    write_table(genes.join(means), gene_matrix)
+    write_table(patterns.rows[["gene", "symbol"]].drop_duplicates().sort_values("gene"), symbols)
+
+
+def read_matrix(matrix: str | Path) -> Patterns:
+    """Read matrix.tsv.gz, with the symbols.tsv that lies beside it."""
+    table = read_table(matrix)
+    symbols = read_table(Path(matrix).with_name("symbols.tsv"))
+    locations = [name for name in table.columns if name not in ROW_COLUMNS]
+    rows = table.reindex(columns=ROW_COLUMNS, fill_value="").astype(object)
+    rows["symbol"] = rows["gene"].map(symbols.set_index("gene")["symbol"])
+    return Patterns(rows, locations, table[locations].to_numpy(float))

@@ -1,0 +1,67 @@
+"""Result tables: tab-separated UTF-8 with a header, gzipped where the name ends in .gz."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+TEXT_COLUMNS = {
+    *("image", "gene", "symbol", "channel", "condition", "dataset", "location", "given"),
+    *("gene_a", "gene_b", "symbol_a", "symbol_b", "source", "term", "name", "symbols"),
+    *("reason", "note", "stage", "view", "status", "flip", "kind", "orientation"),
+}
+
+
+def write_table(table: pd.DataFrame, path: str | Path) -> None:
+    """Text is written verbatim, and a missing number as an empty cell.
+
+    The same table always gives the same bytes.
+    """
+    formats, columns = [], []
+    for _, column in table.items():
+        cell_format, cells = _formatted(column)
+        formats.append(cell_format)
+        columns.append(cells)
+    row_format = "\t".join(formats) + "\n"
+    header = "\t".join(_text(str(name)) for name in table.columns) + "\n"
+    data = "".join([header, *(row_format % row for row in zip(*columns, strict=True))]).encode()
+    is_gzip = str(path).endswith(".gz")
+    Path(path).write_bytes(gzip.compress(data, compresslevel=3, mtime=0) if is_gzip else data)
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    """`nan` and `NA` stay genes."""
+    header = pd.read_csv(path, sep="\t", nrows=0).columns
+    # `genes` is a list of names beside a term, and a count elsewhere.
+    text = (TEXT_COLUMNS | ({"genes"} if "term" in header else set())).intersection(header)
+    return pd.read_csv(
+        path,
+        sep="\t",
+        dtype=dict.fromkeys(text, object),
+        keep_default_na=False,
+        float_precision="round_trip" if "lambda" in header else None,
+        na_values={name: [""] for name in header if name not in text},
+    )
+
+
+def _formatted(column: pd.Series) -> tuple[str, list[object]]:
+    number_format = "%.6g" if column.dtype == np.float32 else "%.10g"
+    if column.dtype.kind in "iuf" and not column.hasnans:
+        return number_format, column.tolist()
+    return "%s", [_cell(value, number_format) for value in column.tolist()]
+
+
+def _cell(value: object, number_format: str) -> str:
+    if isinstance(value, str):
+        return _text(value)
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    return "" if pd.isna(value) else number_format % value  # type: ignore[call-overload]
+
+
+def _text(text: str) -> str:
+    """Quote only what a reader of tab-separated text would otherwise get wrong."""
+    if text.startswith('"') or "\t" in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text

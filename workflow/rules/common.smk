@@ -1,0 +1,191 @@
+"""The config, the study that it describes, and what rules ask of the two."""
+
+import functools
+import os
+import sys
+from pathlib import Path
+
+WORKFLOW = Path(str(workflow.current_basedir)).resolve().parent
+
+# A checkout runs its own library, whatever else is installed. Jobs inherit the path.
+if (WORKFLOW / "embryomap").is_dir():
+    sys.path.insert(0, str(WORKFLOW))
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(WORKFLOW), os.getenv("PYTHONPATH")])))
+
+from embryomap.errors import InputError
+from embryomap.plan.config import lambdas, resolve_config, user_files
+from embryomap.plan.resources import Need, Size
+from embryomap.plan.study import as_params, plan_study, source_of
+from embryomap.plan.triggers import Digested, code_digest, file_checksum, file_stamp, short_digest
+from embryomap.store.mesh import read_named_mesh
+
+
+configfile: "config.yaml" if Path("config.yaml").exists() else WORKFLOW.parent / "config.yaml"
+
+
+def checked(function, *arguments):
+    """Stop with the message alone, where a user's input is at fault."""
+    try:
+        return function(*arguments)
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+
+
+SETTINGS = checked(resolve_config, config, WORKFLOW / "schemas/config.schema.yaml")
+SOURCE = source_of(SETTINGS)
+SEED = SETTINGS["seed"]
+ENVIRONMENT = str(WORKFLOW.parent / "envs/embryomap.yaml")
+
+RESULTS = SETTINGS["results"]
+WORK = f"{RESULTS}/work"
+LOGS = f"{RESULTS}/logs"
+DEMO = f"{RESULTS}/demo"
+GRID = f"{RESULTS}/{{dataset}}/{{grid}}"
+GRID_WORK = f"{WORK}/{{dataset}}/{{grid}}"
+MATRIX = f"{GRID}/matrix.tsv.gz"
+CELLS = f"{GRID}/cells.json"
+GRID_LOGS = f"{LOGS}/{{dataset}}/{{grid}}"
+
+if SOURCE == "matrix":
+    GRIDS = ["given"]
+elif SETTINGS["mesh"]["template"]:
+    GRIDS = [checked(read_named_mesh, SETTINGS["mesh"]["template"])[0]]
+else:
+    GRIDS = [f"mesh{count}" for count in sorted(SETTINGS["mesh"]["triangles"])]
+KS = sorted(SETTINGS["coclustering"]["clusters"])
+
+DEMO_FILES = {
+    "ontology": f"{DEMO}/ontology.obo",
+    "gaf": f"{DEMO}/genes.gaf",
+    "anatomy": f"{DEMO}/anatomy.csv",
+    "timecourse": f"{DEMO}/timecourse.tsv",
+}
+GIVEN_FILES = {
+    key: path
+    for key, path in dict(SETTINGS["annotations"], timecourse=SETTINGS["timecourse"]).items()
+    if path
+}
+FILES = (DEMO_FILES if SOURCE == "demo" else {}) | GIVEN_FILES
+ANNOTATIONS = {
+    kind: f"{WORK}/annotations/{kind}.npz"
+    for kind in ("gaf", "anatomy", "gene_sets")
+    if kind in FILES
+}
+
+
+wildcard_constraints:
+    dataset=r"[\w-]+",
+    grid=r"mesh\d+|given",
+    batch=r"\w+",
+    k=r"\d+",
+
+
+@functools.cache
+def study():
+    return checked(plan_study, SETTINGS)
+
+
+study()
+
+
+def dataset_of(wildcards):
+    return study().datasets[wildcards.dataset]
+
+
+def rows(*columns):
+    """These columns of the job's batch, dataset or study."""
+    return lambda wildcards: as_params(samples_of(wildcards), columns)
+
+
+def samples_of(wildcards):
+    if "dataset" not in wildcards.keys():
+        return study().samples[study().samples["exclude"] == ""]
+    if "batch" in wildcards.keys():
+        return dataset_of(wildcards).batch(wildcards.batch)
+    return dataset_of(wildcards).samples
+
+
+def image_files(wildcards):
+    """Images are watched through params: a brace in a name, or an older date, defeats `input`."""
+    files = samples_of(wildcards).drop_duplicates("image")[["image", "path", "mask_path"]]
+    if SOURCE == "samples":
+        for column in ("path", "mask_path"):
+            files[f"{column}_stamp"] = [path and file_stamp(path) for path in files[column]]
+    return as_params(files)
+
+
+def image_source(wildcards):
+    """The job that makes the images, if one does."""
+    return rules.render_demo.output.sheet if SOURCE == "demo" else []
+
+
+def each_batch(pattern):
+    return lambda wildcards: expand(
+        pattern, batch=dataset_of(wildcards).batches, **dict(wildcards)
+    )
+
+
+def watched(*keys):
+    """Where these annotation files are, with the checksums of those that the user gave."""
+    checksums = [checksum(GIVEN_FILES[key]) for key in keys if key in GIVEN_FILES]
+    return {key: FILES.get(key) for key in keys} | {"checksums": checksums}
+
+
+def made(*keys):
+    """Those of these annotation files that a job makes."""
+    return [FILES[key] for key in keys if key in FILES and key not in GIVEN_FILES]
+
+
+checksum = functools.cache(file_checksum)
+
+
+def settings(section=None, *keys, **more):
+    """One dict: Snakemake would miss two scalar params that swap their values."""
+    chosen = {key: SETTINGS[section][key] for key in keys or SETTINGS.get(section, ())}
+    return lambda wildcards: chosen | {
+        name: value(wildcards) if callable(value) else value for name, value in more.items()
+    }
+
+
+def control(wildcards):
+    return study().control
+
+
+def anatomy_stage(wildcards):
+    return dataset_of(wildcards).bdgp_stage
+
+
+def title(wildcards):
+    """What a figure calls its data."""
+    dataset = dataset_of(wildcards)
+    name = ", ".join(filter(None, [dataset.stage and f"stage {dataset.stage}", dataset.view]))
+    return f"Synthetic demo, {name}" if SOURCE == "demo" else name[:1].upper() + name[1:] or "All images"
+
+
+def code(script):
+    return code_digest(WORKFLOW / "scripts" / f"{script}.py")
+
+
+def figure(stem, category):
+    """A PNG, which `snakemake --report` shows, and a PDF."""
+    return [f"{stem}.png", f"{stem}.pdf"]
+
+
+def needs(fixed, **rates):
+    """Megabytes or minutes, for the size of the job's data."""
+
+    def amount(wildcards, attempt):
+        samples, grid = samples_of(wildcards), wildcards.get("grid", GRIDS[-1])
+        locations = len(study().matrix.locations) if grid == "given" else int(grid.removeprefix("mesh"))
+        size = Size(len(samples), samples["gene"].nunique(), locations)
+        return Need(fixed, **rates).amount(size, attempt)
+
+    return amount
+
+
+def matrix_digest(wildcards):
+    """Covers the values of this dataset alone, so that the others are left as they are."""
+    given = study().matrix
+    values = given.values[given.samples.index.get_indexer(samples_of(wildcards).index)]
+    layout = repr([given.locations, None if given.positions is None else given.positions.tolist()])
+    return short_digest(values.tobytes() + layout.encode())

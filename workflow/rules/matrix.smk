@@ -1,0 +1,121 @@
+rule measure:
+    """Warp the mesh onto each embryo of one batch, and take each triangle's median."""
+    input:
+        outlines=rules.outline.output,
+        mesh=rules.build_template.output.mesh,
+        response=rules.build_template.output.response,
+    output:
+        f"{GRID_WORK}/rows/{{batch}}.npz",
+    log:
+        f"{GRID_LOGS}/measure/{{batch}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(2000, values=10),
+        runtime=needs(5, images=5),
+    params:
+        rows=rows("image", "channel", "path", "flip"),
+        code=code("measure"),
+    script:
+        "../scripts/measure.py"
+
+
+rule gather_matrix:
+    """Gather the image-by-triangle and gene-by-triangle matrices."""
+    input:
+        batches=each_batch(rules.measure.output),
+        mesh=rules.build_template.output.mesh,
+    output:
+        matrix=f"{GRID}/matrix.tsv.gz",
+        gene_matrix=f"{GRID}/gene_matrix.tsv.gz",
+        symbols=f"{GRID}/symbols.tsv",
+    log:
+        f"{GRID_LOGS}/gather_matrix.log",
+    wildcard_constraints:
+        grid=r"mesh\d+",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(500, values=150),
+        runtime=needs(5, values=0.2),
+    params:
+        rows=rows("image", "channel", "gene", "symbol", "condition"),
+        code=code("gather_matrix"),
+    script:
+        "../scripts/gather_matrix.py"
+
+
+rule import_matrix:
+    """Take one dataset from the user's matrix."""
+    output:
+        matrix=f"{GRID}/matrix.tsv.gz",
+        gene_matrix=f"{GRID}/gene_matrix.tsv.gz",
+        symbols=f"{GRID}/symbols.tsv",
+        locations=f"{GRID}/locations.tsv",
+        cells=f"{GRID}/cells.json",
+    log:
+        f"{GRID_LOGS}/import_matrix.log",
+    wildcard_constraints:
+        grid="given",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(1000, values=400),
+        runtime=needs(5, values=0.5),
+    params:
+        rows=rows("image", "channel", "gene", "symbol", "condition"),
+        settings=settings(files=SETTINGS["matrix"], digest=matrix_digest),
+        code=code("import_matrix"),
+    script:
+        "../scripts/import_matrix.py"
+
+
+rule draw_mesh:
+    """Draw the mesh over sample embryos."""
+    input:
+        outlines=each_batch(rules.outline.output),
+        mesh=rules.build_template.output.mesh,
+        response=rules.build_template.output.response,
+        matrix=MATRIX,
+        cells=CELLS,
+    output:
+        figure(f"{GRID}/mesh", "Mesh"),
+    log:
+        f"{GRID_LOGS}/draw_mesh.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(2000, values=50),
+        runtime=needs(5),
+    params:
+        rows=rows("image", "channel", "path", "flip"),
+        settings=settings(title=title),
+        code=code("draw_mesh"),
+    script:
+        "../scripts/draw_mesh.py"
+
+
+rule draw_patterns:
+    """Draw the most marked patterns."""
+    input:
+        matrix=MATRIX,
+        cells=CELLS,
+    output:
+        figure(f"{GRID}/patterns", "Mesh"),
+    log:
+        f"{GRID_LOGS}/draw_patterns.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(600, values=50),
+        runtime=needs(5),
+    params:
+        settings=settings(title=title, control=control),
+        code=code("draw_patterns"),
+    script:
+        "../scripts/draw_patterns.py"

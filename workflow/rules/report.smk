@@ -1,0 +1,65 @@
+rule write_provenance:
+    """Record the versions, the resolved config and the inputs' checksums."""
+    input:
+        rules.list_images.output,
+    output:
+        f"{RESULTS}/provenance.json",
+    log:
+        f"{LOGS}/write_provenance.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(500),
+        runtime=needs(5),
+    params:
+        config=lambda _: SETTINGS,
+        checksums=lambda _: {path: checksum(path) for path in user_files(SETTINGS).values()},
+        code=code("write_provenance"),
+    script:
+        "../scripts/write_provenance.py"
+
+
+rule write_report:
+    """Gather the findings in one page."""
+    input:
+        analysis_results,
+    output:
+        f"{RESULTS}/report.html",
+    log:
+        f"{LOGS}/write_report.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(1000, values=100),
+        runtime=needs(10),
+    params:
+        files=in_results(analysis_results),
+        settings=settings(synthetic=SOURCE == "demo", annotated=bool(ANNOTATIONS)),
+        code=code("write_report"),
+    script:
+        "../scripts/write_report.py"
+
+
+rule write_manifest:
+    """List the files that belong to the current config."""
+    input:
+        all_results,
+    output:
+        f"{RESULTS}/manifest.tsv",
+    log:
+        f"{LOGS}/write_manifest.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(500),
+        runtime=needs(5),
+    params:
+        files=in_results(all_results),
+        code=code("write_manifest"),
+    script:
+        "../scripts/write_manifest.py"

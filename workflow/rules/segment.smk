@@ -1,0 +1,91 @@
+rule outline:
+    """Outline the embryos of one batch, and fit their ellipses."""
+    input:
+        image_source,
+    output:
+        f"{WORK}/{{dataset}}/outlines/{{batch}}.json",
+    log:
+        f"{LOGS}/{{dataset}}/outline/{{batch}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(2000),
+        runtime=needs(5, images=10),
+    params:
+        files=image_files,
+        code=code("outline"),
+    script:
+        "../scripts/outline.py"
+
+
+rule build_template:
+    """Mesh the dataset's average ellipse, and solve its elasticity once."""
+    input:
+        outlines=[] if SETTINGS["mesh"]["template"] else each_batch(rules.outline.output),
+    output:
+        mesh=f"{GRID}/mesh.json",
+        response=f"{GRID_WORK}/response.npz",
+        locations=f"{GRID}/locations.tsv",
+        cells=f"{GRID}/cells.json",
+    log:
+        f"{GRID_LOGS}/build_template.log",
+    wildcard_constraints:
+        grid=r"mesh\d+",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(1000, images=20),
+        runtime=needs(5),
+    params:
+        settings=settings("mesh", "template", checksum=lambda _: (path := SETTINGS["mesh"]["template"]) and checksum(path)),
+        code=code("build_template"),
+    script:
+        "../scripts/build_template.py"
+
+
+rule review_images:
+    """Accept or reject each of a dataset's images, and write the outlines."""
+    input:
+        outlines=each_batch(rules.outline.output),
+        meshes=expand(rules.build_template.output.mesh, grid=GRIDS, allow_missing=True),
+        responses=expand(rules.build_template.output.response, grid=GRIDS, allow_missing=True),
+    output:
+        review=f"{WORK}/{{dataset}}/review.tsv",
+        geojson=f"{RESULTS}/{{dataset}}/outlines.geojson",
+    log:
+        f"{LOGS}/{{dataset}}/review_images.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(800, images=50),
+        runtime=needs(5, images=0.2),
+    params:
+        rows=rows("image", "channel", "flip"),
+        code=code("review_images"),
+    script:
+        "../scripts/review_images.py"
+
+
+rule list_images:
+    """List every row with its fate, and stop if no image is usable."""
+    input:
+        lambda _: [] if SOURCE == "matrix" else expand(rules.review_images.output.review, dataset=study().datasets),
+    output:
+        f"{RESULTS}/images.tsv",
+    log:
+        f"{LOGS}/list_images.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(500, images=10),
+        runtime=needs(5),
+    params:
+        rows=lambda _: as_params(study().samples.drop(columns="line")),
+        code=code("list_images"),
+    script:
+        "../scripts/list_images.py"

@@ -1,0 +1,85 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The config of embryomap. config.yaml explains each key, and repeats these defaults.
+type: object
+additionalProperties: false
+properties:
+  samples: &file {type: [string, "null"], default: null}
+  matrix:
+    type: [object, "null"]
+    additionalProperties: false
+    required: [values]
+    properties:
+      values: {type: string}
+      locations: *file
+      stage: {type: [string, "null"], default: null}
+  select:
+    type: object
+    additionalProperties: false
+    properties:
+      stages: &names {type: [array, "null"], items: {type: string}, minItems: 1, default: null}
+      views: *names
+      genes: *names
+  results: {type: string, minLength: 1, default: results}
+  seed: {type: integer, minimum: 0, maximum: 4294967295, default: 0}
+  batches: {type: [string, integer], pattern: ^(auto|per_image)$, minimum: 1, default: auto}
+  control: {type: [string, "null"], default: null}
+  annotations:
+    type: object
+    additionalProperties: false
+    properties: {gene_ids: *file, ontology: *file, gaf: *file, anatomy: *file, gene_sets: *file}
+  timecourse: *file
+  mesh:
+    type: object
+    additionalProperties: false
+    properties:
+      triangles:
+        type: array
+        items: {type: integer, minimum: 20, maximum: 50000}
+        minItems: 1
+        uniqueItems: true
+        default: [311]
+      template: *file
+  coclustering:
+    type: object
+    additionalProperties: false
+    properties:
+      clusters:
+        type: array
+        items: {type: integer, minimum: 2}
+        minItems: 1
+        uniqueItems: true
+        default: [10, 15, 20, 25, 30, 39]
+      restarts: {type: integer, minimum: 1, default: 20}
+      max_steps: {type: integer, minimum: 10, default: 400}
+      tolerance: {type: number, minimum: 0, exclusiveMaximum: 1, default: 1.0e-5}
+  network:
+    type: object
+    additionalProperties: false
+    properties:
+      features: {enum: [above_median, raw], default: above_median}
+      statistics:
+        type: array
+        items: {enum: [mean, median, max]}
+        minItems: 1
+        uniqueItems: true
+        default: [mean]
+      lambdas:
+        type: object
+        additionalProperties: false
+        properties:
+          start: {type: number, minimum: 0.01, maximum: 1, default: 0.5}
+          stop: {type: number, minimum: 0.01, maximum: 1, default: 1.0}
+          count: {type: integer, minimum: 1, maximum: 1000, default: 21}
+      lambda: {type: [number, "null"], minimum: 0.01, maximum: 1, default: null}
+      edges_per_gene: {type: number, exclusiveMinimum: 0, default: 2.5}
+      tolerance: {type: number, minimum: 1.0e-9, maximum: 0.01, default: 1.0e-4}
+      max_sweeps: {type: integer, minimum: 1, default: 500}
+      modules: {type: integer, minimum: 1, maximum: 500, default: 12}
+      hub_fraction: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.05}
+  enrichment:
+    type: object
+    additionalProperties: false
+    properties:
+      min_term_size: {type: integer, minimum: 1, default: 5}
+      fdr: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.05}
+      list_up_to_p: {type: number, minimum: 0, maximum: 1, default: 0.05}

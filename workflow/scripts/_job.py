@@ -1,0 +1,29 @@
+"""Gives each script its Snakemake job, with a log file and plain error messages."""
+
+import logging
+import sys
+from types import TracebackType
+from typing import Any
+
+from embryomap.errors import InputError
+
+job: Any = sys.modules["__main__"].snakemake
+
+logging.basicConfig(filename=job.log[0], filemode="w", format="%(asctime)s %(message)s", force=True)
+logging.getLogger("embryomap").setLevel(logging.INFO)
+logging.getLogger("embryomap").info("Started %s %s", job.rule, dict(job.wildcards))
+logging.captureWarnings(True)
+
+
+def report_failure(
+    kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    if isinstance(error, InputError):
+        logging.error(error)
+        print(f"\nError: {error}\n", file=sys.stderr)
+    else:
+        logging.error("The job failed.", exc_info=(kind, error, trace))
+        sys.__excepthook__(kind, error, trace)
+
+
+sys.excepthook = report_failure

@@ -1,0 +1,11 @@
+import pandas as pd
+from _job import job
+
+from embryomap.pipeline.gathering import gather
+from embryomap.store.arrays import read_arrays
+from embryomap.store.matrix import write_matrix
+from embryomap.store.mesh import read_mesh
+
+locations = read_mesh(job.input.mesh).location_names
+patterns = gather(pd.DataFrame(job.params.rows), map(read_arrays, job.input.batches), locations)
+write_matrix(patterns, job.output.matrix, job.output.gene_matrix, job.output.symbols)

@@ -1,0 +1,9 @@
+from _job import job
+
+from embryomap.inputs.gene_ontology import read_gene_ontology
+from embryomap.inputs.gene_ids import read_gene_ids
+from embryomap.store.annotations import write_annotations
+
+files = job.params.files
+sources = read_gene_ontology(files["ontology"], files["gaf"], read_gene_ids(files["gene_ids"]))
+write_annotations(sources, job.output[0])

@@ -1,0 +1,5 @@
+from _job import job
+
+from embryomap.store.provenance import write_provenance
+
+write_provenance(job.params.config, job.params.checksums, job.output[0])
