@@ -1,1 +1,26 @@
-channels: [conda-forge]
+# For --software-deployment-method conda. The library itself comes from the workflow's folder.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - goatools==1.6.9
+      - imagecodecs==2026.3.6
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - networkx==3.6.1
+      - numba==0.68.1
+      - numpy==2.4.6
+      - openpyxl==3.1.5
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - requests==2.34.2
+      - scikit-fem==12.0.2
+      - scikit-image==0.26.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - tifffile==2026.3.3
+      - triangle==20250106
+      - xlsxwriter==3.3.7

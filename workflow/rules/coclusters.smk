@@ -19,7 +19,9 @@ rule cocluster:
         mem_mb=needs(600, values=80),
         runtime=needs(10, values=5),
     params:
-        settings=settings("coclustering", "restarts", "max_steps", "tolerance", seed=SEED, control=control),
+        settings=settings(
+            "coclustering", "restarts", "max_steps", "tolerance", seed=SEED, control=control
+        ),
         code=code("cocluster"),
     script:
         "../scripts/cocluster.py"

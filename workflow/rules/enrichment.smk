@@ -101,7 +101,9 @@ rule enrich_coclusters:
         runtime=needs(10),
     params:
         rules=settings("enrichment"),
-        settings=settings(cluster_name="Co-cluster", stage=anatomy_stage, control=control, title=title, seed=SEED),
+        settings=settings(
+            cluster_name="Co-cluster", stage=anatomy_stage, control=control, title=title, seed=SEED
+        ),
         code=code("enrich"),
     script:
         "../scripts/enrich.py"
@@ -126,7 +128,9 @@ rule enrich_modules:
         runtime=needs(10),
     params:
         rules=settings("enrichment"),
-        settings=settings(cluster_name="Module", stage=anatomy_stage, control=control, title=title, seed=SEED),
+        settings=settings(
+            cluster_name="Module", stage=anatomy_stage, control=control, title=title, seed=SEED
+        ),
         code=code("enrich"),
     script:
         "../scripts/enrich.py"
@@ -151,7 +155,9 @@ rule enrich_hubs:
         runtime=needs(10),
     params:
         rules=settings("enrichment"),
-        settings=settings(cluster_name="Hubs", stage=anatomy_stage, control=control, title=title, seed=SEED),
+        settings=settings(
+            cluster_name="Hubs", stage=anatomy_stage, control=control, title=title, seed=SEED
+        ),
         code=code("enrich"),
     script:
         "../scripts/enrich.py"

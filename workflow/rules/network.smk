@@ -35,7 +35,9 @@ rule sweep_lambdas:
         mem_mb=needs(600, pairs=45),
         runtime=needs(10, pairs=2),
     params:
-        settings=settings("network", "tolerance", "max_sweeps", lambdas=lambdas(SETTINGS["network"])),
+        settings=settings(
+            "network", "tolerance", "max_sweeps", lambdas=lambdas(SETTINGS["network"])
+        ),
         code=code("sweep_lambdas"),
     script:
         "../scripts/sweep_lambdas.py"

@@ -39,6 +39,8 @@ rule write_report:
         files=in_results(analysis_results),
         settings=settings(synthetic=SOURCE == "demo", annotated=bool(ANNOTATIONS)),
         code=code("write_report"),
+    message:
+        "Writing {output}"
     script:
         "../scripts/write_report.py"
 
@@ -61,5 +63,7 @@ rule write_manifest:
     params:
         files=in_results(all_results),
         code=code("write_manifest"),
+    message:
+        "Writing {output}"
     script:
         "../scripts/write_manifest.py"

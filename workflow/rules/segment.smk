@@ -39,7 +39,11 @@ rule build_template:
         mem_mb=needs(1000, images=20),
         runtime=needs(5),
     params:
-        settings=settings("mesh", "template", checksum=lambda _: (path := SETTINGS["mesh"]["template"]) and checksum(path)),
+        settings=settings(
+            "mesh",
+            "template",
+            checksum=lambda _: (path := SETTINGS["mesh"]["template"]) and checksum(path),
+        ),
         code=code("build_template"),
     script:
         "../scripts/build_template.py"
@@ -72,7 +76,11 @@ rule review_images:
 rule list_images:
     """List every row with its fate, and stop if no image is usable."""
     input:
-        lambda _: [] if SOURCE == "matrix" else expand(rules.review_images.output.review, dataset=study().datasets),
+        lambda _: (
+            []
+            if SOURCE == "matrix"
+            else expand(rules.review_images.output.review, dataset=study().datasets)
+        ),
     output:
         f"{RESULTS}/images.tsv",
     log:

@@ -1,7 +1,7 @@
 from _job import job
 
-from embryomap.inputs.gene_ontology import read_gene_ontology
 from embryomap.inputs.gene_ids import read_gene_ids
+from embryomap.inputs.gene_ontology import read_gene_ontology
 from embryomap.store.annotations import write_annotations
 
 files = job.params.files

@@ -3,8 +3,8 @@ from pathlib import Path
 import pandas as pd
 from _job import job
 
-from embryomap.pipeline.reviewing import accepted_embryos, review
 from embryomap.pipeline.measuring import read_elastic_mesh
+from embryomap.pipeline.reviewing import accepted_embryos, review
 from embryomap.store.findings import read_findings, write_geojson
 from embryomap.store.tables import write_table
 

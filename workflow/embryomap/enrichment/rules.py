@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 from scipy import sparse
 
 from embryomap.arrays import Booleans, Floats, Integers

@@ -52,9 +52,14 @@ def draw_domains(
 def draw_borders(axes: Axes, cells: Cells, labels: Integers, font_size: float) -> None:
     borders = [side for side, pair in cells.sides.items() if labels[pair[0]] != labels[pair[-1]]]
     _draw_sides(axes, borders, 0.6)
-    for label in np.unique(labels[labels > 0]) if font_size else ():
-        x, y = 100 * cells.centres[cells.innermost(labels == label)]
-        axes.text(x, y, str(label), ha="center", va="center", size=font_size)
+    numbered = set()
+    for piece in cells.pieces(labels) if font_size else ():
+        label = labels[piece[0]]
+        if label not in numbered or len(piece) >= len(labels) / 200:
+            size = font_size * (0.75 if label in numbered else 1)
+            x, y = 100 * cells.middle(piece)
+            axes.text(x, y, str(label), ha="center", va="center", size=size)
+            numbered.add(label)
 
 
 def pattern_gallery(cells: Cells, names: Sequence[str], patterns: Floats, title: str) -> Figure:

@@ -23,9 +23,10 @@ def sweep_figure(sweep: pd.DataFrame, title: str) -> Figure:
         sweep["lambda"], sweep["genes"], "s-", color=ORANGE, markersize=3, label="connected genes"
     )
     counts.set_yscale("symlog", linthresh=1, linscale=0.3)
-    counts.set(ylabel="Count", ylim=(0, None))
+    counts.yaxis.set_major_formatter("{x:,.0f}")
+    counts.set(ylabel="Count", ylim=(0, 2 * sweep[["edges", "genes"]].max().max()))
     ratio.plot(sweep["lambda"], sweep["edges_per_gene"], "o-", color=BLUE, markersize=3)
-    ratio.set(ylabel="Edges per connected gene", ylim=(0, None))
+    ratio.set(ylabel="Edges per connected gene", ylim=(0, 1.1 * sweep["edges_per_gene"].max()))
     for axes in (counts, ratio):
         axes.set_xlabel("Lambda")
         for penalty in sweep["lambda"][sweep["selected"]]:

@@ -20,7 +20,7 @@ def read_anatomy(path: str, ids: GeneIds) -> list[Annotations]:
             "FBgn, stage code, term), but no row has that form. Are two annotation files swapped?"
         )
     raise_problems([
-        f"{path}, line {line}: expected symbol, CG number, FBgn, a stage code of 1 to 6, and a term."
+        f"{path}, line {line}: expected symbol, CG number, FBgn, stage code (1 to 6) and term."
         for line, cells in rows
         if not _is_annotation(cells)
     ])  # fmt: skip

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from embryomap.arrays import Booleans, Integers, Points
+from embryomap.arrays import Integers, Points
 from embryomap.mesh.template import TYPICAL_ASPECT, Template
 
 Side = tuple[tuple[float, ...], ...]
@@ -47,19 +47,19 @@ class Cells:
         """In units of egg length both ways, for measuring distances."""
         return self.centres / (1, self.aspect)
 
-    def largest_piece(self, members: Booleans) -> Booleans:
-        """Of a set of cells, those in its largest connected piece."""
-        pairs = self.neighbours[members[self.neighbours].all(axis=1)]
-        piece = np.arange(len(members))
+    def pieces(self, labels: Integers) -> list[Integers]:
+        """The cells of each connected run of one label, the largest first. Label 0 is skipped."""
+        pairs = self.neighbours[np.ptp(labels[self.neighbours], axis=1) == 0]
+        piece = np.arange(len(labels))
         while np.any(np.diff(piece[pairs], axis=1)):
             np.minimum.at(piece, pairs, piece[pairs].min(axis=1, keepdims=True))
-        return np.asarray(piece == np.bincount(piece[members]).argmax())
+        found = [np.flatnonzero(piece == first) for first in np.unique(piece[labels > 0])]
+        return sorted(found, key=len, reverse=True)
 
-    def innermost(self, members: Booleans) -> int:
-        """The cell nearest to the middle of a set's largest piece, where a label can go."""
-        piece = np.flatnonzero(self.largest_piece(members))
+    def middle(self, piece: Integers) -> Points:
+        """Where a label can go: the centre of the cell that is nearest to the piece's mean."""
         points = self.isotropic_centres[piece]
-        return int(piece[np.hypot(*(points - points.mean(axis=0)).T).argmin()])
+        return np.asarray(self.centres[piece[np.hypot(*(points - points.mean(axis=0)).T).argmin()]])
 
 
 def triangle_cells(template: Template) -> Cells:

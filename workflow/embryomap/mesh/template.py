@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from embryomap.arrays import Floats, Integers, Points
 
 TYPICAL_ASPECT = 2.5

@@ -41,7 +41,7 @@ def solve_path(
         bounds = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
         diagonal = 1 / (kernel.diagonal() + penalty)
         blocks, violation = [], 0.0
-        for start, stop in pairwise(bounds):
+        for start, stop in pairwise(bounds.tolist()):
             if stop - start > 1:
                 block = _Block(kernel, covariance, coefficients, start, stop, penalty)
                 precision, bound = block.solve(shrink, tolerance, max_sweeps)

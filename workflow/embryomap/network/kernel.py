@@ -1,13 +1,13 @@
 """The statistic kernel between bags of images."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from embryomap.arrays import Booleans, Floats, Integers
 
-STATISTICS = {"mean": np.mean, "median": np.median, "max": np.max}
+STATISTICS: dict[str, Callable[..., Floats]] = {"mean": np.mean, "median": np.median, "max": np.max}
 FLAT = 1e-9
 """Variation below this share of the largest value is rounding."""
 

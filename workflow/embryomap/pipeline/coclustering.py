@@ -36,13 +36,13 @@ def cocluster_tables(
     tolerance: float,
 ) -> CoclusterTables:
     """Images and locations that are zero throughout belong to no cluster, and are left out."""
-    stained, reached = patterns.values.any(axis=1), patterns.values.any(axis=0)
+    stained, reached = patterns.values.sum(axis=1) > 0, patterns.values.sum(axis=0) > 0
     values = patterns.values[stained][:, reached]
     summary: dict[str, object] = {"k": k, "images": len(values), "locations": values.shape[1]}
+    summary |= dict.fromkeys(("divergence", "converged", "contiguity"))
     if reason := why_not(values, k):
         stained, reached = np.zeros_like(stained), np.zeros_like(reached)
         images = locations = np.zeros((0, k), np.float32)
-        summary |= dict.fromkeys(("divergence", "converged", "contiguity"))
     else:
         fits = fit_restarts(
             normalise(values),
@@ -64,7 +64,7 @@ def cocluster_tables(
     clusters = _cluster_table(
         cells, _spread(domains["cluster"], reached), genes, 0 if reason else k
     )
-    if not reason:
+    if cells.placed and not reason:
         summary["contiguity"] = round(clusters["largest_piece"].sum() / len(domains), 4)
     fit = pd.DataFrame([summary | {"reason": reason}])
     return CoclusterTables(domains, genes, domain_weights, gene_weights, clusters, fit)
@@ -97,12 +97,13 @@ def _spread(clusters: pd.Series, present: Booleans) -> Integers:
 
 
 def _cluster_table(cells: Cells, labels: Integers, genes: pd.DataFrame, k: int) -> pd.DataFrame:
+    largest = {labels[piece[0]]: len(piece) for piece in reversed(cells.pieces(labels))}
     rows = []
     for cluster in range(1, k + 1):
         inside, members = labels == cluster, genes["gene"][genes["cluster"] == cluster]
         has_place = inside.any() and cells.placed
         x, y = cells.centres[inside].mean(axis=0).round(3) if has_place else (np.nan, np.nan)
-        piece = cells.largest_piece(inside).sum() if has_place else np.nan
+        piece = largest[cluster] if has_place else np.nan
         rows.append((cluster, inside.sum(), piece, len(members), members.nunique(), x, y))
     columns = ["cluster", "n_locations", "largest_piece", "n_images", "n_genes", "x", "y"]
     return pd.DataFrame(rows, columns=columns)

@@ -17,7 +17,7 @@ def coverage_table(
     samples: pd.DataFrame, parsed: Mapping[str, str], originals: Mapping[str, str]
 ) -> pd.DataFrame:
     """A row for each dataset and source. A file that knows no gene at all is an error."""
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for kind, path in parsed.items():
         by_stage = {stage: read_annotations([path], stage) for stage in _stages(kind)}
         everyone = sorted(set(samples["gene"]))

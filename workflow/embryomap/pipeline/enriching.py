@@ -70,7 +70,7 @@ def _rows(
     significant = fdr <= settings.fdr
     is_member, carriers = clusters.members.toarray() > 0, terms.incidence.tocsc()
     sizes, total = is_member.sum(axis=1), len(clusters.genes)
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for cluster, term in np.argwhere(significant | ((p <= settings.list_up_to_p) & (counts > 0))):
         at = cluster, term
         carrying = carriers.indices[carriers.indptr[term] : carriers.indptr[term + 1]]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from embryomap.arrays import Floats
 from embryomap.errors import InputError
 from embryomap.limits import MOST_NETWORK_GENES
 from embryomap.network.features import process
@@ -27,7 +28,8 @@ def build_kernel(
     genes, symbols = np.array(patterns.genes, object), patterns.symbols
     background = {gene: symbols[gene] for gene in genes}
     dropped: list[tuple[str, str, str, str]] = []
-    kept, factor = [], np.zeros((0, 0))
+    kept: list[str] = []
+    factor: Floats = np.zeros((0, 0))
     if len(genes) > MOST_NETWORK_GENES:
         raise InputError(
             f"A network of {len(genes):,} genes is past the limit of {MOST_NETWORK_GENES:,}."

@@ -97,7 +97,7 @@ def _explain(error: ValidationError) -> Iterator[str]:
 def _contradictions(config: Config) -> Iterator[str]:
     sources = [name for name in SOURCES if config.get(name) is not None]
     if len(sources) > 1:
-        yield f"{' and '.join(sources)} are both set, but a run has one source. Set the other to null."
+        yield f"{' and '.join(sources)} are both set, but a run has one source. Keep one."
     annotations = config["annotations"]
     if bool(annotations["ontology"]) != bool(annotations["gaf"]):
         yield "annotations.ontology and annotations.gaf need each other. Set both or neither."

@@ -57,7 +57,7 @@ def _cell(value: object, number_format: str) -> str:
         return _text(value)
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
-    return "" if pd.isna(value) else number_format % value  # type: ignore[call-overload]
+    return "" if pd.isna(value) else number_format % value
 
 
 def _text(text: str) -> str:

@@ -1,0 +1,87 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from goatools.go_enrichment import GOEnrichmentStudy
+from goatools.obo_parser import GODag
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from embryomap.enrichment.hypergeometric import benjamini_hochberg, tabulate_tails
+from embryomap.enrichment.terms import collect, restrict
+from embryomap.inputs.gene_ids import GeneIds
+from embryomap.inputs.gene_ontology import read_gene_ontology
+from embryomap.pipeline.enriching import EnrichmentSettings, GeneClusters, enrichment_table
+
+EVERYTHING = EnrichmentSettings(min_term_size=5, list_up_to_p=1)
+
+
+def enrich(members, genes, sources, settings=EVERYTHING):
+    clusters = GeneClusters.of(
+        pd.DataFrame(members, columns=["gene", "cluster"]), {g: g for g in genes}
+    )
+    return enrichment_table(clusters, sources, settings)
+
+
+@given(st.integers(1, 3000), st.data())
+def test_tails_match_scipy(total, data):
+    drawn, marked = (data.draw(st.integers(0, total)) for _ in range(2))
+    count = data.draw(st.integers(max(0, drawn + marked - total), min(drawn, marked)))
+    ours = tabulate_tails(np.array([drawn]), np.array([marked]), total).p_values(
+        np.array([[count]])
+    )
+    assert ours[0, 0] == pytest.approx(
+        stats.hypergeom.sf(count - 1, total, marked, drawn), rel=1e-8, abs=1e-300
+    )
+
+
+def test_false_discovery_rates_match_scipy():
+    p = np.random.default_rng(0).random((7, 50)) ** 4
+    expected = stats.false_discovery_control(p, axis=None).reshape(p.shape)
+    assert benjamini_hochberg(p) == pytest.approx(expected)
+    assert np.array_equal(benjamini_hochberg(p, up_to=0.05) <= 0.05, expected <= 0.05)
+
+
+def test_a_gene_counts_once_and_zero_counts_are_corrected_for():
+    genes = [f"g{n:02}" for n in range(40)]
+    source = collect("gene_sets", {(g,): [f"set{n // 10}"] for n, g in enumerate(genes)})
+    result = enrich([(g, 1) for g in genes[:5] * 3] + [(genes[-1], 2)], genes, [source])
+    best = result.iloc[0]
+    assert (best["count"], best["size"], best["background_count"]) == (5, 5, 10)
+    assert best["p"] == pytest.approx(stats.hypergeom.sf(4, 40, 10, 5))
+    assert best["fdr"] == pytest.approx(best["p"] * 2 * 4)
+    assert best["p_bonferroni"] == pytest.approx(best["p"] * 4)
+    assert best["genes"] == ",".join(genes[:5])
+
+
+def test_a_symbol_does_not_borrow_the_terms_of_its_former_owner():
+    source = collect(
+        "anatomy", {("FBgn1", "FBgn2"): ["old"], ("FBgn2",): ["own"], ("FBgn3", "eve"): ["eve's"]}
+    )
+    terms = restrict(source, ["FBgn2", "eve"])
+    assert [terms.terms[i] for i in terms.incidence.indices] == ["own", "eve's"]
+
+
+def test_p_values_match_goatools(shared, tmp_path):
+    obo, gaf = shared / "annotations/go-basic.obo.gz", shared / "annotations/gene_association.fb.gz"
+    rows = pd.read_csv(gaf, sep="\t", header=None, skiprows=5, usecols=[1, 3, 4, 6, 8], quoting=3)
+    rows = rows[~rows[3].str.contains("NOT") & (rows[6] != "ND") & (rows[8] == "P")]
+    genes = sorted(set(rows[1]))[:900]
+    study = sorted(set(rows[1][rows[4] == "GO:0007399"]).intersection(genes)) + genes[::30]
+    ours = enrich([(gene, 1) for gene in study], genes, read_gene_ontology(obo, gaf, GeneIds())[:1])
+
+    (tmp_path / "go.obo").write_bytes(gzip.decompress(obo.read_bytes()))
+    dag = GODag(str(tmp_path / "go.obo"), optional_attrs={"relationship"}, prt=None)
+    direct = rows[rows[4].isin(dag.keys())].groupby(1)[4].agg(set).to_dict()
+    test = GOEnrichmentStudy(
+        genes, direct, dag, relationships={"part_of"}, alternative="greater", log=None
+    )
+    theirs = {
+        r.GO: r.p_uncorrected
+        for r in test.run_study(set(study), prt=None)
+        if r.study_count and r.pop_count >= 5
+    }
+    assert len(theirs) > 300
+    assert dict(zip(ours["term"], ours["p"], strict=True)) == pytest.approx(theirs, rel=1e-6)

@@ -1,0 +1,47 @@
+import pytest
+import yaml
+from support import ROOT
+
+from embryomap.errors import InputError
+from embryomap.plan.config import lambdas, resolve_config
+
+
+def resolve(text):
+    return resolve_config(yaml.safe_load(text), ROOT / "workflow/schemas/config.schema.yaml")
+
+
+def test_config_yaml_shows_every_default():
+    assert yaml.safe_load((ROOT / "config.yaml").read_text()) == resolve("{}")
+
+
+def test_values_are_read_as_they_were_meant():
+    config = resolve("{network: {tolerance: 1e-3}, select: {stages: 5}, mesh: {triangles: '300'}}")
+    assert config["network"]["tolerance"] == 0.001
+    assert config["select"]["stages"] == ["5"]
+    assert config["mesh"]["triangles"] == [300]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("network: {module: 3}", 'unknown key "network.module". Did you mean "modules"'),
+        ("Samples: x", 'Did you mean "samples"'),
+        ("coclustering: {clusters: [10, ten]}", "coclustering.clusters: 'ten' is not of type"),
+        ("network: {lambda: .nan}", "network.lambda"),
+        ("mesh: {triangles: [1000000]}", "mesh.triangles: .* maximum of 50000"),
+        ("select: {genes: [no]}", "Put it in quotes"),
+        ("batches: some", "batches"),
+        ("{samples: a, matrix: {values: b}}", "samples and matrix are both set"),
+        ("samples: nowhere.tsv", 'no file "nowhere.tsv"'),
+        ("annotations: {gaf: x}", "need each other"),
+        ("matrix: {locations: x}", "'values' is a required"),
+    ],
+)
+def test_a_mistake_is_named(text, message):
+    with pytest.raises(InputError, match=message):
+        resolve(text)
+
+
+def test_the_sweep_has_the_papers_values_and_a_fixed_one():
+    assert lambdas(resolve("{}")["network"]) == [(500 + 25 * n) / 1000 for n in range(21)]
+    assert 0.61 in lambdas(resolve("network: {lambda: 0.61}")["network"])
