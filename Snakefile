@@ -6,6 +6,7 @@ min_version("9.27")
 include: "workflow/rules/common.smk"
 include: "workflow/rules/results.smk"
 include: "workflow/rules/inputs.smk"
+include: "workflow/rules/download.smk"
 include: "workflow/rules/segment.smk"
 include: "workflow/rules/matrix.smk"
 include: "workflow/rules/coclusters.smk"

@@ -4,6 +4,7 @@
 # The source: set at most one. With none, the synthetic demo runs.
 samples: null # a sample sheet
 matrix: null # or {values: FILE, locations: FILE, stage: 4-6}; locations and stage are optional
+bdgp: null # or {} to download from BDGP; docs/bdgp.md lists its settings
 
 select:
   stages: null # keep only these, such as [4-6, 13-16]
@@ -21,6 +22,12 @@ annotations: # each optional; without any, enrichment is skipped
   anatomy: null # BDGP's insitu_annot.csv
   gene_sets: null # your own sets, as GMT
 timecourse: null # a gene x sample table, for the comparison network
+
+imaging:
+  measure: auto # by each image's kind; or stain or darkness, for all images
+  z_projection: auto # of stacks: max, mean or min; auto is max for fluorescence, else mean
+  pages: null # z or channels, for multi-page TIFFs that do not say
+  contact_sheet_images: 240 # the rejected and most doubtful of each dataset
 
 mesh:
   triangles: [311] # one matrix, and one analysis, for each count

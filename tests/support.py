@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,15 @@ from PIL import Image
 
 from embryomap.demo.design import MODULES
 from embryomap.demo.embryos import render_embryo
+from embryomap.errors import UnusableImageError
+from embryomap.imaging.embryo import Rejection
+from embryomap.inputs.rasters import StackSettings
+from embryomap.mesh.elasticity import interior_response
+from embryomap.mesh.meshing import mesh_ellipse
+from embryomap.mesh.warp import ElasticMesh
+from embryomap.pipeline.measuring import measure_batch
+from embryomap.pipeline.outlining import outline_file
+from embryomap.pipeline.stains import join_rows
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -79,3 +89,46 @@ def ellipse_outline(major=150, minor=60, tilt=0, centre=(200, 150), count=128):
     phase = np.linspace(0, 2 * np.pi, count, endpoint=False)
     points = (major * np.cos(phase) + 1j * minor * np.sin(phase)) * np.exp(1j * np.radians(tilt))
     return np.column_stack([points.real, points.imag]) + centre
+
+
+def synthetic_embryo(module, seed=0):
+    return render_embryo(MODULES[module], np.random.default_rng(seed))
+
+
+def photograph(cutout, tilt, scale, shift=(0, 0), size=(760, 540)):
+    """A cut-out under tinted, uneven light, turned clockwise by `tilt`; and where it lies."""
+    image = Image.fromarray(cutout)
+    image = image.resize([round(side * scale) for side in image.size], Image.Resampling.BICUBIC)
+    canvas = Image.new("RGB", size, "white")
+    canvas.paste(image, ((size[0] - image.width) // 2, (size[1] - image.height) // 2))
+    turned = np.asarray(
+        canvas.rotate(-tilt, Image.Resampling.BICUBIC, translate=shift, fillcolor="white")
+    )
+    y, x = np.indices(turned.shape[:2]) / size[0]
+    light = (1 - 0.15 * x - 0.4 * (y - 0.3) ** 2)[..., None] * (0.88, 0.85, 0.95)
+    noise = np.random.default_rng(0).normal(0, 1.5, turned.shape)
+    return np.clip(turned * light + noise, 0, 255).astype(np.uint8), turned.min(axis=2) < 240
+
+
+def fluorescent_stack(modules):
+    """(channels, y, x) 12-bit values: one embryo, with a pattern and a glow in each channel."""
+    rng = np.random.default_rng(0)
+    y, x = np.indices((200, 400))
+    x, y = (x - 40) / 320, (y - 36) / 128
+    inside = np.hypot(x - 0.5, y - 0.5) < 0.5
+    planes = [100 + inside * (400 + 3000 * MODULES[module](x, y)) for module in modules]
+    return rng.poisson(planes).astype(np.uint16)
+
+
+@cache
+def elastic_mesh(triangles=311):
+    template = mesh_ellipse(2.5, triangles)
+    return ElasticMesh(template, interior_response(template))
+
+
+def matrix_row(path, channel="", flip="none", triangles=311):
+    rows = {"image": ["a"], "channel": [channel], "path": [path], "flip": [flip]}
+    (stain,) = join_rows(rows, {"a": outline_file(path)})
+    if isinstance(stain, Rejection):
+        raise UnusableImageError(stain.reason)
+    return measure_batch([stain], elastic_mesh(triangles), StackSettings())["values"][0]

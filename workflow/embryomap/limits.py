@@ -2,8 +2,8 @@
 
 MOST_PIXELS = 150_000_000
 """In one plane of an image."""
-MOST_STACK_VALUES = 4_000_000_000
-"""In all planes and channels of a stack, which is read a plane at a time."""
+MOST_STACK_BYTES = 2_000_000_000
+"""In all planes and channels of a TIFF, once decoded."""
 MOST_LOCATIONS = 50_000
 """Triangles in a mesh, or columns in a matrix."""
 MOST_NETWORK_GENES = 20_000

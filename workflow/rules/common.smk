@@ -1,4 +1,4 @@
-"""The config, the study that it describes, and what rules ask of the two."""
+# The config, the study that it describes, and what rules ask of the two.
 
 import functools
 import os
@@ -10,9 +10,12 @@ WORKFLOW = Path(str(workflow.current_basedir)).resolve().parent
 # A checkout runs its own library, whatever else is installed. Jobs inherit the path.
 if (WORKFLOW / "embryomap").is_dir():
     sys.path.insert(0, str(WORKFLOW))
-    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(WORKFLOW), os.getenv("PYTHONPATH")])))
+    os.environ.update(
+        PYTHONPATH=os.pathsep.join(filter(None, [str(WORKFLOW), os.getenv("PYTHONPATH")]))
+    )
 
 from embryomap.errors import InputError
+from embryomap.inputs.download_cache import Patience, cached_path
 from embryomap.plan.config import lambdas, resolve_config, user_files
 from embryomap.plan.resources import Need, Size
 from embryomap.plan.study import as_params, plan_study, source_of
@@ -65,7 +68,14 @@ GIVEN_FILES = {
     for key, path in dict(SETTINGS["annotations"], timecourse=SETTINGS["timecourse"]).items()
     if path
 }
-FILES = (DEMO_FILES if SOURCE == "demo" else {}) | GIVEN_FILES
+BDGP = SETTINGS["bdgp"] or {}
+DOWNLOADED_FILES = {
+    key: cached_path(BDGP[key], BDGP["folder"])
+    for key in ("ontology", "gaf", "anatomy")
+    if BDGP.get(key) and key not in GIVEN_FILES
+}
+FILES = (DEMO_FILES if SOURCE == "demo" else DOWNLOADED_FILES) | GIVEN_FILES
+RECEIPTS = f"{WORK}/downloads"
 ANNOTATIONS = {
     kind: f"{WORK}/annotations/{kind}.npz"
     for kind in ("gaf", "anatomy", "gene_sets")
@@ -80,12 +90,27 @@ wildcard_constraints:
     k=r"\d+",
 
 
-@functools.cache
+def image_list(wildcards):
+    """An input for rules whose params need the study. Their params tell if it changed."""
+    return ancient(rules.download_image_list.output[0]) if BDGP else []
+
+
 def study():
+    """BDGP's study is known only once its image list is here: the workflow's one checkpoint."""
+    return planned(
+        BDGP and Path(checkpoints.download_image_list.get().output[0]).read_text() or None
+    )
+
+
+@functools.cache
+def planned(receipt):
     return checked(plan_study, SETTINGS)
 
 
-study()
+if not BDGP:
+    study()
+elif "connections" not in workflow.global_resources:
+    workflow.register_resource("connections", BDGP["connections"])
 
 
 def dataset_of(wildcards):
@@ -116,13 +141,13 @@ def image_files(wildcards):
 
 def image_source(wildcards):
     """The job that makes the images, if one does."""
+    if BDGP:
+        return expand(rules.download_images.output, **dict(wildcards))
     return rules.render_demo.output.sheet if SOURCE == "demo" else []
 
 
 def each_batch(pattern):
-    return lambda wildcards: expand(
-        pattern, batch=dataset_of(wildcards).batches, **dict(wildcards)
-    )
+    return lambda wildcards: expand(pattern, batch=dataset_of(wildcards).batches, **dict(wildcards))
 
 
 def watched(*keys):
@@ -132,8 +157,9 @@ def watched(*keys):
 
 
 def made(*keys):
-    """Those of these annotation files that a job makes."""
-    return [FILES[key] for key in keys if key in FILES and key not in GIVEN_FILES]
+    """Those of these annotation files that a job makes, or the receipts of their download."""
+    keys = [key for key in keys if key in FILES and key not in GIVEN_FILES]
+    return [f"{RECEIPTS}/{key}.tsv" if BDGP else FILES[key] for key in keys]
 
 
 checksum = functools.cache(file_checksum)
@@ -145,6 +171,15 @@ def settings(section=None, *keys, **more):
     return lambda wildcards: chosen | {
         name: value(wildcards) if callable(value) else value for name, value in more.items()
     }
+
+
+STACKS = settings("imaging", "z_projection", "pages")
+STAINS = rows("image", "channel", "path", "flip")
+
+
+def patience(wildcards):
+    """How patiently to download is no reason to download again, so Snakemake must not see it."""
+    return Patience(*(BDGP.get(key) for key in ("retries", "backoff_seconds", "timeout_seconds")))
 
 
 def control(wildcards):
@@ -159,7 +194,11 @@ def title(wildcards):
     """What a figure calls its data."""
     dataset = dataset_of(wildcards)
     name = ", ".join(filter(None, [dataset.stage and f"stage {dataset.stage}", dataset.view]))
-    return f"Synthetic demo, {name}" if SOURCE == "demo" else name[:1].upper() + name[1:] or "All images"
+    return (
+        f"Synthetic demo, {name}"
+        if SOURCE == "demo"
+        else name[:1].upper() + name[1:] or "All images"
+    )
 
 
 def code(script):
@@ -176,7 +215,9 @@ def needs(fixed, **rates):
 
     def amount(wildcards, attempt):
         samples, grid = samples_of(wildcards), wildcards.get("grid", GRIDS[-1])
-        locations = len(study().matrix.locations) if grid == "given" else int(grid.removeprefix("mesh"))
+        locations = (
+            len(study().matrix.locations) if grid == "given" else int(grid.removeprefix("mesh"))
+        )
         size = Size(len(samples), samples["gene"].nunique(), locations)
         return Need(fixed, **rates).amount(size, attempt)
 

@@ -62,6 +62,7 @@ rule parse_gene_sets:
 rule count_annotated:
     """Count the genes that each source knows, and stop if one knows none."""
     input:
+        image_list,
         **ANNOTATIONS,
     output:
         f"{RESULTS}/annotation_coverage.tsv",

@@ -20,6 +20,8 @@ rule render_demo:
 
 rule list_gene_names:
     """Say what each gene name was taken to mean."""
+    input:
+        image_list,
     output:
         f"{RESULTS}/gene_names.tsv",
     log:

@@ -15,7 +15,9 @@ rule measure:
         mem_mb=needs(2000, values=10),
         runtime=needs(5, images=5),
     params:
-        rows=rows("image", "channel", "path", "flip"),
+        rows=STAINS,
+        stacks=STACKS,
+        settings=settings("imaging", "measure"),
         code=code("measure"),
     script:
         "../scripts/measure.py"
@@ -92,7 +94,8 @@ rule draw_mesh:
         mem_mb=needs(2000, values=50),
         runtime=needs(5),
     params:
-        rows=rows("image", "channel", "path", "flip"),
+        rows=STAINS,
+        stacks=STACKS,
         settings=settings(title=title),
         code=code("draw_mesh"),
     script:

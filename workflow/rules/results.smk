@@ -1,4 +1,4 @@
-"""The files that belong to each target. Nothing here looks at what is on disk."""
+# The files that belong to each target. Nothing here looks at what is on disk.
 
 
 def for_study(*outputs):
@@ -15,7 +15,9 @@ def for_study(*outputs):
 def segment_results(wildcards):
     outputs = [rules.list_images.output, rules.list_gene_names.output]
     if SOURCE != "matrix":
-        outputs += [rules.review_images.output]
+        outputs += [rules.review_images.output, rules.draw_contact_sheets.output]
+    if BDGP:
+        outputs += [rules.list_downloads.output]
     return for_study(*outputs)
 
 
@@ -45,7 +47,11 @@ def network_results(wildcards):
         rules.draw_network.output,
     ]
     if ANNOTATIONS:
-        outputs += [rules.count_annotated.output, rules.enrich_modules.output, rules.enrich_hubs.output]
+        outputs += [
+            rules.count_annotated.output,
+            rules.enrich_modules.output,
+            rules.enrich_hubs.output,
+        ]
     return matrix_results(wildcards) + for_study(*outputs)
 
 
@@ -54,7 +60,9 @@ def analysis_results(wildcards):
 
 
 def all_results(wildcards):
-    return analysis_results(wildcards) + for_study(rules.write_report.output, rules.write_provenance.output)
+    return analysis_results(wildcards) + for_study(
+        rules.write_report.output, rules.write_provenance.output
+    )
 
 
 def in_results(paths):

@@ -14,6 +14,7 @@ rule outline:
         runtime=needs(5, images=10),
     params:
         files=image_files,
+        stacks=STACKS,
         code=code("outline"),
     script:
         "../scripts/outline.py"
@@ -67,7 +68,8 @@ rule review_images:
         mem_mb=needs(800, images=50),
         runtime=needs(5, images=0.2),
     params:
-        rows=rows("image", "channel", "flip"),
+        rows=STAINS,
+        settings=settings("imaging", "measure"),
         code=code("review_images"),
     script:
         "../scripts/review_images.py"
@@ -97,3 +99,29 @@ rule list_images:
         code=code("list_images"),
     script:
         "../scripts/list_images.py"
+
+
+rule draw_contact_sheets:
+    """Show the rejected and the most doubtful images, with outline and mesh."""
+    input:
+        outlines=each_batch(rules.outline.output),
+        review=rules.review_images.output.review,
+        mesh=rules.review_images.input.meshes[0],
+        response=rules.review_images.input.responses[0],
+    output:
+        figure(f"{RESULTS}/{{dataset}}/quality", "Quality"),
+    log:
+        f"{LOGS}/{{dataset}}/draw_contact_sheets.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(2000, images=50),
+        runtime=needs(15),
+    params:
+        rows=STAINS,
+        stacks=STACKS,
+        settings=settings("imaging", "contact_sheet_images", title=title),
+        code=code("draw_contact_sheets"),
+    script:
+        "../scripts/draw_contact_sheets.py"

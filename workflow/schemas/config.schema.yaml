@@ -12,6 +12,20 @@ properties:
       values: {type: string}
       locations: *file
       stage: {type: [string, "null"], default: null}
+  bdgp:
+    type: [object, "null"]
+    additionalProperties: false
+    properties:
+      folder: {type: string, minLength: 1, default: resources/bdgp}
+      image_list: {type: string, pattern: "^https?://", default: "https://insitu.fruitfly.org/insitu-mysql-dump/insitu_images.csv.gz"}
+      images: {type: string, pattern: "^https?://", default: "https://insitu.fruitfly.org/insitu_image_storage/"}
+      anatomy: {type: [string, "null"], pattern: "^https?://", default: "https://insitu.fruitfly.org/insitu-mysql-dump/insitu_annot.csv.gz"}
+      ontology: {type: [string, "null"], pattern: "^https?://", default: "http://purl.obolibrary.org/obo/go/go-basic.obo"}
+      gaf: {type: [string, "null"], pattern: "^https?://", default: "http://current.geneontology.org/annotations/fb.gaf.gz"}
+      connections: {type: integer, minimum: 1, maximum: 8, default: 2}
+      retries: {type: integer, minimum: 0, maximum: 12, default: 5}
+      backoff_seconds: {type: number, minimum: 0, default: 2}
+      timeout_seconds: {type: number, exclusiveMinimum: 0, default: 60}
   select:
     type: object
     additionalProperties: false
@@ -28,6 +42,14 @@ properties:
     additionalProperties: false
     properties: {gene_ids: *file, ontology: *file, gaf: *file, anatomy: *file, gene_sets: *file}
   timecourse: *file
+  imaging:
+    type: object
+    additionalProperties: false
+    properties:
+      measure: {enum: [auto, stain, darkness], default: auto}
+      z_projection: {enum: [auto, max, mean, min], default: auto}
+      pages: {type: [string, "null"], enum: [z, channels, null], default: null}
+      contact_sheet_images: {type: integer, minimum: 1, default: 240}
   mesh:
     type: object
     additionalProperties: false

@@ -7,5 +7,6 @@ from embryomap.store.matrix import write_matrix
 from embryomap.store.mesh import read_mesh
 
 locations = read_mesh(job.input.mesh).location_names
-patterns = gather(pd.DataFrame(job.params.rows), map(read_arrays, job.input.batches), locations)
+batches = map(read_arrays, job.input.batches)
+patterns = gather(pd.DataFrame(job.params.rows), batches, locations, job.wildcards.dataset)
 write_matrix(patterns, job.output.matrix, job.output.gene_matrix, job.output.symbols)

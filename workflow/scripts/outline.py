@@ -1,8 +1,14 @@
 from _job import job
 
+from embryomap.inputs.rasters import StackSettings
 from embryomap.pipeline.outlining import outline_file
+from embryomap.progress import progress
 from embryomap.store.findings import write_findings
 
-files = job.params.files
-findings = dict(zip(files["image"], map(outline_file, files["path"]), strict=True))
+files, stacks = job.params.files, StackSettings(**job.params.stacks)
+rows = zip(files["image"], files["path"], files["mask_path"], strict=True)
+findings = {
+    image: outline_file(path, mask, stacks)
+    for image, path, mask in progress(rows, "Outlines", len(files["image"]))
+}
 write_findings(findings, job.output[0])

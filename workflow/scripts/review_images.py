@@ -1,10 +1,9 @@
 from pathlib import Path
 
-import pandas as pd
 from _job import job
 
-from embryomap.pipeline.measuring import read_elastic_mesh
 from embryomap.pipeline.reviewing import accepted_embryos, review
+from embryomap.pipeline.stains import read_elastic_mesh
 from embryomap.store.findings import read_findings, write_geojson
 from embryomap.store.tables import write_table
 
@@ -13,6 +12,6 @@ meshes = {
     Path(mesh).parent.name: read_elastic_mesh(mesh, response)
     for mesh, response in zip(job.input.meshes, job.input.responses, strict=True)
 }
-table = review(pd.DataFrame(job.params.rows), findings, meshes)
+table = review(job.params.rows, findings, meshes, **job.params.settings)
 write_table(table, job.output.review)
 write_geojson(accepted_embryos(table, findings), job.output.geojson)

@@ -16,7 +16,7 @@ class MeshedEmbryo:
     """RGB pixels, the mesh's vertices in those pixels, and the triangles' values."""
 
     name: str
-    pixels: Floats
+    pixels: Integers
     vertices: Points
     values: Floats
 

@@ -18,7 +18,11 @@ def largest_piece(mask: Booleans) -> Booleans:
     sizes = np.bincount(labels.ravel(), minlength=2)[1:]
     if not count or sizes.max() < SMALLEST_AREA:
         raise UnusableImageError("no embryo: nothing large enough stands out from the background")
-    around, _ = ndimage.label(np.pad(labels != sizes.argmax() + 1, 1, constant_values=True))
+    return fill_holes(labels == sizes.argmax() + 1)
+
+
+def fill_holes(mask: Booleans) -> Booleans:
+    around, _ = ndimage.label(np.pad(~mask, 1, constant_values=True))
     return np.asarray(around[1:-1, 1:-1] != around[0, 0])
 
 

@@ -23,3 +23,15 @@ def outline_cutout(pixels: Floats) -> Points:
     coverage = darkness / np.maximum(ndimage.maximum_filter(darkness, reach), FAINTEST_TISSUE)
     core = ndimage.minimum_filter(body, reach - 2, mode="nearest")
     return trace(np.where(core, 1, coverage * body))
+
+
+def is_cutout(pixels: Floats) -> bool:
+    """A frame with white corners, as slender as an embryo, and almost spanned by what it shows."""
+    darkness = 1 - np.minimum.reduce(list(np.moveaxis(pixels, 2, 0)))
+    if darkness[[0, 0, -1, -1], [0, -1, 0, -1]].max() > 2 * FAINTEST_TISSUE:
+        return False
+    tissue = darkness > FAINTEST_TISSUE
+    spans = [np.mean(tissue.any(axis=axis)) for axis in (0, 1)]
+    height, width = darkness.shape
+    is_embryo_shaped = max(height, width) > 1.7 * min(height, width)
+    return bool(is_embryo_shaped and min(spans) > 0.85)

@@ -2,21 +2,34 @@
 
 from dataclasses import dataclass
 
-from embryomap.arrays import Points
+from embryomap.arrays import Floats, Points
+from embryomap.imaging.kinds import Kind
+from embryomap.imaging.quality import Scores
 from embryomap.mesh.ellipse import Ellipse
 
 
 @dataclass(frozen=True)
 class Embryo:
-    """The outline and its ellipse, in the file's pixels."""
+    """Positions are in the file's pixels. `light` holds the coefficients of the background."""
 
     outline: Points
     ellipse: Ellipse
+    scores: Scores
+    outlined_from: str
+    kind: Kind
+    light: Floats
+    saturated: list[float]
+    depth: float
+    projection: str
 
 
 @dataclass(frozen=True)
 class Rejection:
+    """`outline` is what was taken for the embryo, if anything was."""
+
     reason: str
+    outline: Points | None = None
+    kind: str = ""
 
 
 Finding = Embryo | Rejection

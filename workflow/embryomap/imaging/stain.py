@@ -1,10 +1,64 @@
-"""Turn pixels into an amount of stain."""
+"""Turn pixels into an amount of expression, against the image's own background."""
 
 import numpy as np
 
-from embryomap.arrays import Floats
+from embryomap.arrays import Booleans, Floats
+from embryomap.errors import UnusableImageError
+from embryomap.imaging.kinds import COLOUR, FLUORESCENT, GREY
+
+STAIN, DARKNESS, BRIGHTNESS = "stain", "darkness", "brightness"
+NATURAL_MEASURE = {COLOUR: STAIN, GREY: DARKNESS, FLUORESCENT: BRIGHTNESS}
+
+BLUE_SHARE = 0.45
+"""The stain's absorbance of blue light, as a share of that of red and green."""
+DARKEST_TISSUE = 0.3
+"""Unstained tissue does not absorb more than this."""
+RELIEF = 0.02
+"""The absorbance by which relief alone commonly darkens a triangle."""
+LEAST_LIGHT = 0.01
 
 
-def darkness(pixels: Floats) -> Floats:
-    """The share of the light that the embryo takes, from 0 to 1."""
-    return np.asarray(1 - pixels @ np.full(pixels.shape[2], 1 / pixels.shape[2], np.float32))
+def measure_for(kind: str, setting: str) -> str:
+    if setting == STAIN and kind != COLOUR:
+        raise UnusableImageError(f"no colour: imaging.measure is stain, and the image is {kind}")
+    return NATURAL_MEASURE[kind] if setting == "auto" else setting
+
+
+def blue_stain(pixels: Floats, light: Floats, inside: Booleans) -> Floats:
+    """The absorbance (log10) of red and green light that is due to the blue-purple stain.
+
+    The stain takes both red and green, and spares blue. Relief and shade take all three alike,
+    and pink or greenish tissue takes only one, so these cancel. Dense stain turns black and
+    loses its hue; there, the absorbance beyond that of any tissue takes over.
+    """
+    transmitted = np.maximum(pixels / np.maximum(light, LEAST_LIGHT), LEAST_LIGHT)
+    red, green, blue = -np.log10(np.moveaxis(transmitted, 2, 0))
+    taken = np.minimum(red, green)
+    by_hue = (taken - blue) / (1 - BLUE_SHARE)
+    # Yellow yolk hides weak stain. It is discounted where the embryo is also darker than usual.
+    yellow = min(np.median(by_hue[inside][::5]), 0)
+    through_yolk = np.minimum(by_hue - yellow, taken - np.median(taken[inside][::5]) - RELIEF)
+    by_density = np.minimum(1.5 * (taken - DARKEST_TISSUE), taken)
+    return np.asarray(np.maximum(np.maximum(by_hue, 0), np.maximum(through_yolk, by_density)))
+
+
+def darkness(pixels: Floats, light: Floats) -> Floats:
+    """The share of the light that the embryo takes, from 0 to 1. It includes tissue."""
+    return np.asarray(np.maximum(1 - (pixels / np.maximum(light, LEAST_LIGHT)).mean(axis=2), 0))
+
+
+def brightness(plane: Floats, light: Floats) -> Floats:
+    """Fluorescence above the background, as a share of the camera's range."""
+    return np.maximum(plane - light, 0)
+
+
+def saturated_share(pixels: Floats, inside: Booleans, is_fluorescent: bool) -> list[float]:
+    """The share of the embryo that is at an end of the camera's range.
+
+    For fluorescence, the top end in each channel. For transmitted light, one number for both.
+    """
+    planes = [plane[inside] for plane in np.moveaxis(pixels, 2, 0)]
+    if is_fluorescent:
+        return [float(np.mean(plane >= 0.99)) for plane in planes]
+    darkest = np.minimum.reduce(planes)
+    return [float(np.mean((darkest >= 0.995) | (darkest <= LEAST_LIGHT)))]

@@ -30,6 +30,13 @@ class Ellipse:
     def unlevel(self, points: Points) -> Points:
         return points @ self._axes.T + (self.x, self.y)
 
+    def distance(self, points: Points) -> Floats:
+        """How far points lie outside, negative inside. Close to exact near the ellipse."""
+        scaled = self.level(points) / (self.major, self.minor)
+        radius = np.hypot(*scaled.T)
+        slope = np.hypot(*(scaled / (self.major, self.minor)).T)
+        return np.asarray((radius - 1) * (radius + 1e-9) / (slope + 1e-9 / self.minor))
+
     @property
     def _axes(self) -> Floats:
         cos, sin = np.cos(np.radians(self.tilt)), np.sin(np.radians(self.tilt))
@@ -37,12 +44,18 @@ class Ellipse:
 
 
 def fit_ellipse(outline: Points) -> Ellipse:
+    if (ellipse := conic_fit(outline)) is None:
+        raise UnusableImageError("implausible shape: no ellipse fits the outline")
+    return ellipse
+
+
+def conic_fit(points: Points) -> Ellipse | None:
     """Fit by least squares. The tilt is the smallest turn that levels the long axis."""
     from skimage.measure import EllipseModel  # Slow to import, and only outlining needs it.
 
-    model = EllipseModel.from_estimate(outline)
+    model = EllipseModel.from_estimate(points)
     if not model or min(model.axis_lengths) <= 0:
-        raise UnusableImageError("implausible shape: no ellipse fits the outline")
+        return None
     first, second = model.axis_lengths
     angle = np.degrees(model.theta) + (0 if first >= second else 90)
     x, y = model.center

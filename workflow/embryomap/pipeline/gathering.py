@@ -6,25 +6,46 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from embryomap.arrays import Floats
+from embryomap.errors import InputError
+from embryomap.imaging.kinds import FLUORESCENT
 from embryomap.inputs.matrix import GivenMatrix
 from embryomap.patterns import ROW_COLUMNS, Patterns
 
 
 def gather(
-    samples: pd.DataFrame, batches: Iterable[Mapping[str, Any]], locations: list[str]
+    samples: pd.DataFrame, batches: Iterable[Mapping[str, Any]], locations: list[str], dataset: str
 ) -> Patterns:
     """The measured rows, in the order of `samples`."""
-    measured = {
-        (image, channel): values
-        for batch in batches
-        for image, channel, values in zip(
-            batch["images"], batch["channels"], batch["values"], strict=True
+    batches = [batch for batch in batches if len(batch["image"])]
+    if not batches:
+        return Patterns(samples[:0], locations, np.zeros((0, len(locations)), np.float32))
+    columns = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    values = columns.pop("values")
+    measured = pd.DataFrame(columns).assign(row=range(len(values)))
+    rows = samples.merge(measured, on=["image", "channel"])
+    _refuse_mixed_measures(rows, dataset)
+    values = values[rows["row"]] * _camera_scale(rows)[:, None]
+    return Patterns(rows[[*ROW_COLUMNS, "symbol"]], locations, values.astype(np.float32))
+
+
+def _refuse_mixed_measures(rows: pd.DataFrame, dataset: str) -> None:
+    if rows["measure"].nunique() > 1:
+        kinds = [
+            f'{len(images)} {kind} (such as "{images.iloc[0]}")'
+            for kind, images in rows.groupby("kind")["image"]
+        ]
+        raise InputError(
+            f"The dataset {dataset} mixes kinds of image whose scales do not compare: "
+            f"{' and '.join(kinds)}. Analyse them separately, or set imaging.measure to darkness "
+            "to measure all of them alike."
         )
-    }
-    keys = list(zip(samples["image"], samples["channel"], strict=True))
-    rows = samples.loc[[key in measured for key in keys], [*ROW_COLUMNS, "symbol"]]
-    values = np.array([measured[key] for key in keys if key in measured], np.float32)
-    return Patterns(rows.reset_index(drop=True), locations, values.reshape(-1, len(locations)))
+
+
+def _camera_scale(rows: pd.DataFrame) -> Floats:
+    """A dim 16-bit image looks like a 12-bit one, so deep fluorescent files share one range."""
+    is_deep = (rows["kind"] == FLUORESCENT) & (rows["depth"] > 0)
+    return np.where(is_deep, rows["depth"] / max(rows["depth"][is_deep], default=1), 1)
 
 
 def take_rows(samples: pd.DataFrame, given: GivenMatrix) -> Patterns:

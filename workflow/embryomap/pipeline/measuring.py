@@ -1,45 +1,70 @@
 """From outlined images to rows of the matrix."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import Any
 
-from embryomap.arrays import Floats
+import numpy as np
+
+from embryomap.arrays import Floats, Points
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.embryo import Embryo, Finding
-from embryomap.imaging.stain import darkness
+from embryomap.imaging.kinds import FLUORESCENT
+from embryomap.imaging.lighting import surface
+from embryomap.imaging.picture import Picture
+from embryomap.imaging.stain import STAIN, blue_stain, brightness, darkness
 from embryomap.inputs.images import read_picture
+from embryomap.inputs.rasters import StackSettings
 from embryomap.mesh.sampling import interior_pixels, triangle_medians
-from embryomap.mesh.warp import ElasticMesh, warp
-from embryomap.store.arrays import read_arrays
-from embryomap.store.mesh import read_mesh
+from embryomap.mesh.warp import ElasticMesh
+from embryomap.pipeline.stains import Stain
+from embryomap.progress import progress
 
-RIM = 1.5
-"""Pixels inside the outline that still hold some of the background."""
+RIM_PIXELS, RIM_SHARE = 1.5, 0.04
+"""The band inside the outline that background leaks into: the wider of some pixels, and a
+share of the minor semi-axis."""
 
 
-def measure_embryo(path: str, embryo: Embryo, flip: str, mesh: ElasticMesh) -> Floats:
-    vertices = warp(mesh, embryo.outline, embryo.ellipse, flip or "none").vertices
-    picture = read_picture(path)
-    usable = interior_pixels(picture.from_file(embryo.outline), picture.pixels.shape, RIM)
-    stain = darkness(picture.pixels)
-    return triangle_medians(stain, usable, picture.from_file(vertices), mesh.template.triangles)
+def measure_stain(picture: Picture, stain: Stain, mesh: ElasticMesh, vertices: Points) -> Floats:
+    """Each triangle's median, given the warped vertices in the file's pixels."""
+    embryo, outline = stain.embryo, picture.from_file(stain.embryo.outline)
+    left, top = corner = np.maximum(outline.min(axis=0), 0).astype(int)
+    right, bottom = outline.max(axis=0).astype(int) + 2
+    box = np.s_[top:bottom, left:right]
+    pixels, light = picture.pixels[box], surface(embryo.light, picture.pixels.shape, 1)[box]
+    rim = max(RIM_PIXELS, RIM_SHARE * embryo.ellipse.minor / picture.reduction.mean())
+    usable = interior_pixels(outline - corner, pixels.shape, rim)
+    if embryo.kind.name == FLUORESCENT:
+        amount = brightness(pixels[..., stain.channel_index], light[..., stain.channel_index])
+    else:
+        amount = (
+            blue_stain(pixels, light, usable) if stain.measure == STAIN else darkness(pixels, light)
+        )
+    amount = np.ascontiguousarray(amount, np.float32)
+    return triangle_medians(
+        amount, usable, picture.from_file(vertices) - corner, mesh.template.triangles
+    )
 
 
 def measure_batch(
-    rows: Mapping[str, Sequence[str]], findings: Mapping[str, Finding], mesh: ElasticMesh
+    stains: Sequence[Stain], mesh: ElasticMesh, stacks: StackSettings
 ) -> dict[str, list[Any]]:
-    """Images, channels and values of the rows that can be mapped. images.tsv explains the rest."""
-    measured: dict[str, list[Any]] = {"images": [], "channels": [], "values": []}
-    columns = (rows[name] for name in ("image", "channel", "path", "flip"))
-    for image, channel, path, flip in zip(*columns, strict=True):
-        if isinstance(embryo := findings[image], Embryo):
-            with suppress(UnusableImageError):
-                measured["values"].append(measure_embryo(path, embryo, flip, mesh))
-                measured["images"].append(image)
-                measured["channels"].append(channel)
+    """Columns that describe each row, and its values."""
+    read = lru_cache(maxsize=1)(partial(read_picture, stacks=stacks))  # Channels share a file.
+    measured: dict[str, list[Any]] = defaultdict(list, image=[])
+    for stain in progress(stains, "Medians", len(stains)):
+        try:
+            vertices = stain.warp(mesh).vertices
+        except UnusableImageError:
+            continue  # images.tsv gives the reason.
+        row = {
+            "image": stain.image,
+            "channel": stain.channel,
+            "kind": stain.embryo.kind.name,
+            "measure": stain.measure,
+            "depth": stain.embryo.depth,
+            "values": measure_stain(read(stain.path), stain, mesh, vertices).astype(np.float32),
+        }
+        for name, value in row.items():
+            measured[name].append(value)
     return measured
-
-
-def read_elastic_mesh(mesh: str, response: str) -> ElasticMesh:
-    return ElasticMesh(read_mesh(mesh), read_arrays(response)["response"])

@@ -1,4 +1,4 @@
-"""Decide what became of each row of a dataset."""
+"""Decide what became of each row of a dataset, and score it."""
 
 from collections.abc import Mapping
 
@@ -6,17 +6,22 @@ import pandas as pd
 
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
-from embryomap.mesh.warp import ElasticMesh, warp
+from embryomap.mesh.warp import SMOOTHING_STEPS, ElasticMesh
+from embryomap.pipeline.stains import Rows, Stain, join_rows
+
+COLUMNS = [
+    *("status", "reason", "kind", "measure", "projection", "outlined_from", "tilt", "flip"),
+    *("doubt", "length", "aspect", "misfit", "unclear_edge", "touching", "at_frame"),
+    *("saturated", "mesh_smoothing"),
+]
 
 
 def review(
-    rows: pd.DataFrame, findings: Mapping[str, Finding], meshes: Mapping[str, ElasticMesh]
+    rows: Rows, findings: Mapping[str, Finding], meshes: Mapping[str, ElasticMesh], measure: str
 ) -> pd.DataFrame:
-    verdicts = [
-        _verdict(findings[image], flip or "none", meshes)
-        for image, flip in zip(rows["image"], rows["flip"], strict=True)
-    ]
-    return rows[["image", "channel"]].join(pd.DataFrame(verdicts))
+    verdicts = [_verdict(row, meshes) for row in join_rows(rows, findings, measure)]
+    keys = pd.DataFrame({name: rows[name] for name in ("image", "channel")})
+    return keys.join(pd.DataFrame(verdicts, columns=COLUMNS))
 
 
 def accepted_embryos(table: pd.DataFrame, findings: Mapping[str, Finding]) -> dict[str, Embryo]:
@@ -24,16 +29,28 @@ def accepted_embryos(table: pd.DataFrame, findings: Mapping[str, Finding]) -> di
     return {image: found for image in accepted if isinstance(found := findings[image], Embryo)}
 
 
-def _verdict(finding: Finding, flip: str, meshes: Mapping[str, ElasticMesh]) -> dict[str, object]:
-    if isinstance(finding, Rejection):
-        return {"status": "rejected", "reason": finding.reason}
-    smoothing, failures = [], {}
+def _verdict(row: Stain | Rejection, meshes: Mapping[str, ElasticMesh]) -> dict[str, object]:
+    if isinstance(row, Rejection):
+        return {"status": "rejected", "reason": row.reason, "kind": row.kind}
+    embryo, smoothings, failures = row.embryo, [], {}
     for grid, mesh in meshes.items():
         try:
-            smoothing.append(warp(mesh, finding.outline, finding.ellipse, flip).smoothing)
+            smoothings.append(row.warp(mesh).smoothing)
         except UnusableImageError as error:
             failures[grid] = str(error)
-    if not smoothing:
-        return {"status": "rejected", "reason": failures.popitem()[1]}
-    reason = "; ".join(f"left out of {grid}: {why}" for grid, why in failures.items())
-    return {"status": "ok", "reason": reason, "mesh_smoothing": max(smoothing)}
+    if not smoothings:
+        return {"status": "rejected", "reason": failures.popitem()[1], "kind": embryo.kind.name}
+    return vars(embryo.scores) | {
+        "status": "ok",
+        "reason": "; ".join(f"left out of {grid}: {why}" for grid, why in failures.items()),
+        "kind": embryo.kind.name,
+        "measure": row.measure,
+        "projection": embryo.projection,
+        "outlined_from": embryo.outlined_from,
+        "tilt": round(embryo.ellipse.tilt, 1) + 0.0,
+        "flip": row.flip,
+        "doubt": round(max(embryo.scores.doubt, max(smoothings) / SMOOTHING_STEPS[-1]), 3),
+        "length": round(2 * embryo.ellipse.major),
+        "saturated": round(embryo.saturated[row.channel_index], 4),
+        "mesh_smoothing": max(smoothings),
+    }

@@ -101,6 +101,8 @@ def _contradictions(config: Config) -> Iterator[str]:
     annotations = config["annotations"]
     if bool(annotations["ontology"]) != bool(annotations["gaf"]):
         yield "annotations.ontology and annotations.gaf need each other. Set both or neither."
+    if config["bdgp"] and bool(config["bdgp"]["ontology"]) != bool(config["bdgp"]["gaf"]):
+        yield "bdgp.ontology and bdgp.gaf need each other. Set both to null, or neither."
     if config["network"]["lambdas"]["start"] > config["network"]["lambdas"]["stop"]:
         yield "network.lambdas.start is above network.lambdas.stop."
     if re.search(r"[{}$`\"'\\]", config["results"]):

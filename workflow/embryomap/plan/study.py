@@ -8,6 +8,8 @@ import pandas as pd
 
 from embryomap.demo.design import demo_samples
 from embryomap.errors import InputError
+from embryomap.inputs.bdgp import read_image_list
+from embryomap.inputs.download_cache import cached_path
 from embryomap.inputs.gene_ids import read_gene_ids
 from embryomap.inputs.labels import bdgp_stage, parse_stage
 from embryomap.inputs.matrix import GivenMatrix, read_given_matrix
@@ -98,4 +100,7 @@ def _read_source(config: Config) -> tuple[pd.DataFrame, GivenMatrix | None]:
         matrix = read_given_matrix(given["values"], given["locations"])
         stages = matrix.samples["stage"].replace("", parse_stage(given["stage"] or ""))
         return matrix.samples.assign(stage=stages), matrix
+    if bdgp := config["bdgp"]:
+        listing = cached_path(bdgp["image_list"], bdgp["folder"])
+        return read_image_list(listing, bdgp["images"], bdgp["folder"]), None
     return demo_samples(f"{config['results']}/demo"), None

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
+from embryomap.imaging.kinds import Kind
+from embryomap.imaging.quality import Scores
 from embryomap.mesh.ellipse import Ellipse
 
 
@@ -41,6 +43,15 @@ def write_geojson(embryos: Mapping[str, Embryo], path: str) -> None:
 
 
 def _finding(record: dict[str, Any]) -> Finding:
+    outline = None if record["outline"] is None else np.array(record["outline"])
     if "reason" in record:
-        return Rejection(**record)
-    return Embryo(np.array(record["outline"]), Ellipse(**record["ellipse"]))
+        return Rejection(record["reason"], outline, record["kind"])
+    kind = {key: value if key == "name" else tuple(value) for key, value in record["kind"].items()}
+    parts = {
+        "outline": outline,
+        "ellipse": Ellipse(**record["ellipse"]),
+        "scores": Scores(**record["scores"]),
+        "kind": Kind(**kind),
+        "light": np.array(record["light"]),
+    }
+    return Embryo(**record | parts)

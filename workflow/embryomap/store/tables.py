@@ -7,9 +7,33 @@ import numpy as np
 import pandas as pd
 
 TEXT_COLUMNS = {
-    *("image", "gene", "symbol", "channel", "condition", "dataset", "location", "given"),
+    *(
+        "image",
+        "gene",
+        "symbol",
+        "channel",
+        "condition",
+        "dataset",
+        "location",
+        "given",
+        "address",
+        "path",
+        "sha256",
+    ),
     *("gene_a", "gene_b", "symbol_a", "symbol_b", "source", "term", "name", "symbols"),
-    *("reason", "note", "stage", "view", "status", "flip", "kind", "orientation"),
+    *(
+        "reason",
+        "note",
+        "stage",
+        "view",
+        "status",
+        "flip",
+        "kind",
+        "orientation",
+        "measure",
+        "projection",
+        "outlined_from",
+    ),
 }
 
 

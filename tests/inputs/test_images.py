@@ -1,0 +1,136 @@
+import struct
+import zlib
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from support import fluorescent_stack, matrix_row, synthetic_embryo
+
+from embryomap.errors import UnusableImageError
+from embryomap.inputs.images import read_picture
+from embryomap.inputs.rasters import StackSettings
+from embryomap.pipeline.outlining import outline_file
+
+RGB = synthetic_embryo("brain")
+GREY = RGB[..., 0]
+TRANSPARENT = np.dstack([RGB * (RGB.min(2, keepdims=True) < 255), 255 * (RGB.min(2) < 255)]).astype(
+    "u1"
+)
+
+
+def deep(pixels, bits):
+    return np.round(pixels * ((2**bits - 1) / 255)).astype(np.uint16)
+
+
+def with_pillow(pixels, **options):
+    return lambda path: Image.fromarray(pixels).save(path, **options)
+
+
+FORMS = {
+    "a.bmp": (RGB, with_pillow(RGB)),
+    "a.jpe": (RGB, with_pillow(RGB, quality=100, subsampling=0)),
+    "grey.png": (GREY, with_pillow(GREY)),
+    "alpha.png": (RGB, with_pillow(TRANSPARENT)),
+    "alpha.tif": (RGB, with_pillow(TRANSPARENT)),
+    "palette.png": (RGB, lambda path: Image.fromarray(RGB).quantize().save(path)),
+    "palette.tif": (RGB, lambda path: Image.fromarray(RGB).quantize().save(path)),
+    "lzw.tif": (RGB, with_pillow(RGB, compression="tiff_lzw")),
+    "grey16.png": (GREY, with_pillow(deep(GREY, 16))),
+    "rgb12.png": (RGB, lambda path: path.write_bytes(imagecodecs.png_encode(deep(RGB, 12)))),
+    "rgb12.tif": (RGB, lambda path: tifffile.imwrite(path, deep(RGB, 12))),
+    "planar16.tif": (
+        RGB,
+        lambda path: tifffile.imwrite(path, np.moveaxis(deep(RGB, 16), 2, 0), photometric="rgb"),
+    ),
+    "inverted.tif": (
+        GREY,
+        lambda path: tifffile.imwrite(path, 255 - GREY, photometric="miniswhite"),
+    ),
+    "float.tif": (GREY, lambda path: tifffile.imwrite(path, GREY / np.float32(255))),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_format_gives_the_same_pixels(tmp_path, name):
+    expected, write = FORMS[name]
+    write(tmp_path / name)
+    assert (
+        np.abs(read_picture(tmp_path / name).pixels - np.atleast_3d(expected) / 255).mean() < 0.004
+    )
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_turns_match_pillows(tmp_path, orientation):
+    from PIL import ImageOps
+
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(RGB).save(tmp_path / "a.jpg", exif=exif)
+    shown, picture = (
+        ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg")),
+        read_picture(tmp_path / "a.jpg"),
+    )
+    assert picture.file_size == shown.size
+    assert np.allclose(picture.pixels * 255, shown)
+
+
+@pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True}])
+def test_a_stack_is_projected_and_its_channels_told_apart(tmp_path, options):
+    channels = fluorescent_stack(["head", "ventral", "posterior"])
+    stack = np.stack([np.zeros_like(channels), channels, channels // 2])
+    tifffile.imwrite(tmp_path / "a.tif", stack, metadata={"axes": "ZCYX"}, **options)
+    assert outline_file(tmp_path / "a.tif").projection == "max of 3 planes"
+    for channel, plane in zip(["1", "Green", "3"], channels, strict=True):
+        tifffile.imwrite(tmp_path / "one.tif", plane)
+        alone, together = matrix_row(tmp_path / "one.tif"), matrix_row(tmp_path / "a.tif", channel)
+        assert np.corrcoef(alone, together)[0, 1] > 0.97
+
+
+def test_channels_are_found_by_their_ome_names(tmp_path):
+    metadata = {"axes": "CYX", "Channel": {"Name": ["DAPI", "eve"]}}
+    tifffile.imwrite(tmp_path / "a.ome.tif", fluorescent_stack(["head", "even"]), metadata=metadata)
+    assert np.array_equal(
+        matrix_row(tmp_path / "a.ome.tif", "EVE"), matrix_row(tmp_path / "a.ome.tif", "2")
+    )
+    for channel, reason in (("red", r"not among 1 \(DAPI\), 2 \(eve\)"), ("", "no channel named")):
+        with pytest.raises(UnusableImageError, match=reason):
+            matrix_row(tmp_path / "a.ome.tif", channel)
+
+
+def test_the_first_page_is_never_taken_silently(tmp_path):
+    pages = [Image.fromarray(page) for page in (GREY // 2, GREY)]
+    pages[0].save(tmp_path / "a.tif", save_all=True, append_images=pages[1:])
+    assert "unlabelled pages" in outline_file(tmp_path / "a.tif").reason
+    assert np.allclose(
+        read_picture(tmp_path / "a.tif", StackSettings("max", "z")).pixels[..., 0] * 255, GREY
+    )
+    tifffile.imwrite(
+        tmp_path / "t.tif", np.stack([GREY] * 2), imagej=True, metadata={"axes": "TYX"}
+    )
+    assert "time series" in outline_file(tmp_path / "t.tif").reason
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.bmp", "a.tif"])
+@pytest.mark.parametrize("kept", [0, 0.001, 0.6])
+def test_a_truncated_file_is_rejected(tmp_path, name, kept):
+    Image.fromarray(RGB).save(path := tmp_path / name)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    assert "unreadable" in outline_file(path).reason
+
+
+def test_a_truncated_stack_is_rejected(tmp_path):
+    stack = np.stack([fluorescent_stack(["head", "even"])] * 4)
+    tifffile.imwrite(path := tmp_path / "a.tif", stack, imagej=True, metadata={"axes": "ZCYX"})
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "unreadable" in outline_file(path).reason
+
+
+def test_a_huge_image_is_refused_from_its_header(tmp_path):
+    Image.fromarray(GREY).save(path := tmp_path / "a.png")
+    data = bytearray(path.read_bytes())
+    data[16:24] = struct.pack(">II", 90_000, 90_000)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    path.write_bytes(data)
+    assert "too large: 90,000 x 90,000" in outline_file(path).reason

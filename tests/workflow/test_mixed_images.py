@@ -1,0 +1,49 @@
+import numpy as np
+import tifffile
+from PIL import Image
+from support import Project, fluorescent_stack, photograph, synthetic_embryo, table
+
+MATRIX = "results/all/mesh311/matrix.tsv.gz"
+
+
+def test_kinds_mix_only_under_one_measure(tmp_path):
+    cutout = synthetic_embryo("head")
+    Image.fromarray(cutout).convert("L").save(tmp_path / "grey.png")
+    Image.fromarray(photograph(cutout, 40, 1.3)[0]).save(tmp_path / "raw.jpg")
+    (tmp_path / "bad.jpg").write_text("not an image")
+    (tmp_path / "s.tsv").write_text(
+        "image\tgene\tflip\n"
+        + "".join(f"{n}\tg\tnone\n" for n in ("grey.png", "raw.jpg", "bad.jpg"))
+    )
+    project = Project(tmp_path).configure(samples="s.tsv")
+    output = project.run("segment", MATRIX, "--keep-going", succeeds=False)
+    assert '1 colour (such as "raw.jpg") and 1 grey' in output
+    images = table(project.results / "images.tsv")
+    assert list(images["status"]) == ["rejected", "ok", "ok"]
+    assert abs(float(images["tilt"][2]) - 40) < 2
+
+    project.configure(samples="s.tsv", imaging={"measure": "darkness"}).run(MATRIX)
+    assert np.corrcoef(table(tmp_path / MATRIX).iloc[:, 2:])[0, 1] > 0.95
+
+
+def test_a_run_without_a_usable_image_says_why(tmp_path):
+    Image.new("RGB", (200, 100), "white").save(tmp_path / "blank.png")
+    (tmp_path / "s.tsv").write_text("image\tgene\nblank.png\teve\n")
+    output = Project(tmp_path).configure(samples="s.tsv").run("results/images.tsv", succeeds=False)
+    assert 'None of the 1 images can be used.\n  1 like "blank.png": no embryo' in output
+
+
+def test_three_channels_give_three_patterns_on_one_outline_and_one_scale(tmp_path):
+    stack = fluorescent_stack(["anterior", "ventral", "posterior"])
+    for name, values in (("dim.tif", stack), ("bright.tif", stack * 8)):
+        tifffile.imwrite(tmp_path / name, values, imagej=True, metadata={"axes": "CYX"})
+    rows = [f"{name},g{n},{n},none\n" for name in ("dim.tif", "bright.tif") for n in (1, 2, 3)]
+    (tmp_path / "s.csv").write_text("".join(["image,gene,channel,flip\n", *rows]))
+    project = Project(tmp_path).configure(samples="s.csv")
+    project.run(MATRIX, "results/all/outlines.geojson")
+    assert (project.results / "all/outlines.geojson").read_text().count("Polygon") == 2
+    values = table(tmp_path / MATRIX).iloc[:, 3:].to_numpy()
+    peaks = table(project.results / "all/mesh311/locations.tsv").iloc[values[:3].argmax(axis=1)]
+    assert peaks["x"].iloc[0] < 0.15 < 0.8 < peaks["y"].iloc[1]
+    assert peaks["x"].iloc[2] > 0.85
+    assert np.allclose(values[:3], 8 * values[3:], atol=0.005)

@@ -1,0 +1,82 @@
+"""Where a photograph shows something other than background.
+
+An unstained embryo can have the very colour of the background, but it has relief; a blurred,
+stained one has no relief, but it has colour. Each is measured against the image's own noise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from embryomap.arrays import Booleans, Floats
+from embryomap.errors import UnusableImageError
+from embryomap.imaging.contour import fill_holes
+from embryomap.imaging.lighting import fit_surface, surface
+
+FAINTEST_RELIEF = 0.005
+FAINTEST_CONTRAST = 0.03
+RELIEF_OVER_NOISE = 3.5
+CONTRAST_OVER_NOISE = 6
+HALO, STRONGEST_HALO = 0.3, 5
+"""Near a strong edge, anything below this share of it is its blur, up to a limit: pale tissue
+beside dense stain is faint too."""
+LEAST_BACKGROUND = 0.04
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`strength` passes 1 on objects. `edges` is the length of the gradient."""
+
+    strength: Floats
+    edges: Floats
+    objects: Booleans
+    mottle: float
+    """How far what was taken for background is from smooth."""
+
+
+def gather_evidence(levels: Floats, ceiling: float) -> Evidence:
+    """From (height, width, channels) levels on which equal steps are about equally visible."""
+    levels = ndimage.gaussian_filter(levels, (0.6, 0.6, 0), mode="nearest", radius=1)
+    exposed = np.minimum.reduce(list(np.moveaxis(levels, 2, 0))) < ceiling - 0.004
+    objects = _solid(_above_noise(_slope(levels), exposed) > 1)
+    for degree in (2, 4):
+        background = ~ndimage.maximum_filter(objects, 3)
+        if background.mean() < LEAST_BACKGROUND:
+            raise UnusableImageError("close-up: tissue fills the frame, and leaves no background")
+        light = surface(fit_surface(levels, background, degree, ceiling), levels.shape, ceiling)
+        edges = _slope(levels - light)
+        contrast = _strongest_channel(np.abs(levels - light))
+        noisy = background & exposed
+        noise = np.median(contrast[noisy if noisy.mean() > 0.1 else background])
+        contrast /= max(FAINTEST_CONTRAST, CONTRAST_OVER_NOISE * noise)
+        strength = np.maximum(_above_noise(edges, exposed), contrast)
+        objects = _solid(
+            strength > np.clip(HALO * ndimage.maximum_filter(strength, 7), 1, STRONGEST_HALO / 2)
+        )
+    blotches = _strongest_channel(np.abs(ndimage.uniform_filter(levels - light, (5, 5, 0))))
+    return Evidence(strength, edges, objects, float(np.percentile(blotches[background], 75)))
+
+
+def _slope(levels: Floats) -> Floats:
+    down, across = np.gradient(levels, axis=(0, 1))
+    return np.sqrt(_strongest_channel(down**2 + across**2))
+
+
+def _above_noise(slope: Floats, exposed: Booleans) -> Floats:
+    """Overexposed pixels have no noise, so they do not count, unless they are the background."""
+    counted = exposed | (slope > FAINTEST_RELIEF / 4)
+    noise = np.percentile(slope, 20)
+    if counted.mean() > 0.6:
+        noise = min(np.percentile(slope[counted], 15), noise + FAINTEST_RELIEF / 2)
+    return np.asarray(slope / max(FAINTEST_RELIEF, RELIEF_OVER_NOISE * noise))
+
+
+def _strongest_channel(values: Floats) -> Floats:
+    return np.asarray(np.maximum.reduce(list(np.moveaxis(values, 2, 0))))
+
+
+def _solid(marked: Booleans) -> Booleans:
+    """Bridge small gaps, fill what is enclosed, and drop specks and lines."""
+    closed = ndimage.minimum_filter(ndimage.maximum_filter(marked, 3), 3)
+    return np.asarray(ndimage.maximum_filter(ndimage.minimum_filter(fill_holes(closed), 3), 3))

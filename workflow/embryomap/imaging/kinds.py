@@ -1,0 +1,97 @@
+"""Tell colour, grey and fluorescent images apart, and find a fluorescent image's channel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from embryomap.arrays import Booleans, Floats
+from embryomap.errors import UnusableImageError
+from embryomap.imaging.picture import Picture
+
+COLOUR, GREY, FLUORESCENT = "colour", "grey", "fluorescent"
+NO_COLOUR = 2.5 / 255
+"""JPEG leaves this much difference between the channels of a grey image."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`glowing` lists the channels that are bright on dark; only one, if they are copies."""
+
+    name: str
+    channels: tuple[str, ...]
+    glowing: tuple[int, ...]
+    dark: tuple[int, ...]
+    """The channels that are not transmitted light: those that glow, and empty ones."""
+
+
+def recognise(picture: Picture) -> Kind:
+    step = max(1, max(picture.pixels.shape) // 160)
+    pixels = picture.pixels[::step, ::step]
+    planes = np.moveaxis(pixels, 2, 0)
+    spread = np.maximum.reduce(list(planes)) - np.minimum.reduce(list(planes))
+    is_grey = np.mean(spread > NO_COLOUR) < 0.001
+    glowing = has_dark_background(pixels)
+    dark = glowing | (_frame(pixels).mean(axis=0) < 0.1)
+    if dark.all() and glowing.any() if picture.is_rgb else glowing.any():
+        shown = (0,) if is_grey else tuple(np.flatnonzero(glowing).tolist())
+        return Kind(FLUORESCENT, picture.channels, shown, tuple(np.flatnonzero(dark).tolist()))
+    if not is_grey and len(planes) != 3:
+        raise UnusableImageError(
+            "no embryo: no channel of the stack is bright on a dark background"
+        )
+    return Kind(GREY if is_grey else COLOUR, picture.channels, (), ())
+
+
+def has_dark_background(pixels: Floats) -> Booleans:
+    """For each channel: the frame is dark, and the picture rises far above it."""
+    frame = _frame(pixels)
+    flat = pixels.reshape(-1, pixels.shape[2])
+    level = np.percentile(frame, 60, axis=0)
+    low, high = np.percentile(flat, [2, 99.5], axis=0)
+    # In transmitted light the embryo falls below the background, even where the light is dim.
+    return np.asarray(
+        (high > 1.8 * level + 0.02) & (level - low < (high - level) / 3) & (level < 0.4)
+    )
+
+
+def _frame(pixels: Floats) -> Floats:
+    """Pixels of the frame near its corners, which an embryo is least likely to cover."""
+    rows, columns = (max(1, size // 4) for size in pixels.shape[:2])
+    ends = pixels[[0, -1], :columns], pixels[[0, -1], -columns:]
+    sides = pixels[:rows, [0, -1]], pixels[-rows:, [0, -1]]
+    return np.concatenate([part.reshape(-1, pixels.shape[2]) for part in (*ends, *sides)])
+
+
+def find_channel(kind: Kind, named: str, is_only_row: bool) -> int:
+    """The channel that a sheet's row means. Transmitted light has just the one, 0."""
+    if kind.name != FLUORESCENT:
+        if not is_only_row:
+            raise UnusableImageError(
+                f"no such channel: a {kind.name} image shows one stain, but has several rows"
+            )
+        return 0
+    names = [name.casefold() for name in kind.channels]
+    wanted = {"r": "red", "g": "green", "b": "blue", "gray": "grey"}.get(
+        named.casefold(), named.casefold()
+    )
+    number = wanted.removeprefix("channel").removeprefix("ch").removeprefix("c").strip()
+    listing = ", ".join(
+        f"{n} ({name})" if name else str(n) for n, name in enumerate(kind.channels, 1)
+    )
+    if wanted and names.count(wanted) == 1:
+        index = names.index(wanted)
+    elif number.isdecimal() and 1 <= int(number) <= len(names):
+        index = int(number) - 1
+    elif is_only_row and (len(names) == 1 or (not named and len(kind.glowing) == 1)):
+        index = kind.glowing[0]
+    elif named:
+        raise UnusableImageError(f'no such channel: "{named}" is not among {listing}')
+    else:
+        raise UnusableImageError(
+            f"no channel named: this fluorescent image has {listing}; give one in the sheet"
+        )
+    if index not in kind.dark:
+        raise UnusableImageError(
+            f'no such channel: "{named}" is transmitted light, not fluorescence'
+        )
+    return index

@@ -1,0 +1,61 @@
+"""The light behind the embryo, as a smooth surface through the background's pixels."""
+
+import numpy as np
+from scipy import ndimage
+
+from embryomap.arrays import Booleans, Floats
+
+FITTED_POINTS = 2500
+
+
+def fit_surface(values: Floats, background: Booleans, degree: int, ceiling: float) -> Floats:
+    """Polynomial coefficients (channels, y powers, x powers), which ignore dirt and neighbours.
+
+    A pixel at the `ceiling` is overexposed, and only says that the light is at least that bright.
+    """
+    height, width, channels = values.shape
+    rows, columns = np.nonzero(background)
+    step = max(1, len(rows) // FITTED_POINTS)
+    rows, columns = rows[::step], columns[::step]
+    used = np.add.outer(np.arange(degree + 1), np.arange(degree + 1)) <= degree
+    design = (_powers(height, degree)[rows, :, None] * _powers(width, degree)[columns, None])[
+        :, used
+    ]
+    targets = values[rows, columns]
+    # A slight pull towards flat keeps the surface tame where no background constrains it.
+    ridge = np.diag(np.r_[1e-9, np.full(used.sum() - 1, 1e-5 * len(rows) + 1e-9)])
+    misfit = np.abs(targets - np.median(targets, axis=0)).max(axis=1)
+    overexposed, wanted = targets >= ceiling - 0.004, targets
+    for _ in range(8):
+        typical = np.median(misfit[~overexposed.all(axis=1)]) if not overexposed.all() else 0
+        weighted = design.T / (1 + (misfit / (3 * typical + 3e-3)) ** 2) ** 2
+        solution = np.linalg.solve(weighted @ design + ridge, weighted @ wanted)
+        fitted = design @ solution
+        wanted = np.where(overexposed, np.maximum(fitted, targets), targets)
+        misfit = np.abs(wanted - fitted).max(axis=1)
+    coefficients = np.zeros((channels, degree + 1, degree + 1))
+    coefficients[:, used] = solution.T
+    return coefficients
+
+
+def surface(coefficients: Floats, shape: tuple[int, ...], ceiling: float) -> Floats:
+    """(height, width, channels) values. The same coefficients serve any size of the image."""
+    degree = coefficients.shape[1] - 1
+    down, across = (_powers(size, degree).astype(np.float32) for size in shape[:2])
+    return np.moveaxis(np.minimum(down @ coefficients.astype(np.float32) @ across.T, ceiling), 0, 2)
+
+
+def _powers(size: int, degree: int) -> Floats:
+    return np.vander((np.arange(size) + 0.5) / size * 2 - 1, degree + 1, increasing=True)
+
+
+def light_behind(pixels: Floats, inside: Booleans) -> Floats:
+    """Coefficients of the light, from a ring of background around the embryo."""
+    width = np.sqrt(inside.sum())
+    clear, near = (ndimage.maximum_filter(inside, 2 * round(f * width) + 3) for f in (0.03, 0.3))
+    ring = near & ~clear if np.count_nonzero(near & ~clear) >= 50 else ~inside
+    return fit_surface(pixels, ring, 2, 1) if ring.any() else white_light(pixels.shape[2])
+
+
+def white_light(channels: int) -> Floats:
+    return np.ones((channels, 1, 1))

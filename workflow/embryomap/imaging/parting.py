@@ -1,0 +1,107 @@
+"""Pick the central embryo out of everything in the frame."""
+
+import numpy as np
+from scipy import ndimage
+from skimage.morphology import local_maxima, reconstruction
+from skimage.segmentation import watershed
+
+from embryomap.arrays import Booleans, Integers, Points
+from embryomap.errors import UnusableImageError
+from embryomap.imaging.contour import largest_piece
+from embryomap.mesh.ellipse import Ellipse, conic_fit
+
+WAIST = 0.8
+"""Two bodies are told apart where they narrow to this share of the thinner one's width."""
+DEBRIS = 0.4
+"""What is thinner than this share of the embryo's width does not belong to it."""
+THINNEST_BODY = 2
+OWN_BULGE, FOREIGN_REACH = 0.15, 0.45
+"""Distances beyond an embryo's ellipse, in minor semi-axes."""
+LOBE = 0.15
+"""A share of an embryo's area below which a bulge is its own."""
+SLENDER = 2.1
+"""Few embryos are stouter than this, but an ellipse around two of them is."""
+SECTORS = 10
+
+
+def part_bodies(objects: Booleans) -> Integers:
+    """Label the objects, cutting those that touch at their waists."""
+    depth = ndimage.distance_transform_edt(objects)
+    if depth.max() <= THINNEST_BODY:
+        raise UnusableImageError("no embryo: nothing stands out from the background")
+    flooded = reconstruction(WAIST * depth, depth)
+    markers, _ = ndimage.label(
+        local_maxima(flooded) & (flooded > THINNEST_BODY * WAIST), np.ones((3, 3))
+    )
+    return np.asarray(watershed(-depth, markers, mask=objects))
+
+
+def central_body(bodies: Integers) -> Booleans:
+    """The body with the most weight near the middle of the frame, with its own small lobes."""
+    down, across = (np.exp(-((np.linspace(-1, 1, n) / 0.55) ** 2)) for n in bodies.shape)
+    weights = np.bincount(bodies.ravel(), np.outer(down, across).ravel())
+    body = bodies == weights[1:].argmax() + 1
+    lobes = np.setdiff1d(bodies[ndimage.maximum_filter(body, 3)], [0, *_at_frame(bodies)])
+    lobes = lobes[np.bincount(bodies.ravel())[lobes] < LOBE * body.sum()]
+    return np.asarray(body | np.isin(bodies, lobes))
+
+
+def without_neighbours(body: Booleans, objects: Booleans) -> Booleans:
+    """Cut off what reaches far out of the ellipse that most of the body's free edge follows.
+
+    This parts embryos that lie side by side, and so have no waist between them.
+    """
+    free_edge = np.argwhere(body & ~ndimage.minimum_filter(objects, 3, mode="nearest"))[:, ::-1]
+    ellipse = _dominant_ellipse(free_edge.astype(float), np.argwhere(body)[:, ::-1].mean(axis=0))
+    if ellipse is None:
+        return body
+    beyond = np.full(objects.shape, -np.inf)
+    beyond[objects] = ellipse.distance(np.argwhere(objects)[:, ::-1].astype(float)) / ellipse.minor
+    pieces, _ = ndimage.label(beyond > OWN_BULGE)
+    # A bent embryo sticks out of its ellipse too, but neither by much nor as far as the frame.
+    is_large = np.bincount(pieces.ravel()) > LOBE * np.pi * ellipse.major * ellipse.minor
+    is_large[_at_frame(pieces)] = True
+    far = np.unique(pieces[beyond > FOREIGN_REACH])
+    foreign = np.isin(pieces, far[is_large[far]])
+    # The cut runs along the ellipse itself, not along the bulge that is allowed elsewhere.
+    foreign = ndimage.maximum_filter(foreign, 2 * round(OWN_BULGE * ellipse.minor) + 1)
+    return np.asarray(body & ~(foreign & (beyond > 0)))
+
+
+def _at_frame(labels: Integers) -> Integers:
+    return np.unique(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
+
+
+def without_debris(body: Booleans) -> Booleans:
+    depth = ndimage.distance_transform_edt(body)
+    radius = DEBRIS * depth.max()
+    return largest_piece(body & (ndimage.distance_transform_edt(depth <= radius) <= radius + 1))
+
+
+def _dominant_ellipse(points: Points, centre: Points) -> Ellipse | None:
+    """Try fits that each ignore one run of the edge, and keep the one that most of it follows."""
+    if len(points) < 3 * SECTORS:
+        return None
+    points = points[np.argsort(np.arctan2(*(points - centre).T))]
+    points = points[:: max(1, len(points) // 150)]
+    sector = np.arange(len(points)) * SECTORS // len(points)
+    starts = [np.ones(len(points), bool)]
+    starts += [
+        (sector - first) % SECTORS >= skipped for first in range(SECTORS) for skipped in (3, 5)
+    ]
+    best, best_score = None, 0.0
+    for used in starts:
+        ellipse = None
+        for _ in range(2):
+            if used.sum() < SECTORS or (ellipse := conic_fit(points[used])) is None:
+                break
+            distance = ellipse.distance(points) / ellipse.minor
+            used = np.abs(distance) < OWN_BULGE
+        if ellipse is not None:
+            score = np.exp(-((distance / OWN_BULGE) ** 2)).sum() - np.sum(distance < -2 * OWN_BULGE)
+            score *= min(ellipse.aspect / SLENDER, 1)
+            if score > best_score:
+                best, best_score = ellipse, score
+        if best_score > 0.8 * len(points):
+            break
+    return best

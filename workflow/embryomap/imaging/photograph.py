@@ -1,0 +1,92 @@
+"""Outline the central embryo of a raw photograph."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from embryomap.arrays import Booleans, Floats, Integers, Points
+from embryomap.errors import UnusableImageError
+from embryomap.imaging.contour import trace
+from embryomap.imaging.evidence import gather_evidence
+from embryomap.imaging.kinds import FLUORESCENT, Kind
+from embryomap.imaging.parting import central_body, part_bodies, without_debris, without_neighbours
+from embryomap.imaging.picture import Picture
+from embryomap.imaging.snapping import snap
+from embryomap.mesh.polygon import outward_normals
+
+WORKING_SIDE = 256
+ZOOM_BELOW = 0.4
+"""An embryo that spans less of the frame than this is outlined again, in a closer crop."""
+SMALL = 0.16
+"""Below this share of the frame, the central body may be no single, whole embryo."""
+MOST_MOTTLE = 0.025
+CROWD = 4
+"""Other bodies of its size, beside a small central one, that make a field of many."""
+
+
+@dataclass(frozen=True)
+class Found:
+    """An outline in the file's pixels, with the shares of it that are unclear or touched."""
+
+    outline: Points
+    unclear_edge: float = 0
+    touching: float = 0
+
+
+def outline_photograph(picture: Picture, kind: Kind) -> Found:
+    found = _outline(picture.shrunk(WORKING_SIDE), kind)
+    outline = picture.from_file(found.outline)
+    span, frame = np.ptp(outline, axis=0).max(), max(picture.pixels.shape)
+    if span > ZOOM_BELOW * frame or frame <= WORKING_SIDE:
+        return found
+    left, top = np.maximum(outline.min(axis=0) - 0.3 * span, 0).astype(int)
+    right, bottom = (outline.max(axis=0) + 0.3 * span).astype(int)
+    pixels = picture.pixels[top:bottom, left:right]
+    crop = replace(picture, pixels=pixels, file_size=(pixels.shape[1], pixels.shape[0]))
+    closer = _outline(crop.shrunk(WORKING_SIDE), kind)
+    return replace(closer, outline=picture.to_file(closer.outline + np.array([left, top])))
+
+
+def _outline(picture: Picture, kind: Kind) -> Found:
+    evidence = gather_evidence(*_levels(picture.pixels, kind))
+    bodies = part_bodies(evidence.objects)
+    central = central_body(bodies)
+    own = without_neighbours(central, evidence.objects)
+    if own.mean() < SMALL:
+        _refuse_crowds(bodies, central)
+        if evidence.mottle > MOST_MOTTLE and kind.name != FLUORESCENT:
+            raise UnusableImageError("close-up: tissue, not background, surrounds the middle")
+    others = (evidence.objects & ~own).astype(np.float32)
+    outline = snap(trace(without_debris(own).astype(np.float32)), evidence, others)
+
+    def at(image: Floats, offset: float) -> Floats:
+        places = outline + offset * outward_normals(outline)
+        return np.asarray(ndimage.map_coordinates(image, places.T[::-1], order=1, mode="nearest"))
+
+    touching = at(others, 3) > 0.5
+    inner = np.max([at(evidence.strength, offset) for offset in (-2, -1, 0)], axis=0)
+    outer = np.mean([at(evidence.strength, offset) for offset in (5, 7, 9)], axis=0)
+    unclear = touching | (inner < 1) | (outer > 0.5 * inner)
+    return Found(picture.to_file(outline), float(unclear.mean()), float(touching.mean()))
+
+
+def _levels(pixels: Floats, kind: Kind) -> tuple[Floats, float]:
+    """Pixels on a scale where faint and strong contrasts are alike, and that scale's top."""
+    if kind.name == FLUORESCENT:
+        glow = pixels[..., list(kind.glowing)]
+        glow = glow / np.percentile(glow, 99.5, axis=(0, 1)).clip(1e-6)
+        return np.log(glow.mean(axis=2, keepdims=True, dtype=np.float32) + 0.35), np.inf
+    # A dim exposure is scaled up, so that the offset means the same for all.
+    offset = 0.1 * float(np.percentile(pixels[::4, ::4], 90)) + 1e-4
+    return np.log(pixels + offset), float(np.log(1 + offset))
+
+
+def _refuse_crowds(bodies: Integers, central: Booleans) -> None:
+    sizes = np.bincount(bodies[~central], minlength=1)[1:]
+    crowd = np.count_nonzero(sizes > 0.25 * central.sum())
+    is_strewn = np.count_nonzero(sizes > 0.005 * central.size) >= 3 * CROWD
+    if crowd >= CROWD or is_strewn or sizes.sum() > 2 * CROWD * central.sum():
+        raise UnusableImageError(
+            "field of many embryos: none of them fills the middle of the frame"
+        )

@@ -1,0 +1,73 @@
+"""Scores of an outline, and the limits past which it is no whole embryo."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from embryomap.arrays import Points
+from embryomap.mesh.ellipse import Ellipse
+
+ASPECTS = (1.7, 4.5)
+TYPICAL_ASPECT = 2.6
+MOST_MISFIT = 0.25
+MOST_UNCLEAR = 0.5
+LONG_CONTACT, STOUT = 0.15, 1.95
+"""An outline that is stout where a neighbour lies along it holds part of that neighbour."""
+MOST_AT_FRAME = 0.42
+MOST_AT_FRAME_OF_CUTOUT = 0.9
+"""A standardised embryo touches the frame on all four sides."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`misfit` is the RMS distance from the ellipse, in minor semi-axes. The rest are shares."""
+
+    aspect: float
+    misfit: float
+    unclear_edge: float
+    touching: float
+    at_frame: float
+
+    @property
+    def doubt(self) -> float:
+        """From 0 to 1: how near the worst score is to its limit."""
+        limit = ASPECTS[self.aspect > TYPICAL_ASPECT]
+        shape = np.log(self.aspect / TYPICAL_ASPECT) / np.log(limit / TYPICAL_ASPECT)
+        return float(
+            min(max(shape, self.misfit / MOST_MISFIT, self.unclear_edge / MOST_UNCLEAR), 1)
+        )
+
+
+def score(
+    outline: Points, ellipse: Ellipse, size: tuple[int, int], unclear_edge: float, touching: float
+) -> Scores:
+    misfit = np.sqrt(np.mean(ellipse.distance(outline) ** 2)) / ellipse.minor
+    values = ellipse.aspect, misfit, unclear_edge, touching, _at_frame(outline, size)
+    return Scores(*(round(float(value), 3) for value in values))
+
+
+def fault(scores: Scores, is_cutout: bool) -> str:
+    """Why the outline cannot be mapped, or nothing."""
+    if scores.at_frame > (MOST_AT_FRAME_OF_CUTOUT if is_cutout else MOST_AT_FRAME):
+        return "close-up or cut by the frame: the embryo is not whole in the picture"
+    if scores.unclear_edge > MOST_UNCLEAR:
+        return "no clear embryo: most of the outline has no background beside it, as in a close-up"
+    if not ASPECTS[0] <= scores.aspect <= ASPECTS[1]:
+        return f"implausible shape: {scores.aspect:.1f} times as long as high"
+    if scores.touching > LONG_CONTACT and scores.aspect < STOUT:
+        return "touching embryos: they overlap too much to be parted; give a mask"
+    if scores.misfit > MOST_MISFIT:
+        return "implausible shape: the outline is far from an ellipse"
+    return ""
+
+
+def _at_frame(outline: Points, size: tuple[int, int]) -> float:
+    """The longest run along a side of the frame, as a share of the embryo's extent that way."""
+    margin = 0.006 * max(size)
+    shares = [0.0]
+    for axis in (0, 1):
+        across, along = outline[:, axis], outline[:, 1 - axis]
+        for on_side in (across < margin - 0.5, across > size[axis] - 0.5 - margin):
+            if on_side.any():
+                shares.append(np.ptp(along[on_side]) / np.ptp(along))
+    return max(shares)

@@ -1,0 +1,44 @@
+"""Small pictures of images, for checking their outlines by eye."""
+
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from embryomap.errors import UnusableImageError
+from embryomap.figures.contact_sheets import TILE_WIDTH, Tile
+from embryomap.imaging.embryo import Embryo, Finding
+from embryomap.inputs.images import read_picture
+from embryomap.inputs.rasters import StackSettings
+from embryomap.mesh.warp import ElasticMesh, warp
+
+Record = Mapping[Hashable, Any]
+
+
+def most_doubtful_first(review: pd.DataFrame) -> list[Record]:
+    """A row for each image, the rejected ones leading."""
+    ranked = review.sort_values(["status", "doubt", "image"], ascending=[False, False, True])
+    return list(ranked.drop_duplicates("image").to_dict("records"))
+
+
+def quality_tile(
+    row: Record, path: str, finding: Finding, mesh: ElasticMesh, stacks: StackSettings
+) -> Tile:
+    accepted = row["status"] == "ok"
+    note = (
+        f"doubt {row['doubt']:.2f}, tilt {row['tilt']:.0f}°, flip {row['flip']}"
+        if accepted
+        else row["reason"]
+    )
+    try:
+        picture = read_picture(path, stacks, 2 * TILE_WIDTH)
+    except UnusableImageError:
+        return Tile(row["image"], note, accepted)
+    outline = None if finding.outline is None else picture.from_file(finding.outline)
+    corners = None
+    if accepted and isinstance(finding, Embryo):
+        with suppress(UnusableImageError):
+            vertices = warp(mesh, finding.outline, finding.ellipse, row["flip"]).vertices
+            corners = picture.from_file(vertices)[mesh.template.triangles]
+    return Tile(row["image"], note, accepted, picture.for_display(), outline, corners)

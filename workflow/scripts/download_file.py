@@ -1,0 +1,11 @@
+from _job import job
+
+from embryomap.inputs.download import Downloader
+from embryomap.inputs.download_cache import cached_path
+from embryomap.store.tables import write_table
+
+address = job.params.address
+receipt = Downloader(job.params.patience).fetch_file(
+    address, cached_path(address, job.params.folder)
+)
+write_table(receipt, job.output[0])

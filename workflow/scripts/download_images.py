@@ -1,0 +1,9 @@
+from _job import job
+
+from embryomap.inputs.download import Downloader
+from embryomap.store.tables import write_table
+
+rows = job.params.rows
+write_table(
+    Downloader(job.params.patience).fetch_images(rows["address"], rows["path"]), job.output[0]
+)

@@ -1,0 +1,6 @@
+import pandas as pd
+from _job import job
+
+from embryomap.store.tables import read_table, write_table
+
+write_table(pd.concat(map(read_table, job.input)).sort_values("address"), job.output[0])
