@@ -13,6 +13,8 @@ include: "workflow/rules/coclusters.smk"
 include: "workflow/rules/network.smk"
 include: "workflow/rules/enrichment.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/experiments.smk"
+include: "workflow/rules/reproduce.smk"
 
 
 rule all:
@@ -40,3 +42,8 @@ rule coclusters:
 rule network:
     input:
         network_results,
+
+
+rule reproduce:
+    input:
+        experiment_results,

@@ -35,18 +35,19 @@ mesh:
 
 coclustering:
   clusters: [10, 15, 20, 25, 30, 39] # the values of k
-  restarts: 20 # fits from different starts, for each k
-  max_steps: 400 # EM steps in one fit
-  tolerance: 1.0e-5 # stop when a step lowers the divergence by less than this share
+  restarts: 20 # fits from different starts, whose consensus gives the domains
+  max_steps: 300 # EM steps in one fit
+  tolerance: 3.0e-5 # stop when a step lowers the divergence by less than this share
 
 network:
-  features: above_median # or raw
+  features: above_tissue # or above_median, or raw
   statistics: [mean] # of a gene's images: any of mean, median and max
   lambdas: {start: 0.5, stop: 1.0, count: 21} # the sweep
   lambda: null # fix the selected lambda
   edges_per_gene: 2.5 # otherwise select the lambda that comes closest to this
   tolerance: 1.0e-4 # on the optimality conditions
   max_sweeps: 500 # before a lambda is reported as not converged
+  resamples: 50 # for the support of edges; 0 leaves it out
   modules: 12 # spectral modules
   hub_fraction: 0.05 # the share of connected genes that are hubs
 
@@ -54,3 +55,11 @@ enrichment:
   min_term_size: 5 # genes of the dataset that a term needs to be tested
   fdr: 0.05 # the false discovery rate behind `significant`
   list_up_to_p: 0.05 # tables list the terms up to this raw p-value; 1 lists every overlap
+  permutations: 200 # of the gene names, for the null
+
+reproduce: # the target that reruns the papers' experiments
+  genes: [hb, fj, Blimp-1, Oatp74D, bcd, slp1] # of the small network
+  small_network_lambda: 0.5 # its penalty
+  term_clusters: [20, 30, 39, 50] # the values of k at which meshes are compared
+  simulation_runs: 50 # for each overlap
+  codebook_size: 2000 # SIFT words

@@ -28,7 +28,7 @@ def test_values_are_read_as_they_were_meant():
         ("Samples: x", 'Did you mean "samples"'),
         ("coclustering: {clusters: [10, ten]}", "coclustering.clusters: 'ten' is not of type"),
         ("network: {lambda: .nan}", "network.lambda"),
-        ("mesh: {triangles: [1000000]}", "mesh.triangles: .* maximum of 50000"),
+        ("mesh: {triangles: [1000000]}", "mesh.triangles: .* maximum of 25000"),
         ("select: {genes: [no]}", "Put it in quotes"),
         ("batches: some", "batches"),
         ("{samples: a, matrix: {values: b}}", "samples and matrix are both set"),

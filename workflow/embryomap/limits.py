@@ -1,6 +1,6 @@
 """Sizes past which input is refused before any memory is spent on it."""
 
-MOST_PIXELS = 150_000_000
+MOST_PIXELS = 125_000_000
 """In one plane of an image."""
 MOST_STACK_BYTES = 2_000_000_000
 """In all planes and channels of a TIFF, once decoded."""

@@ -16,7 +16,7 @@ rule cocluster:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(600, values=80),
+        mem_mb=needs(600, values=80, location_pairs=16),
         runtime=needs(10, values=5),
     params:
         settings=settings(
@@ -56,6 +56,7 @@ rule summarise_coclusters:
         expand(rules.cocluster.output.fit, k=KS, allow_missing=True),
     output:
         table=f"{GRID}/coclusters/summary.tsv",
+        figure=figure(f"{GRID}/coclusters/summary", "Domains"),
     log:
         f"{GRID_LOGS}/summarise_coclusters.log",
     localrule: True
@@ -66,6 +67,7 @@ rule summarise_coclusters:
         mem_mb=needs(500),
         runtime=needs(5),
     params:
+        settings=settings(title=title),
         code=code("summarise_coclusters"),
     script:
         "../scripts/summarise_coclusters.py"

@@ -1,7 +1,9 @@
 # The config, the study that it describes, and what rules ask of the two.
 
 import functools
+import importlib.util
 import os
+import string
 import sys
 from pathlib import Path
 
@@ -17,9 +19,17 @@ if (WORKFLOW / "embryomap").is_dir():
 from embryomap.errors import InputError
 from embryomap.inputs.download_cache import Patience, cached_path
 from embryomap.plan.config import lambdas, resolve_config, user_files
+from embryomap.plan.experiments import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
 from embryomap.plan.resources import Need, Size
 from embryomap.plan.study import as_params, plan_study, source_of
-from embryomap.plan.triggers import Digested, code_digest, file_checksum, file_stamp, short_digest
+from embryomap.plan.triggers import (
+    LIBRARY,
+    Digested,
+    code_digest,
+    file_checksum,
+    file_stamp,
+    short_digest,
+)
 from embryomap.store.mesh import read_named_mesh
 
 
@@ -85,7 +95,7 @@ ANNOTATIONS = {
 
 wildcard_constraints:
     dataset=r"[\w-]+",
-    grid=r"mesh\d+|given",
+    grid=r"(?:mesh|frise)\d+|given",
     batch=r"\w+",
     k=r"\d+",
 
@@ -201,8 +211,11 @@ def title(wildcards):
     )
 
 
-def code(script):
-    return code_digest(WORKFLOW / "scripts" / f"{script}.py")
+def code(script, *modules):
+    """`modules` are those of the library that the script loads by name."""
+    return code_digest(
+        WORKFLOW / "scripts" / f"{script}.py", *(LIBRARY / module for module in modules)
+    )
 
 
 def figure(stem, category):
@@ -216,7 +229,9 @@ def needs(fixed, **rates):
     def amount(wildcards, attempt):
         samples, grid = samples_of(wildcards), wildcards.get("grid", GRIDS[-1])
         locations = (
-            len(study().matrix.locations) if grid == "given" else int(grid.removeprefix("mesh"))
+            len(study().matrix.locations)
+            if grid == "given"
+            else int(grid.lstrip(string.ascii_letters))
         )
         size = Size(len(samples), samples["gene"].nunique(), locations)
         return Need(fixed, **rates).amount(size, attempt)

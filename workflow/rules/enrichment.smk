@@ -91,6 +91,7 @@ rule enrich_coclusters:
         annotations=list(ANNOTATIONS.values()),
     output:
         table=f"{GRID}/coclusters/k{{k}}/enrichment.tsv",
+        null=f"{GRID}/coclusters/k{{k}}/enrichment_null.tsv",
         figure=figure(f"{GRID}/coclusters/k{{k}}/enrichment", "Enrichment"),
     log:
         f"{GRID_LOGS}/enrich_coclusters.k{{k}}.log",
@@ -118,6 +119,7 @@ rule enrich_modules:
         annotations=list(ANNOTATIONS.values()),
     output:
         table=f"{GRID}/network/enrichment.tsv",
+        null=f"{GRID}/network/enrichment_null.tsv",
         figure=figure(f"{GRID}/network/enrichment", "Enrichment"),
     log:
         f"{GRID_LOGS}/enrich_modules.log",
@@ -145,6 +147,7 @@ rule enrich_hubs:
         annotations=list(ANNOTATIONS.values()),
     output:
         table=f"{GRID}/network/hub_enrichment.tsv",
+        null=f"{GRID}/network/hub_enrichment_null.tsv",
         figure=figure(f"{GRID}/network/hub_enrichment", "Enrichment"),
     log:
         f"{GRID_LOGS}/enrich_hubs.log",
@@ -162,3 +165,27 @@ rule enrich_hubs:
         code=code("enrich"),
     script:
         "../scripts/enrich.py"
+
+
+rule score_edges:
+    """Measure how well the edges agree with anatomy terms, at every lambda."""
+    input:
+        kernel=rules.build_kernel.output.kernel,
+        networks=rules.sweep_lambdas.output.networks,
+        sweep=rules.select_lambda.output.sweep,
+        anatomy=rules.parse_anatomy.output,
+    output:
+        f"{GRID}/network/agreement.tsv",
+    log:
+        f"{GRID_LOGS}/score_edges.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(600, pairs=5),
+        runtime=needs(5),
+    params:
+        settings=settings(stage=anatomy_stage),
+        code=code("score_edges"),
+    script:
+        "../scripts/score_edges.py"

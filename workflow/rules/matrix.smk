@@ -35,7 +35,7 @@ rule gather_matrix:
     log:
         f"{GRID_LOGS}/gather_matrix.log",
     wildcard_constraints:
-        grid=r"mesh\d+",
+        grid=r"(?:mesh|frise)\d+",
     conda:
         ENVIRONMENT
     threads: 1

@@ -66,11 +66,13 @@ rule select_lambda:
 
 
 rule list_edges:
-    """Write the selected network's signed edges."""
+    """Write the selected network's signed edges, with their support under resampling."""
     input:
         kernel=rules.build_kernel.output.kernel,
         networks=rules.sweep_lambdas.output.networks,
         sweep=rules.select_lambda.output.sweep,
+        matrix=MATRIX,
+        cells=CELLS,
     output:
         edges=f"{GRID}/network/edges.tsv",
     log:
@@ -79,9 +81,12 @@ rule list_edges:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(500, pairs=5),
-        runtime=needs(5),
+        mem_mb=needs(600, values=60, pairs=45),
+        runtime=needs(10, pairs=2),
     params:
+        settings=settings(
+            "network", "features", "statistics", "resamples", control=control, seed=SEED
+        ),
         code=code("list_edges"),
     script:
         "../scripts/list_edges.py"

@@ -52,6 +52,8 @@ def network_results(wildcards):
             rules.enrich_modules.output,
             rules.enrich_hubs.output,
         ]
+    if "anatomy" in ANNOTATIONS:
+        outputs += [rules.score_edges.output]
     return matrix_results(wildcards) + for_study(*outputs)
 
 

@@ -32,7 +32,7 @@ rule build_template:
     log:
         f"{GRID_LOGS}/build_template.log",
     wildcard_constraints:
-        grid=r"mesh\d+",
+        grid=r"(?:mesh|frise)\d+",
     conda:
         ENVIRONMENT
     threads: 1

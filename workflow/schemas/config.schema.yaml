@@ -56,7 +56,7 @@ properties:
     properties:
       triangles:
         type: array
-        items: {type: integer, minimum: 20, maximum: 50000}
+        items: {type: integer, minimum: 20, maximum: 25000}
         minItems: 1
         uniqueItems: true
         default: [311]
@@ -72,13 +72,13 @@ properties:
         uniqueItems: true
         default: [10, 15, 20, 25, 30, 39]
       restarts: {type: integer, minimum: 1, default: 20}
-      max_steps: {type: integer, minimum: 10, default: 400}
-      tolerance: {type: number, minimum: 0, exclusiveMaximum: 1, default: 1.0e-5}
+      max_steps: {type: integer, minimum: 10, default: 300}
+      tolerance: {type: number, minimum: 0, exclusiveMaximum: 1, default: 3.0e-5}
   network:
     type: object
     additionalProperties: false
     properties:
-      features: {enum: [above_median, raw], default: above_median}
+      features: {enum: [above_tissue, above_median, raw], default: above_tissue}
       statistics:
         type: array
         items: {enum: [mean, median, max]}
@@ -96,6 +96,7 @@ properties:
       edges_per_gene: {type: number, exclusiveMinimum: 0, default: 2.5}
       tolerance: {type: number, minimum: 1.0e-9, maximum: 0.01, default: 1.0e-4}
       max_sweeps: {type: integer, minimum: 1, default: 500}
+      resamples: {type: integer, minimum: 0, default: 50}
       modules: {type: integer, minimum: 1, maximum: 500, default: 12}
       hub_fraction: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.05}
   enrichment:
@@ -105,3 +106,13 @@ properties:
       min_term_size: {type: integer, minimum: 1, default: 5}
       fdr: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.05}
       list_up_to_p: {type: number, minimum: 0, maximum: 1, default: 0.05}
+      permutations: {type: integer, minimum: 1, default: 200}
+  reproduce:
+    type: object
+    additionalProperties: false
+    properties:
+      genes: {type: array, items: {type: string}, maxItems: 24, default: [hb, fj, Blimp-1, Oatp74D, bcd, slp1]}
+      small_network_lambda: {type: number, minimum: 0.01, maximum: 1, default: 0.5}
+      term_clusters: {type: array, items: {type: integer, minimum: 2}, minItems: 1, uniqueItems: true, default: [20, 30, 39, 50]}
+      simulation_runs: {type: integer, minimum: 2, default: 50}
+      codebook_size: {type: integer, minimum: 10, default: 2000}

@@ -2,7 +2,7 @@ from _job import job
 
 from embryomap.mesh.cells import triangle_cells
 from embryomap.mesh.elasticity import interior_response
-from embryomap.pipeline.templates import average_template
+from embryomap.pipeline.templates import template_for
 from embryomap.store.arrays import write_arrays
 from embryomap.store.cells import write_cells
 from embryomap.store.findings import read_findings
@@ -12,7 +12,7 @@ grid = job.wildcards.grid
 if saved := job.params.settings["template"]:
     template = read_mesh(saved)
 else:
-    template = average_template(read_findings(job.input.outlines), int(grid.removeprefix("mesh")))
+    template = template_for(grid, read_findings(job.input.outlines))
 write_mesh(template, grid, job.output.mesh)
 write_arrays(job.output.response, response=interior_response(template))
 write_cells(triangle_cells(template), job.output.locations, job.output.cells)

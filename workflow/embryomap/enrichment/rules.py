@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 from scipy import sparse
 
 from embryomap.arrays import Booleans, Floats, Integers
@@ -51,3 +52,14 @@ class Overlaps:
     @property
     def p_values(self) -> Floats:
         return self.tails.p_values(self.counts)
+
+    def shuffled_p_values(self, rng: np.random.Generator) -> Floats:
+        """The p-values after dealing the genes' names out anew."""
+        members = self.members[:, rng.permutation(self.members.shape[1])]
+        return self.tails.p_values(overlaps(members, self.terms.incidence))
+
+
+def headline(rule: Rule, p: Floats) -> tuple[int, int]:
+    """The clusters that have an enriched term, and the enriched pairs of cluster and term."""
+    enriched = rule(p)
+    return int(enriched.any(axis=1).sum()), int(enriched.sum())

@@ -7,16 +7,19 @@ from embryomap.arrays import Floats, Points
 from embryomap.imaging.contour import largest_piece, trace
 
 FAINTEST_TISSUE = 3.5 / 255
+RINGING, STRONGEST_RINGING = 0.2, 0.06
+"""JPEG strews this share of an edge's darkness over the white around it, up to a limit."""
 EDGE_BLUR = 2
 """Pixels over which resizing has mixed the embryo's edge with the white around it."""
 
 
-def outline_cutout(pixels: Floats) -> Points:
+def outline_cutout(pixels: Floats, is_jpeg: bool = False) -> Points:
     """The edge lies where a pixel is half as dark as the tissue just inside it."""
     darkness = 1 - np.minimum.reduce(list(np.moveaxis(pixels, 2, 0)))
     # Highlights in pale tissue are as white as the background; closing bridges them.
     gap = 2 * round(max(darkness.shape) / 100) + 1
-    tissue = np.pad(darkness > FAINTEST_TISSUE, gap)
+    ringing = np.minimum(RINGING * ndimage.maximum_filter(darkness, 15), STRONGEST_RINGING)
+    tissue = np.pad(darkness > np.maximum(is_jpeg * ringing, FAINTEST_TISSUE), gap)
     closed = ndimage.minimum_filter(ndimage.maximum_filter(tissue, gap), gap)
     body = largest_piece(closed[gap:-gap, gap:-gap])
     reach = 2 * EDGE_BLUR + 1

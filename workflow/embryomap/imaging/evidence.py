@@ -21,6 +21,7 @@ CONTRAST_OVER_NOISE = 6
 HALO, STRONGEST_HALO = 0.3, 5
 """Near a strong edge, anything below this share of it is its blur, up to a limit: pale tissue
 beside dense stain is faint too."""
+QUIET_GRAIN = 0.005
 LEAST_BACKGROUND = 0.04
 
 
@@ -37,7 +38,10 @@ class Evidence:
 
 def gather_evidence(levels: Floats, ceiling: float) -> Evidence:
     """From (height, width, channels) levels on which equal steps are about equally visible."""
-    levels = ndimage.gaussian_filter(levels, (0.6, 0.6, 0), mode="nearest", radius=1)
+    # A noisy image is smoothed more, or the faint edge of a pale embryo would drown.
+    grain = np.percentile(np.abs(np.diff(levels[::2], axis=1)), 40)
+    blur = float(np.clip(0.6 * np.sqrt(grain / QUIET_GRAIN), 0.6, 1.6))
+    levels = ndimage.gaussian_filter(levels, (blur, blur, 0), mode="nearest", truncate=2)
     exposed = np.minimum.reduce(list(np.moveaxis(levels, 2, 0))) < ceiling - 0.004
     objects = _solid(_above_noise(_slope(levels), exposed) > 1)
     for degree in (2, 4):

@@ -49,9 +49,12 @@ def has_dark_background(pixels: Floats) -> Booleans:
     level = np.percentile(frame, 60, axis=0)
     low, high = np.percentile(flat, [2, 99.5], axis=0)
     # In transmitted light the embryo falls below the background, even where the light is dim.
-    return np.asarray(
-        (high > 1.8 * level + 0.02) & (level - low < (high - level) / 3) & (level < 0.4)
-    )
+    rise = high - level
+    is_dark = (high > 1.8 * level + 0.02) & (level - low < rise / 3) & (level < 0.4)
+    # A camera's offset or haze raises the background, but leaves it even, and the darkest part.
+    unevenness = np.maximum(np.ptp(np.percentile(frame, [10, 90], axis=0), axis=0), level - low)
+    is_raised = (rise > np.maximum(0.4 * level, 0.1 * high.max())) & (unevenness < rise / 5)
+    return np.asarray(is_dark | is_raised)
 
 
 def _frame(pixels: Floats) -> Floats:

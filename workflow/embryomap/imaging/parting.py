@@ -5,7 +5,7 @@ from scipy import ndimage
 from skimage.morphology import local_maxima, reconstruction
 from skimage.segmentation import watershed
 
-from embryomap.arrays import Booleans, Integers, Points
+from embryomap.arrays import Booleans, Floats, Integers, Points
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.contour import largest_piece
 from embryomap.mesh.ellipse import Ellipse, conic_fit
@@ -38,12 +38,27 @@ def part_bodies(objects: Booleans) -> Integers:
 
 def central_body(bodies: Integers) -> Booleans:
     """The body with the most weight near the middle of the frame, with its own small lobes."""
-    down, across = (np.exp(-((np.linspace(-1, 1, n) / 0.55) ** 2)) for n in bodies.shape)
-    weights = np.bincount(bodies.ravel(), np.outer(down, across).ravel())
+    weights = np.bincount(bodies.ravel(), _centrality(bodies.shape).ravel())
     body = bodies == weights[1:].argmax() + 1
     lobes = np.setdiff1d(bodies[ndimage.maximum_filter(body, 3)], [0, *_at_frame(bodies)])
     lobes = lobes[np.bincount(bodies.ravel())[lobes] < LOBE * body.sum()]
     return np.asarray(body | np.isin(bodies, lobes))
+
+
+def _centrality(shape: tuple[int, ...]) -> Floats:
+    down, across = (np.exp(-((np.linspace(-1, 1, n) / 0.55) ** 2)) for n in shape)
+    return np.outer(down, across)
+
+
+def central_embryo(body: Booleans, objects: Booleans) -> Booleans:
+    """Of embryos that lie side by side, the central one, though another be the better ellipse."""
+    own = without_neighbours(body, objects)
+    rest, weight = body & ~own, _centrality(body.shape)
+    pieces, count = ndimage.label(rest)
+    weights = np.bincount(pieces[rest], weight[rest])
+    if count and weights.max() > weight[own].sum():
+        return without_neighbours(pieces == weights.argmax(), objects)
+    return own
 
 
 def without_neighbours(body: Booleans, objects: Booleans) -> Booleans:

@@ -10,7 +10,7 @@ from embryomap.errors import UnusableImageError
 from embryomap.imaging.contour import trace
 from embryomap.imaging.evidence import gather_evidence
 from embryomap.imaging.kinds import FLUORESCENT, Kind
-from embryomap.imaging.parting import central_body, part_bodies, without_debris, without_neighbours
+from embryomap.imaging.parting import central_body, central_embryo, part_bodies, without_debris
 from embryomap.imaging.picture import Picture
 from embryomap.imaging.snapping import snap
 from embryomap.mesh.polygon import outward_normals
@@ -52,7 +52,7 @@ def _outline(picture: Picture, kind: Kind) -> Found:
     evidence = gather_evidence(*_levels(picture.pixels, kind))
     bodies = part_bodies(evidence.objects)
     central = central_body(bodies)
-    own = without_neighbours(central, evidence.objects)
+    own = central_embryo(central, evidence.objects)
     if own.mean() < SMALL:
         _refuse_crowds(bodies, central)
         if evidence.mottle > MOST_MOTTLE and kind.name != FLUORESCENT:

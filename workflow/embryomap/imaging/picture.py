@@ -23,6 +23,7 @@ class Picture:
     """The file's value that 1 stands for, where its type leaves that open; 0 for 8-bit files."""
     projection: str = ""
     """How a stack's planes were made into one, such as "max of 12 planes"."""
+    is_jpeg: bool = False
 
     @property
     def reduction(self) -> Floats:

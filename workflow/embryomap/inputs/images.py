@@ -3,6 +3,7 @@
 import struct
 import warnings
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,8 @@ def read_picture(
                 return to_picture(read_tiff(path, stacks or StackSettings()), longest_side)
             with Image.open(path, formats=PILLOW_FORMATS) as image:
                 is_deep = image.format == "PNG" and head[PNG_DEPTH_AT] == 16
-                return to_picture(_decode(image, path, is_deep, longest_side), longest_side)
+                picture = to_picture(_decode(image, path, is_deep, longest_side), longest_side)
+                return replace(picture, is_jpeg=image.format in ("JPEG", "MPO"))
     except Image.UnidentifiedImageError:
         raise UnusableImageError("unreadable file: not a JPEG, PNG, BMP or TIFF image") from None
     except DECODING_ERRORS as error:

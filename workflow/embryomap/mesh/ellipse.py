@@ -8,6 +8,9 @@ import numpy as np
 from embryomap.arrays import Floats, Points
 from embryomap.errors import UnusableImageError
 
+MIRRORS = {"none": (1, 1), "AP": (-1, 1), "DV": (1, -1), "AP_DV": (-1, -1)}
+"""What each flip does to x and y, once the embryo is level."""
+
 
 @dataclass(frozen=True)
 class Ellipse:

@@ -1,12 +1,14 @@
 """Mesh an ellipse with a requested number of well-shaped triangles."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import triangle
 
 from embryomap.arrays import Points
 from embryomap.errors import InputError
+from embryomap.mesh.ellipse import points_at_polar_angles
 from embryomap.mesh.polygon import arc_lengths
 from embryomap.mesh.template import Template
 
@@ -49,6 +51,17 @@ def mesh_ellipse(aspect: float, count: int, boundary: Boundary = equal_chords) -
             f"{SMALLEST_ANGLE}° for embryos {aspect:.1f} times as long as high. Ask for more."
         )
     return _ordered_from_anterior(min(close, key=lambda t: abs(len(t.triangles) - count)))
+
+
+def frise_mesh(count: int) -> Template:
+    """The mesh that Zhang et al. compare theirs with: a 2:1 ellipse, cut at equal angles."""
+
+    def equal_angles(aspect: float, sides: int) -> Points:
+        return points_at_polar_angles(
+            1, 1 / aspect, np.linspace(0, 2 * np.pi, sides, endpoint=False)
+        )
+
+    return replace(mesh_ellipse(2, count, equal_angles), radial=True)
 
 
 def smallest_angle(template: Template) -> float:

@@ -19,6 +19,8 @@ class Template:
     vertices: Points
     triangles: Integers
     boundary_count: int
+    radial: bool = False
+    """Whether the boundary is projected along rays, as by Frise et al., for comparison."""
 
     @property
     def boundary(self) -> Points:

@@ -7,11 +7,10 @@ import numpy as np
 from embryomap.arrays import Floats, Points
 from embryomap.compiled import compiled
 from embryomap.errors import UnusableImageError
-from embryomap.mesh.ellipse import Ellipse, points_at_polar_angles
+from embryomap.mesh.ellipse import MIRRORS, Ellipse, points_at_polar_angles
 from embryomap.mesh.polygon import arc_lengths, points_along, signed_area, smooth
 from embryomap.mesh.template import Template, signed_areas
 
-MIRRORS = {"none": (1, 1), "AP": (-1, 1), "DV": (1, -1), "AP_DV": (-1, -1)}
 SMALLEST_AREA_RATIO = 0.02
 SMOOTHING_STEPS = (0.0, 0.005, 0.01, 0.02, 0.04)
 """Widths, as fractions of the perimeter, that are tried in turn until no triangle folds."""
@@ -62,11 +61,20 @@ def warp(mesh: ElasticMesh, outline: Points, ellipse: Ellipse, flip: str) -> War
         level = level[::-1].copy()
     x, y = mesh.template.boundary.T
     on_ellipse = points_at_polar_angles(ellipse.major, ellipse.minor, np.arctan2(y, x))
+    if mesh.template.radial:
+        on_ellipse = _along_rays(np.arctan2(y, x), level)
     for smoothing in SMOOTHING_STEPS:
         vertices = deform(mesh, _project(on_ellipse, level, smoothing))
         if not is_folded(mesh.template, vertices):
             return Warp(ellipse.unlevel(vertices * mirror), smoothing)
     raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")
+
+
+def _along_rays(angles: Floats, outline: Points) -> Points:
+    """Where rays from the centre meet the outline, as Frise et al. place their boundary."""
+    x, y = outline.T
+    radius = np.interp(angles, np.arctan2(y, x), np.hypot(x, y), period=2 * np.pi)
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles)])
 
 
 def _project(points: Points, outline: Points, smoothing: float) -> Points:

@@ -1,12 +1,38 @@
-"""Feature processing, whose description is lost from the GINI paper's text."""
+"""Feature processing, whose description is lost from the GINI paper's text.
+
+The aim is to keep only what is a gene's own. What all embryos share would link every gene.
+"""
 
 import numpy as np
 
-from embryomap.arrays import Floats
+from embryomap.arrays import Floats, Integers
+from embryomap.network.kernel import bag_statistics
+
+METHODS = ("raw", "above_median", "above_tissue")
+TISSUE_QUANTILE = 0.25
+FEWEST_GENES_FOR_TISSUE = 20
+"""Among fewer genes, what most of them share may well be a real pattern."""
+ROUNDING = 1e-9
 
 
-def process(values: Floats, method: str) -> Floats:
-    """(images, locations) features. Thick tissue is dark in every embryo, and is no pattern."""
+def process(values: Floats, gene_of_image: Integers, method: str) -> Floats:
+    """(images, locations) features.
+
+    `above_tissue` takes away the level that three quarters of the genes reach at each location,
+    which is tissue, and then keeps what lies above the image's own mean. Unlike the median, the
+    mean spares a pattern that covers most of the embryo.
+    """
     if method == "raw":
         return values
-    return np.maximum(values - np.median(values, axis=1, keepdims=True), 0)
+    if method == "above_median":
+        return _above(values, np.median(values, axis=1, keepdims=True))
+    genes = bag_statistics(values, gene_of_image, ["mean"])[:, 0]
+    if len(genes) >= FEWEST_GENES_FOR_TISSUE:
+        tissue = np.quantile(genes, TISSUE_QUANTILE, axis=0)
+        return _above(values, tissue + (values - tissue).mean(axis=1, keepdims=True))
+    return _above(values, values.mean(axis=1, keepdims=True))
+
+
+def _above(values: Floats, level: Floats) -> Floats:
+    excess = values - level
+    return np.where(excess > ROUNDING * values.max(), excess, 0)

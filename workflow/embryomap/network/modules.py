@@ -14,21 +14,24 @@ from embryomap.kmeans import assign_directions, most_distinct_rows, unit_rows
 
 SMALLEST_MODULE = 3
 NO_MODULE = 0
+RESOLUTION = 2
+"""At 1, modularity keeps large modules merged, and spends the count on stray triples."""
 
 Split = tuple[float, Integers]
 """A piece's share of the modularity, and its genes' labels from 0."""
 
 
-def find_modules(adjacency: sparse.csr_array, count: int) -> Integers:
+def find_modules(adjacency: sparse.csr_array, count: int, cohesion: float = 0.5) -> Integers:
     """Label genes from 1, the largest module first. Genes in left-over pieces get NO_MODULE.
 
-    There are fewer than `count` modules where more would mean cutting up a tight group.
+    More than the share `cohesion` of a module's edge ends must stay within it. So there are
+    fewer than `count` modules where more would mean cutting up a tight group.
     """
     _, piece_of = connected_components(adjacency, directed=False)
     sizes = np.bincount(piece_of)
     pieces = [np.flatnonzero(piece_of == p) for p in np.flatnonzero(sizes >= SMALLEST_MODULE)]
     total = adjacency.sum()
-    splits = [_splits(adjacency[genes][:, genes], count, total) for genes in pieces]
+    splits = [_splits(adjacency[genes][:, genes], count, total, cohesion) for genes in pieces]
     labels = np.full(adjacency.shape[0], NO_MODULE)
     for genes, options, share in zip(pieces, splits, _share_out(splits, count), strict=True):
         if share:
@@ -37,7 +40,7 @@ def find_modules(adjacency: sparse.csr_array, count: int) -> Integers:
     return np.concatenate([[NO_MODULE], np.argsort(by_size) + 1])[labels]
 
 
-def _splits(piece: sparse.csr_array, most: int, total: float) -> dict[int, Split]:
+def _splits(piece: sparse.csr_array, most: int, total: float, cohesion: float) -> dict[int, Split]:
     """The piece in 1, 2, ... modules (Ng, Jordan & Weiss 2002), where all of them are sound."""
     most = min(most, piece.shape[0] // SMALLEST_MODULE)
     vectors = _leading_vectors(piece, most)
@@ -51,8 +54,11 @@ def _splits(piece: sparse.csr_array, most: int, total: float) -> dict[int, Split
         inside = np.bincount(labels[links.row], links.data * same, count)
         volume = np.bincount(labels, degrees, count)
         is_large = np.bincount(labels, minlength=count) >= SMALLEST_MODULE
-        if np.all(is_large & (inside > volume / 2)):
-            splits[count] = float(np.sum(inside / total - (volume / total) ** 2)), labels
+        if np.all(is_large & (inside > cohesion * volume)):
+            splits[count] = (
+                float(np.sum(inside / total - RESOLUTION * (volume / total) ** 2)),
+                labels,
+            )
     return splits
 
 

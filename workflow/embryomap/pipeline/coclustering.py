@@ -1,18 +1,24 @@
 """The tables of one k."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from embryomap.arrays import Booleans, Floats, Integers
+from embryomap.arrays import Booleans, Floats, Integers, Points
+from embryomap.cocluster.consensus import Consensus, find_consensus, fit_consensus, fit_restarts
 from embryomap.cocluster.em import normalise
-from embryomap.cocluster.restarts import fit_restarts
 from embryomap.mesh.cells import Cells
 from embryomap.patterns import Patterns, without_unused
 from embryomap.progress import progress
 
 ROW_LABELS = ["image", "gene", "symbol", "channel", "condition"]
+CLUSTER_COLUMNS = ["cluster", "n_locations", "largest_piece", "n_images", "n_genes", "x", "y"]
+SUMMARY = [
+    *("k", "images", "locations", "divergence", "best_restart_divergence", "restarts"),
+    *("restarts_converged", "stability", "adjusted_rand", "contiguity", "reason"),
+]
 
 
 @dataclass(frozen=True)
@@ -25,49 +31,70 @@ class CoclusterTables:
     fit: pd.DataFrame
 
 
-def cocluster_tables(
-    patterns: Patterns,
-    cells: Cells,
-    k: int,
-    *,
-    restarts: int,
-    seed: int,
-    max_steps: int,
-    tolerance: float,
-) -> CoclusterTables:
-    """Images and locations that are zero throughout belong to no cluster, and are left out."""
+def cocluster_tables(patterns: Patterns, cells: Cells, k: int, **fitting: Any) -> CoclusterTables:
+    """Images and locations that are zero throughout belong to no cluster, and are left out.
+
+    `fitting` holds the keywords of `fit_restarts`.
+    """
     stained, reached = patterns.values.sum(axis=1) > 0, patterns.values.sum(axis=0) > 0
     values = patterns.values[stained][:, reached]
-    summary: dict[str, object] = {"k": k, "images": len(values), "locations": values.shape[1]}
-    summary |= dict.fromkeys(("divergence", "converged", "contiguity"))
-    if reason := why_not(values, k):
-        stained, reached = np.zeros_like(stained), np.zeros_like(reached)
-        images = locations = np.zeros((0, k), np.float32)
-    else:
-        fits = fit_restarts(
-            normalise(values),
-            k,
-            restarts=restarts,
-            seed=seed,
-            max_steps=max_steps,
-            tolerance=tolerance,
-        )
-        best = min(
-            progress(fits, f"Restarts at k = {k}", restarts), key=lambda f: f.divergences[-1]
-        )
-        images, locations = best.images, best.locations
-        summary |= {"divergence": round(best.divergences[-1], 6), "converged": best.converged}
+    summary = dict.fromkeys(SUMMARY) | {"k": k, "images": len(values), "locations": values.shape[1]}
     rows = without_unused(patterns.rows[ROW_LABELS])[stained].reset_index(drop=True)
     places = pd.DataFrame({"location": patterns.locations})[reached].reset_index(drop=True)
-    genes, gene_weights = _memberships(rows, images)
-    domains, domain_weights = _memberships(places, locations)
-    clusters = _cluster_table(
-        cells, _spread(domains["cluster"], reached), genes, 0 if reason else k
+    if reason := why_not(values, k):
+        return _empty_tables(rows[:0], places[:0], summary | {"reason": reason})
+    data = normalise(values)
+    fits = list(
+        progress(fit_restarts(data, k, **fitting), f"Restarts at k = {k}", fitting["restarts"])
     )
-    if cells.placed and not reason:
-        summary["contiguity"] = round(clusters["largest_piece"].sum() / len(domains), 4)
-    fit = pd.DataFrame([summary | {"reason": reason}])
-    return CoclusterTables(domains, genes, domain_weights, gene_weights, clusters, fit)
+    consensus = _from_anterior(
+        find_consensus([fit.locations for fit in fits]), cells.centres[reached]
+    )
+    final = fit_consensus(data, consensus)
+    genes, gene_weights = _memberships(rows, final.images)
+    domains, domain_weights = _memberships(places, final.locations, consensus.labels)
+    # One restart always agrees with itself, which says nothing.
+    known = 1 if len(fits) > 1 else np.nan
+    domains["stability"] = known * consensus.location_stability.round(3)
+    clusters = _cluster_table(cells, _spread(domains["cluster"], reached), genes, k)
+    clusters["stability"] = known * consensus.domain_stability.round(3)
+    summary |= {
+        "divergence": round(final.divergences[-1], 5),
+        "best_restart_divergence": round(min(fit.divergences[-1] for fit in fits), 5),
+        "restarts": len(fits),
+        "restarts_converged": sum(fit.converged for fit in fits),
+        "stability": round(known * consensus.domain_stability.mean(), 3),
+        "adjusted_rand": round(known * consensus.agreement, 3),
+        "contiguity": round(clusters["largest_piece"].sum(skipna=False) / len(domains), 4),
+    }
+    return CoclusterTables(
+        domains, genes, domain_weights, gene_weights, clusters, pd.DataFrame([summary])
+    )
+
+
+def shuffled_domains(patterns: Patterns, cells: Cells, k: int, **fitting: Any) -> pd.DataFrame:
+    """domains.tsv, from the matrix with its rows and its columns in a random order."""
+    rng = np.random.default_rng(fitting["seed"])
+    rows, columns = (rng.permutation(size) for size in patterns.values.shape)
+    names, polygons = [cells.names[i] for i in columns], [cells.polygons[i] for i in columns]
+    moved = replace(cells, names=names, centres=cells.centres[columns], polygons=polygons)
+    shuffled = Patterns(patterns.rows.iloc[rows], names, patterns.values[np.ix_(rows, columns)])
+    return cocluster_tables(shuffled, moved, k, **fitting).domains
+
+
+def _empty_tables(
+    rows: pd.DataFrame, places: pd.DataFrame, summary: dict[str, Any]
+) -> CoclusterTables:
+    genes, gene_weights = _memberships(rows, np.zeros((0, 1)))
+    domains, domain_weights = _memberships(places, np.zeros((0, 1)))
+    clusters = pd.DataFrame(columns=[*CLUSTER_COLUMNS, "stability"])
+    tables = domains.assign(stability=np.nan), genes, domain_weights, gene_weights, clusters
+    return CoclusterTables(*tables, pd.DataFrame([summary]))
+
+
+def _from_anterior(consensus: Consensus, centres: Points) -> Consensus:
+    means = pd.DataFrame(centres).groupby(consensus.labels).mean().round(6)
+    return consensus.renumbered(np.lexsort((means[1], means[0])))
 
 
 def why_not(values: Floats, k: int) -> str:
@@ -82,12 +109,15 @@ def why_not(values: Floats, k: int) -> str:
     return ""
 
 
-def _memberships(labels: pd.DataFrame, factor: Floats) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _memberships(
+    labels: pd.DataFrame, factor: Floats, best: Integers | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each row's best cluster with its share of the row, and the shares of all clusters."""
     shares = (factor / factor.sum(axis=1, keepdims=True)).astype(np.float32)
-    best = labels.assign(cluster=shares.argmax(axis=1) + 1, weight=shares.max(axis=1))
+    best = shares.argmax(axis=1) if best is None else best
+    assigned = labels.assign(cluster=best + 1, weight=shares[np.arange(len(best)), best])
     names = [f"cluster{number + 1}" for number in range(factor.shape[1])]
-    return best, labels.join(pd.DataFrame(shares.round(6), columns=names))
+    return assigned, labels.join(pd.DataFrame(shares.round(6), columns=names))
 
 
 def _spread(clusters: pd.Series, present: Booleans) -> Integers:
@@ -101,9 +131,7 @@ def _cluster_table(cells: Cells, labels: Integers, genes: pd.DataFrame, k: int) 
     rows = []
     for cluster in range(1, k + 1):
         inside, members = labels == cluster, genes["gene"][genes["cluster"] == cluster]
-        has_place = inside.any() and cells.placed
-        x, y = cells.centres[inside].mean(axis=0).round(3) if has_place else (np.nan, np.nan)
-        piece = largest[cluster] if has_place else np.nan
+        x, y = cells.centres[inside].mean(axis=0).round(3) if cells.placed else (np.nan, np.nan)
+        piece = largest[cluster] if cells.placed else np.nan
         rows.append((cluster, inside.sum(), piece, len(members), members.nunique(), x, y))
-    columns = ["cluster", "n_locations", "largest_piece", "n_images", "n_genes", "x", "y"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=CLUSTER_COLUMNS)

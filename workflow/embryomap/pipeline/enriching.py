@@ -22,6 +22,7 @@ class EnrichmentSettings:
     min_term_size: int = 5
     fdr: float = 0.05
     list_up_to_p: float = 0.05
+    permutations: int = 200
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from embryomap.arrays import Floats, Points
+from embryomap.arrays import Booleans, Floats, Integers, Points
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.kinds import FLUORESCENT
 from embryomap.imaging.lighting import surface
@@ -25,8 +25,8 @@ RIM_PIXELS, RIM_SHARE = 1.5, 0.04
 share of the minor semi-axis."""
 
 
-def measure_stain(picture: Picture, stain: Stain, mesh: ElasticMesh, vertices: Points) -> Floats:
-    """Each triangle's median, given the warped vertices in the file's pixels."""
+def expression_image(picture: Picture, stain: Stain) -> tuple[Floats, Booleans, Integers]:
+    """For the box around the embryo: expression, which pixels to use, and its top left corner."""
     embryo, outline = stain.embryo, picture.from_file(stain.embryo.outline)
     left, top = corner = np.maximum(outline.min(axis=0), 0).astype(int)
     right, bottom = outline.max(axis=0).astype(int) + 2
@@ -40,7 +40,12 @@ def measure_stain(picture: Picture, stain: Stain, mesh: ElasticMesh, vertices: P
         amount = (
             blue_stain(pixels, light, usable) if stain.measure == STAIN else darkness(pixels, light)
         )
-    amount = np.ascontiguousarray(amount, np.float32)
+    return np.ascontiguousarray(amount, np.float32), usable, corner
+
+
+def measure_stain(picture: Picture, stain: Stain, mesh: ElasticMesh, vertices: Points) -> Floats:
+    """Each triangle's median, given the warped vertices in the file's pixels."""
+    amount, usable, corner = expression_image(picture, stain)
     return triangle_medians(
         amount, usable, picture.from_file(vertices) - corner, mesh.template.triangles
     )

@@ -37,9 +37,15 @@ def build_kernel(
     if len(genes) < FEWEST_GENES:
         reason = f"A network needs {FEWEST_GENES} genes, and this dataset has {len(genes)}."
     else:
-        kernel = bag_kernel(process(patterns.values, features), patterns.gene_of_row, statistics)
+        gene_of_row = patterns.gene_of_row
+        kernel = bag_kernel(
+            process(patterns.values, gene_of_row, features), gene_of_row, statistics
+        )
         constant = np.array(patterns.locations)[~kernel.varies]
-        dropped += [("location", name, "", "the same in every image") for name in constant]
+        dropped += [
+            ("location", name, "", "the same in every image, after feature processing")
+            for name in constant
+        ]
         dropped += [
             ("gene", gene, symbols[gene], "no pattern") for gene in genes[~kernel.has_pattern]
         ]

@@ -6,6 +6,7 @@ from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.kinds import FLUORESCENT, Kind, recognise
 from embryomap.imaging.lighting import light_behind, white_light
 from embryomap.imaging.masks import outline_mask
+from embryomap.imaging.padding import without_padding
 from embryomap.imaging.photograph import WORKING_SIDE, Found, outline_photograph
 from embryomap.imaging.picture import Picture
 from embryomap.imaging.quality import fault, score
@@ -26,6 +27,7 @@ def outline_file(path: str, mask: str = "", stacks: StackSettings | None = None)
 
 def outline_picture(picture: Picture, mask: Picture | None = None) -> Finding:
     """A user's mask is trusted: it is scored, but not rejected for its scores."""
+    picture = without_padding(picture)
     kind = recognise(picture)
     on_white = kind.name != FLUORESCENT and is_cutout(picture.pixels)
     try:
@@ -37,7 +39,8 @@ def outline_picture(picture: Picture, mask: Picture | None = None) -> Finding:
         return Rejection(str(error), kind=kind.name)
     scores = score(outline, ellipse, picture.file_size, found.unclear_edge, found.touching)
     if mask is None and (reason := fault(scores, on_white)):
-        return Rejection(reason, outline, kind.name)
+        hint = "; fluorescence needs a counterstain or a mask" * (kind.name == FLUORESCENT)
+        return Rejection(reason + hint, outline, kind.name)
     if on_white:
         light = white_light(len(picture.channels))
     else:
@@ -55,7 +58,7 @@ def _find(picture: Picture, kind: Kind, mask: Picture | None, on_white: bool) ->
     if mask is not None:
         return "mask", Found(outline_mask(mask, picture.file_size))
     if on_white:
-        return "cut-out", Found(picture.to_file(outline_cutout(picture.pixels)))
+        return "cut-out", Found(picture.to_file(outline_cutout(picture.pixels, picture.is_jpeg)))
     return "photograph", outline_photograph(picture, kind)
 
 

@@ -38,9 +38,9 @@ def file_stamp(path: str) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-def code_digest(script: Path) -> str:
-    """Covers the script, the library modules that it imports at any depth, and their data."""
-    reached, queue = {script}, [script]
+def code_digest(*sources: Path) -> str:
+    """Covers these files, the library modules that they import at any depth, and their data."""
+    reached, queue = set(sources), list(sources)
     while queue:
         new = set(_imports(queue.pop())) - reached
         reached |= new

@@ -1,0 +1,75 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from embryomap.enrichment.agreement import mean_jaccard
+from embryomap.enrichment.terms import collect
+from embryomap.network.features import process
+from embryomap.network.graph import Edges
+from embryomap.network.simulation import chain_precision, dependent_samples
+from embryomap.network.support import regions, returns_once
+from embryomap.pipeline.edge_agreement import agreement_table
+from embryomap.pipeline.enriching import EnrichmentSettings, GeneClusters
+from embryomap.pipeline.enrichment_null import null_table
+from embryomap.store.network import StoredKernel
+
+
+def test_tissue_links_no_genes_and_a_broad_pattern_survives():
+    rng = np.random.default_rng(0)
+    patterns = (rng.random((40, 200)) < 0.1) * 1.0
+    patterns[0] = np.arange(200) < 150
+    values = patterns + 3 * np.sin(np.linspace(0, np.pi, 200)) + rng.random((40, 1))
+    values += rng.normal(0, 0.01, values.shape)
+    features = process(values, np.arange(40), "above_tissue")
+    pairs = np.triu_indices(40, 1)
+    assert np.corrcoef(values)[pairs].mean() > 0.8
+    assert abs(np.corrcoef(features)[pairs].mean()) < 0.05
+    assert np.corrcoef(features[0], patterns[0])[0, 1] > 0.8
+
+
+def test_an_edge_that_hangs_on_one_region_has_low_support():
+    rng = np.random.default_rng(0)
+    centres = np.column_stack(np.divmod(np.arange(400), 10)) / (40, 10)
+    patches, features = regions(centres), 0.01 * rng.random((4, 400))
+    features[:2] += rng.random(400)
+    features[2:, patches[7]] += 1
+    edges = Edges(np.array([0, 2]), np.array([1, 3]), np.ones(2))
+    draws = [returns_once(edges, features, np.arange(4), patches, ["mean"], 0.7, rng) for _ in range(200)]
+    assert sorted(np.concatenate(patches)) == list(range(400))
+    assert np.mean(draws, axis=0) == pytest.approx([1, 1 - (39 / 40) ** 40], abs=0.08)
+
+
+def test_the_mean_jaccard_index_matches_a_plain_loop():
+    incidence = np.random.default_rng(0).random((30, 6)) < 0.2
+    expected = np.mean([(a & b).sum() / max((a | b).sum(), 1) for a, b in combinations(incidence, 2)])
+    assert mean_jaccard(sparse.csr_array(incidence.astype(int))) == pytest.approx(expected)
+
+
+def test_edge_agreement_ignores_terms_that_name_no_place():
+    terms = {("a",): ["gut", "maternal"], ("b",): ["gut"], ("c",): ["maternal"], ("d",): ["brain"]}
+    kernel = StoredKernel(["b", "a", "c"], np.eye(3), {gene: gene for gene in "abcd"}, "")
+    edges = Edges(np.array([0, 1]), np.array([1, 2]), np.ones(2))
+    row = agreement_table(kernel, {0.5: edges}, [collect("anatomy", terms)]).iloc[0]
+    assert list(row[["jaccard", "agreement", "agreement_connected"]]) == [0.5, 3, 1.5]
+
+
+def test_shuffled_names_pass_the_papers_rule_but_not_ours():
+    rng, genes = np.random.default_rng(0), [f"g{n}" for n in range(600)]
+    terms = {(g,): [f"t{t}" for t in rng.choice(600, 30)] + ["planted"] * (n < 20) for n, g in enumerate(genes)}
+    clusters = GeneClusters.of(pd.DataFrame({"gene": genes, "cluster": np.arange(600) // 20}), {g: g for g in genes})
+    null = null_table(clusters, [collect("gene_sets", terms)], EnrichmentSettings(permutations=100), 0).set_index("rule")
+    assert null.loc["fdr", "enriched_clusters"] == 1
+    assert null.loc["fdr", "permutations_with_any"] <= 10
+    assert null.loc["zhang", "null_enriched_clusters"] > 3
+
+
+@pytest.mark.parametrize("overlap", [0, 0.6])
+def test_dependent_samples_keep_their_distribution(overlap):
+    samples = dependent_samples(chain_precision(), 4000, overlap, np.random.default_rng(0))
+    assert np.mean(samples[1:] == samples[:-1]) == pytest.approx(overlap)
+    error = np.cov(samples.T) - np.linalg.inv(chain_precision())
+    assert abs(np.diag(error).mean()) < 0.06
+    assert abs(np.diag(error, 1).mean()) < 0.06

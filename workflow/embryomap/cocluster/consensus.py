@@ -1,0 +1,120 @@
+"""Domains that restarts agree on, and the genes that belong to them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.spatial.distance import pdist
+
+from embryomap.arrays import Floats, Integers
+from embryomap.cocluster.agreement import adjusted_rand_index, jaccard_indices
+from embryomap.cocluster.em import FINAL_FLOOR, Fit, fit, random_factors, unit_columns
+from embryomap.kmeans import unit_rows
+
+SHARPNESS = 6
+"""Memberships are raised to this power, so that a runner-up counts only if it is close."""
+REFITS, REFIT_STEPS = 8, 10
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """`labels` count from 0. `locations` is Q, whose largest entry in a row is at its label."""
+
+    labels: Integers
+    locations: Floats
+    location_stability: Floats
+    """The share of restarts that put the location in their counterpart of its domain."""
+    domain_stability: Floats
+    """The mean Jaccard index between the domain and its counterpart in a restart."""
+    agreement: float
+    """The mean adjusted Rand index between the domains and those of a restart."""
+
+    def renumbered(self, order: Integers) -> "Consensus":
+        """The domain `order[i]` becomes the domain i."""
+        labels = np.argsort(order)[self.labels]
+        stabilities = self.location_stability, self.domain_stability[order]
+        return Consensus(labels, self.locations[:, order], *stabilities, self.agreement)
+
+
+def fit_restarts(
+    data: Floats, k: int, *, restarts: int, seed: int, max_steps: int, tolerance: float
+) -> Iterator[Fit]:
+    for rng in np.random.default_rng([seed, k]).spawn(restarts):
+        yield fit(
+            data, *random_factors(data.shape, k, rng), max_steps=max_steps, tolerance=tolerance
+        )
+
+
+def find_consensus(restarts: Sequence[Floats]) -> Consensus:
+    """From each restart's (locations, k) factor.
+
+    A location is described by its memberships in all restarts. Each restart's domains seed a
+    k-means on those descriptions, and Ward's linkage joins the locations that end up together.
+    """
+    k = restarts[0].shape[1]
+    partitions = [factor.argmax(axis=1) for factor in restarts]
+    profiles = np.hstack(
+        [unit_rows((f / f.max(axis=1, keepdims=True)) ** SHARPNESS) for f in restarts]
+    )
+    settled = np.column_stack([_settle(profiles, labels, k) for labels in partitions])
+    labels = cut_tree(linkage(np.sqrt(pdist(settled, "hamming")), "ward"), k)[:, 0]
+    overlaps = [jaccard_indices(labels, partition, k) for partition in partitions]
+    counterparts = [overlap.argmax(axis=1) for overlap in overlaps]
+    matched = np.mean([f[:, c] for f, c in zip(restarts, counterparts, strict=True)], axis=0)
+    return Consensus(
+        labels,
+        _led_by(labels, matched),
+        np.mean([c[labels] == p for c, p in zip(counterparts, partitions, strict=True)], axis=0),
+        np.mean([overlap.max(axis=1) for overlap in overlaps], axis=0),
+        float(np.mean([adjusted_rand_index(labels, partition) for partition in partitions])),
+    )
+
+
+def fit_consensus(data: Floats, consensus: Consensus) -> Fit:
+    """P and Q that fit the data, while every location stays in its consensus domain."""
+    images, locations = unit_columns(data @ consensus.locations), consensus.locations
+    for _ in range(REFITS):
+        free = fit(data, images, locations, max_steps=REFIT_STEPS, tolerance=0)
+        images, locations = free.images, _led_by(consensus.labels, free.locations)
+    return fit_images(data, locations)
+
+
+def fit_images(data: Floats, locations: Floats) -> Fit:
+    """The likeliest P for domains that are held fixed. The problem is concave, so needs no seed."""
+    start = unit_columns(data @ locations)
+    return fit(
+        data,
+        start,
+        locations,
+        max_steps=400,
+        tolerance=1e-6,
+        floor=FINAL_FLOOR,
+        hold_locations=True,
+    )
+
+
+def _settle(points: Floats, labels: Integers, k: int) -> Integers:
+    """Lloyd's k-means from a partition."""
+    for _ in range(50):
+        members = np.eye(k, dtype=points.dtype)[labels]
+        sizes = members.sum(axis=0)
+        centres = members.T @ points / np.maximum(sizes, 1)[:, None]
+        closeness = np.where(sizes > 0, 2 * points @ centres.T - (centres**2).sum(axis=1), -np.inf)
+        previous, labels = labels, closeness.argmax(axis=1)
+        if np.array_equal(previous, labels):
+            break
+    return labels
+
+
+def _led_by(labels: Integers, weights: Floats) -> Floats:
+    """Where a location's weights favour another domain than its own, its own gets the lead."""
+    own = np.arange(len(labels)), labels
+    weights = weights.copy()
+    for _ in range(200):
+        weights = unit_columns(weights)
+        behind = weights.argmax(axis=1) != labels
+        if not behind.any():
+            break
+        weights[own] = np.where(behind, 1.02 * weights.max(axis=1), weights[own])
+    return weights

@@ -1,0 +1,47 @@
+"""A gene-by-sample table, such as a developmental time course."""
+
+import pandas as pd
+
+from embryomap.errors import InputError, raise_problems
+from embryomap.inputs.gene_ids import GeneIds
+from embryomap.inputs.labels import is_date, tidy
+from embryomap.inputs.numbers import NUMBER, read_numbers
+from embryomap.inputs.tables import read_table
+
+FEWEST_SAMPLES = 3
+GENE_HEADERS = ("gene", "fbgn", "gene_id", "gene id", "id", "symbol")
+
+
+def read_timecourse(path: str, ids: GeneIds) -> pd.DataFrame:
+    """A row for each gene. Rows of the same gene are averaged, and columns of text are ignored."""
+    table = read_table(path, (), GENE_HEADERS, _heads_numbers)
+    numeric = [
+        name
+        for name, cells in table.cells.items()
+        if cells.map(NUMBER.fullmatch).notna().mean() > 0.5
+    ]
+    named = [name for name in GENE_HEADERS if name in table.cells and name not in numeric]
+    key = next(iter(named + [name for name in table.cells if name not in numeric]), None)
+    samples = [str(name) for name in numeric if name and name not in GENE_HEADERS]
+    if key is None or len(samples) < FEWEST_SAMPLES:
+        raise InputError(
+            f"{path}: a time course needs genes, and {FEWEST_SAMPLES} or more columns of numbers."
+        )
+    names = table.cells[key].map(tidy)
+    raise_problems([
+        f'{table.at(line)}: the gene "{name}" is empty, or Excel has turned it into a date.'
+        for line, name in names.items()
+        if not name or is_date(name)
+    ])  # fmt: skip
+    genes = [ids.resolve([name]) or name for name in names]
+    return (
+        pd.DataFrame(read_numbers(table, samples), columns=samples)
+        .groupby(pd.Index(genes, dtype=object))
+        .mean()
+    )
+
+
+def _heads_numbers(cells: list[str], below: list[str]) -> int:
+    """The header is the first wide row above a row of numbers."""
+    numbers = sum(NUMBER.fullmatch(cell) is not None for cell in below)
+    return int(numbers >= FEWEST_SAMPLES and sum(map(bool, cells)) >= numbers)

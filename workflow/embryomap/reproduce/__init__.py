@@ -1,0 +1,1 @@
+"""The experiments of both papers. Each module has `measure`, for a table, and `draw`."""

@@ -1,0 +1,97 @@
+rule cocluster_shuffled:
+    """Co-cluster again, with images and locations in a random order."""
+    input:
+        matrix=MATRIX,
+        cells=CELLS,
+    output:
+        f"{GRID_WORK}/shuffled/k{{k}}/domains.tsv",
+    log:
+        f"{GRID_LOGS}/cocluster_shuffled.k{{k}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(600, values=80, location_pairs=16),
+        runtime=needs(10, values=5),
+    params:
+        settings=settings(
+            "coclustering", "restarts", "max_steps", "tolerance", seed=SEED, control=control
+        ),
+        code=code("cocluster_shuffled"),
+    script:
+        "../scripts/cocluster_shuffled.py"
+
+
+rule experiment:
+    """Run one of the papers' experiments on one dataset."""
+    input:
+        unpack(experiment_inputs),
+    output:
+        table=f"{RESULTS}/{{dataset}}/reproduce/{{experiment}}.tsv",
+        figure=figure(f"{RESULTS}/{{dataset}}/reproduce/{{experiment}}", "Reproduce"),
+        note=f"{WORK}/{{dataset}}/reproduce/{{experiment}}.txt",
+    log:
+        f"{LOGS}/{{dataset}}/reproduce/{{experiment}}.log",
+    wildcard_constraints:
+        experiment="|".join(EXPERIMENTS),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(1500, images=250, pairs=45),
+        runtime=needs(30, images=5),
+    params:
+        settings=experiment_settings,
+        code=experiment_code,
+    script:
+        "../scripts/experiment.py"
+
+
+rule simulate:
+    """Run GINI's simulation with dependent samples, which needs no data."""
+    output:
+        table=f"{RESULTS}/reproduce/simulation.tsv",
+        figure=figure(f"{RESULTS}/reproduce/simulation", "Reproduce"),
+        note=f"{WORK}/simulation.txt",
+    log:
+        f"{LOGS}/simulate.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(500),
+        runtime=needs(20),
+    params:
+        settings=settings(
+            "reproduce",
+            "simulation_runs",
+            seed=SEED,
+            module="simulation",
+            title="Synthetic chain of 50 genes: the network from dependent samples",
+        ),
+        code=code("experiment", "reproduce/simulation.py"),
+    script:
+        "../scripts/experiment.py"
+
+
+rule list_experiments:
+    """Say which experiments ran, and which were skipped and why."""
+    input:
+        experiment_notes,
+        rules.simulate.output.note,
+    output:
+        f"{RESULTS}/reproduce/experiments.tsv",
+    log:
+        f"{LOGS}/list_experiments.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(500),
+        runtime=needs(5),
+    params:
+        plan=experiment_plan,
+        code=code("list_experiments"),
+    script:
+        "../scripts/list_experiments.py"
