@@ -3,7 +3,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint benchmark
 
 setup: .venv/installed
 
@@ -24,3 +24,14 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint
+
+# The peers are for the benchmark alone. DATA is the real data that docs/performance.md describes.
+DATA ?= ../shared/data
+
+.venv/peers: .venv/installed
+	$(BIN)/pip install --quiet --constraint envs/constraints.txt gglasso
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/r --channel conda-forge r-glassofast
+	touch $@
+
+benchmark: .venv/peers
+	PATH="$(CURDIR)/.venv/r/bin:$$PATH" $(BIN)/python -m benchmarks --data $(DATA) $(ONLY)

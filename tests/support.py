@@ -15,15 +15,10 @@ from PIL import Image
 
 from embryomap.demo.design import MODULES
 from embryomap.demo.embryos import render_embryo
-from embryomap.errors import UnusableImageError
-from embryomap.imaging.embryo import Rejection
-from embryomap.inputs.rasters import StackSettings
 from embryomap.mesh.elasticity import interior_response
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.warp import ElasticMesh
-from embryomap.pipeline.measuring import measure_batch
-from embryomap.pipeline.outlining import outline_file
-from embryomap.pipeline.stains import join_rows
+from embryomap.pipeline.single import pattern_of_file
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -127,8 +122,4 @@ def elastic_mesh(triangles=311):
 
 
 def matrix_row(path, channel="", flip="none", triangles=311):
-    rows = {"image": ["a"], "channel": [channel], "path": [path], "flip": [flip]}
-    (stain,) = join_rows(rows, {"a": outline_file(path)})
-    if isinstance(stain, Rejection):
-        raise UnusableImageError(stain.reason)
-    return measure_batch([stain], elastic_mesh(triangles), StackSettings())["values"][0]
+    return pattern_of_file(str(path), elastic_mesh(triangles), channel=channel, flip=flip).values

@@ -48,7 +48,9 @@ def test_planted_domains_come_back_numbered_from_anterior_with_their_genes(bands
 def test_stability_is_the_share_of_restarts_that_agree():
     usual = np.repeat([0, 1, 2], 8)
     stray = np.where(np.arange(24) == 7, 1, usual)
-    restarts = [np.eye(3)[(labels + n) % 3] + 0.01 for n, labels in enumerate([usual] * 3 + [stray])]
+    restarts = [
+        np.eye(3)[(labels + n) % 3] + 0.01 for n, labels in enumerate([usual] * 3 + [stray])
+    ]
     consensus = find_consensus(restarts)
     assert adjusted_rand_score(consensus.labels, usual) == 1
     assert list(consensus.location_stability) == [1] * 7 + [0.75] + [1] * 16
@@ -60,7 +62,9 @@ def test_noise_has_unstable_domains():
     assert tables.fit["stability"][0] < 0.7
 
 
-@pytest.mark.parametrize("values", [np.ones((30, 20)), np.zeros((30, 20)), np.eye(3, 20), np.zeros((0, 20))])
+@pytest.mark.parametrize(
+    "values", [np.ones((30, 20)), np.zeros((30, 20)), np.eye(3, 20), np.zeros((0, 20))]
+)
 def test_too_few_patterns_give_empty_tables_and_the_reason(values):
     tables = cocluster_tables(*study(values), 4, **FITTING)
     assert tables.domains.empty

@@ -37,14 +37,18 @@ def test_an_edge_that_hangs_on_one_region_has_low_support():
     features[:2] += rng.random(400)
     features[2:, patches[7]] += 1
     edges = Edges(np.array([0, 2]), np.array([1, 3]), np.ones(2))
-    draws = [returns_once(edges, features, np.arange(4), patches, ["mean"], 0.7, rng) for _ in range(200)]
+    draws = [
+        returns_once(edges, features, np.arange(4), patches, ["mean"], 0.7, rng) for _ in range(200)
+    ]
     assert sorted(np.concatenate(patches)) == list(range(400))
     assert np.mean(draws, axis=0) == pytest.approx([1, 1 - (39 / 40) ** 40], abs=0.08)
 
 
 def test_the_mean_jaccard_index_matches_a_plain_loop():
     incidence = np.random.default_rng(0).random((30, 6)) < 0.2
-    expected = np.mean([(a & b).sum() / max((a | b).sum(), 1) for a, b in combinations(incidence, 2)])
+    expected = np.mean(
+        [(a & b).sum() / max((a | b).sum(), 1) for a, b in combinations(incidence, 2)]
+    )
     assert mean_jaccard(sparse.csr_array(incidence.astype(int))) == pytest.approx(expected)
 
 
@@ -58,9 +62,16 @@ def test_edge_agreement_ignores_terms_that_name_no_place():
 
 def test_shuffled_names_pass_the_papers_rule_but_not_ours():
     rng, genes = np.random.default_rng(0), [f"g{n}" for n in range(600)]
-    terms = {(g,): [f"t{t}" for t in rng.choice(600, 30)] + ["planted"] * (n < 20) for n, g in enumerate(genes)}
-    clusters = GeneClusters.of(pd.DataFrame({"gene": genes, "cluster": np.arange(600) // 20}), {g: g for g in genes})
-    null = null_table(clusters, [collect("gene_sets", terms)], EnrichmentSettings(permutations=100), 0).set_index("rule")
+    terms = {
+        (g,): [f"t{t}" for t in rng.choice(600, 30)] + ["planted"] * (n < 20)
+        for n, g in enumerate(genes)
+    }
+    clusters = GeneClusters.of(
+        pd.DataFrame({"gene": genes, "cluster": np.arange(600) // 20}), {g: g for g in genes}
+    )
+    null = null_table(
+        clusters, [collect("gene_sets", terms)], EnrichmentSettings(permutations=100), 0
+    ).set_index("rule")
     assert null.loc["fdr", "enriched_clusters"] == 1
     assert null.loc["fdr", "permutations_with_any"] <= 10
     assert null.loc["zhang", "null_enriched_clusters"] > 3

@@ -10,16 +10,16 @@ def unit_rows(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
 
 
-def assign_directions(points: Floats, centres: Floats) -> Integers:
+def assign_directions(points: Floats, centres: Floats, steps: int = 100) -> Integers:
     """Lloyd's iteration by cosine similarity, from given centres. An empty cluster stays put."""
     points, centres = unit_rows(points), unit_rows(centres)
     labels = np.full(len(points), -1)
-    for _ in range(100):
+    for _ in range(steps):
         previous, labels = labels, (points @ centres.T).argmax(axis=1)
         if np.array_equal(previous, labels):
             break
-        for label in np.unique(labels):
-            centres[label] = points[labels == label].sum(axis=0)
+        centres[labels] = 0
+        np.add.at(centres, labels, points)
         centres = unit_rows(centres)
     return labels
 

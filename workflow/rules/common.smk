@@ -20,6 +20,8 @@ from embryomap.errors import InputError
 from embryomap.inputs.download_cache import Patience, cached_path
 from embryomap.plan.config import lambdas, resolve_config, user_files
 from embryomap.plan.experiments import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
+from embryomap.plan.lock import hold_lock
+from embryomap.plan.leftovers import find_leftovers
 from embryomap.plan.resources import Need, Size
 from embryomap.plan.study import as_params, plan_study, source_of
 from embryomap.plan.triggers import (
@@ -31,6 +33,8 @@ from embryomap.plan.triggers import (
     short_digest,
 )
 from embryomap.store.mesh import read_named_mesh
+from embryomap.store.tables import read_table
+from embryomap.pipeline.image_list import image_summary
 
 
 configfile: "config.yaml" if Path("config.yaml").exists() else WORKFLOW.parent / "config.yaml"
@@ -158,6 +162,18 @@ def image_source(wildcards):
 
 def each_batch(pattern):
     return lambda wildcards: expand(pattern, batch=dataset_of(wildcards).batches, **dict(wildcards))
+
+
+def every_batch(pattern):
+    def paths(_):
+        datasets = {} if SOURCE == "matrix" else study().datasets
+        return [
+            p
+            for name, d in datasets.items()
+            for p in expand(pattern, dataset=name, batch=d.batches)
+        ]
+
+    return paths
 
 
 def watched(*keys):

@@ -77,11 +77,7 @@ rule list_downloads:
     input:
         rules.download_image_list.output,
         made(*DOWNLOADED_FILES),
-        lambda _: [
-            path
-            for name, dataset in study().datasets.items()
-            for path in expand(rules.download_images.output, dataset=name, batch=dataset.batches)
-        ],
+        every_batch(rules.download_images.output),
     output:
         f"{RESULTS}/downloads.tsv",
     log:

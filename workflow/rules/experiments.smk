@@ -54,7 +54,8 @@ def experiment_inputs(wildcards):
         "affinity_propagation": terms | dict(genes=at(rules.cocluster.output.genes)),
         "terms_on_domains": domains()
         | dict(enrichment=at(rules.enrich_coclusters.output.table)[0]),
-        "sift_codebook": network | dict(outlines=each_batch(rules.outline.output)(wildcards)),
+        "sift_codebook": network
+        | dict(outlines=each_batch(rules.outline.output.outlines)(wildcards)),
         "timecourse": network | dict(made=made("timecourse")),
     }
     return special.get(wildcards.experiment, network)

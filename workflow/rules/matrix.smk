@@ -1,7 +1,7 @@
 rule measure:
     """Warp the mesh onto each embryo of one batch, and take each triangle's median."""
     input:
-        outlines=rules.outline.output,
+        outlines=[rules.outline.output.outlines],
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,
     output:
@@ -78,7 +78,7 @@ rule import_matrix:
 rule draw_mesh:
     """Draw the mesh over sample embryos."""
     input:
-        outlines=each_batch(rules.outline.output),
+        outlines=each_batch(rules.outline.output.outlines),
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,
         matrix=MATRIX,

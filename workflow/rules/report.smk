@@ -1,7 +1,7 @@
 rule write_provenance:
     """Record the versions, the resolved config and the inputs' checksums."""
     input:
-        rules.list_images.output,
+        every_batch(rules.outline.output.checksums),
     output:
         f"{RESULTS}/provenance.json",
     log:
@@ -67,3 +67,31 @@ rule write_manifest:
         "Writing {output}"
     script:
         "../scripts/write_manifest.py"
+
+
+rule remove_leftovers:
+    """Delete the results of earlier configs."""
+    input:
+        image_list,
+    log:
+        f"{LOGS}/remove_leftovers.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(500),
+        runtime=needs(5),
+    params:
+        files=lambda wildcards: Digested(names=leftovers(wildcards)),
+        code=code("remove_leftovers"),
+    script:
+        "../scripts/remove_leftovers.py"
+
+
+onstart:
+    checked(hold_lock, f"{WORK}/lock")
+
+
+onsuccess:
+    announce_results()

@@ -70,3 +70,24 @@ def all_results(wildcards):
 def in_results(paths):
     """As a param: the files by their names under the results folder."""
     return lambda wildcards: Digested(names=[os.path.relpath(p, RESULTS) for p in paths(wildcards)])
+
+
+def leftovers(wildcards):
+    """Results of earlier configs. A file that no rule could have made is the user's, and stays."""
+    kept = [*all_results(wildcards), *rules.write_manifest.output, *user_files(SETTINGS).values()]
+    return find_leftovers(
+        RESULTS, kept, lambda path: any(rule.is_producer(path) for rule in workflow.rules)
+    )
+
+
+def announce_results():
+    if Path(rules.list_images.output[0]).exists():
+        logger.info(image_summary(read_table(rules.list_images.output[0])))
+    if names := leftovers(None):
+        Path(WORK, "leftovers.txt").write_text("".join(f"{name}\n" for name in names))
+        logger.info(
+            f"{len(names)} files are left over from earlier configs, such as {names[0]}. "
+            f"{WORK}/leftovers.txt names them, and the target remove_leftovers deletes them."
+        )
+    else:
+        Path(WORK, "leftovers.txt").unlink(missing_ok=True)

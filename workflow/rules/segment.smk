@@ -3,7 +3,8 @@ rule outline:
     input:
         image_source,
     output:
-        f"{WORK}/{{dataset}}/outlines/{{batch}}.json",
+        outlines=f"{WORK}/{{dataset}}/outlines/{{batch}}.json",
+        checksums=f"{WORK}/{{dataset}}/checksums/{{batch}}.json",
     log:
         f"{LOGS}/{{dataset}}/outline/{{batch}}.log",
     conda:
@@ -23,7 +24,7 @@ rule outline:
 rule build_template:
     """Mesh the dataset's average ellipse, and solve its elasticity once."""
     input:
-        outlines=[] if SETTINGS["mesh"]["template"] else each_batch(rules.outline.output),
+        outlines=[] if SETTINGS["mesh"]["template"] else each_batch(rules.outline.output.outlines),
     output:
         mesh=f"{GRID}/mesh.json",
         response=f"{GRID_WORK}/response.npz",
@@ -53,7 +54,7 @@ rule build_template:
 rule review_images:
     """Accept or reject each of a dataset's images, and write the outlines."""
     input:
-        outlines=each_batch(rules.outline.output),
+        outlines=each_batch(rules.outline.output.outlines),
         meshes=expand(rules.build_template.output.mesh, grid=GRIDS, allow_missing=True),
         responses=expand(rules.build_template.output.response, grid=GRIDS, allow_missing=True),
     output:
@@ -104,7 +105,7 @@ rule list_images:
 rule draw_contact_sheets:
     """Show the rejected and the most doubtful images, with outline and mesh."""
     input:
-        outlines=each_batch(rules.outline.output),
+        outlines=each_batch(rules.outline.output.outlines),
         review=rules.review_images.output.review,
         mesh=rules.review_images.input.meshes[0],
         response=rules.review_images.input.responses[0],

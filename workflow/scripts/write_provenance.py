@@ -2,4 +2,4 @@ from _job import job
 
 from embryomap.store.provenance import write_provenance
 
-write_provenance(job.params.config, job.params.checksums, job.output[0])
+write_provenance(job.params.config, job.params.checksums, job.input, job.output[0])

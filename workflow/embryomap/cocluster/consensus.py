@@ -10,8 +10,9 @@ from scipy.spatial.distance import pdist
 from embryomap.arrays import Floats, Integers
 from embryomap.cocluster.agreement import adjusted_rand_index, jaccard_indices
 from embryomap.cocluster.em import FINAL_FLOOR, Fit, fit, random_factors, unit_columns
-from embryomap.kmeans import unit_rows
+from embryomap.kmeans import assign_directions, unit_rows
 
+MOST_ROWS = 2000
 SHARPNESS = 6
 """Memberships are raised to this power, so that a runner-up counts only if it is close."""
 REFITS, REFIT_STEPS = 8, 10
@@ -40,7 +41,11 @@ class Consensus:
 def fit_restarts(
     data: Floats, k: int, *, restarts: int, seed: int, max_steps: int, tolerance: float
 ) -> Iterator[Fit]:
-    for rng in np.random.default_rng([seed, k]).spawn(restarts):
+    """Past MOST_ROWS, like images are pooled for the restarts, which are there to find domains."""
+    generator = np.random.default_rng([seed, k])
+    if len(data) > (rows := max(MOST_ROWS, 10 * k)):
+        data = _pooled(data, rows, generator)
+    for rng in generator.spawn(restarts):
         yield fit(
             data, *random_factors(data.shape, k, rng), max_steps=max_steps, tolerance=tolerance
         )
@@ -92,6 +97,15 @@ def fit_images(data: Floats, locations: Floats) -> Fit:
         floor=FINAL_FLOOR,
         hold_locations=True,
     )
+
+
+def _pooled(data: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Sums of like rows. Under the multinomial model, summing proportional rows loses nothing."""
+    shapes = np.sqrt(data)
+    labels = assign_directions(shapes, shapes[rng.choice(len(data), count, replace=False)], steps=4)
+    sums = np.zeros((count, data.shape[1]), data.dtype)
+    np.add.at(sums, labels, data)
+    return sums[np.unique(labels)]
 
 
 def _settle(points: Floats, labels: Integers, k: int) -> Integers:

@@ -1,12 +1,12 @@
 """From a map of pixels to the polygon around them."""
 
 import numpy as np
+from contourpy import contour_generator
 from scipy import ndimage
-from skimage.measure import find_contours
 
 from embryomap.arrays import Booleans, Floats, Points
 from embryomap.errors import UnusableImageError
-from embryomap.mesh.polygon import resample, signed_area, smooth
+from embryomap.mesh.polygon import resample, smooth
 
 OUTLINE_VERTICES = 128
 SMALLEST_AREA = 200
@@ -27,7 +27,9 @@ def fill_holes(mask: Booleans) -> Booleans:
 
 
 def trace(coverage: Floats) -> Points:
-    """The largest closed line on which pixels are half covered, evenly spaced."""
-    contours = [line[:-1, ::-1] - 1 for line in find_contours(np.pad(coverage, 1), 0.5)]
-    longest = max(contours, key=lambda line: abs(signed_area(line)))
+    """The longest closed line on which pixels are half covered, evenly spaced."""
+    contours = [
+        np.asarray(line)[:-1] - 1 for line in contour_generator(z=np.pad(coverage, 1)).lines(0.5)
+    ]
+    longest = max(contours, key=len)
     return resample(smooth(resample(longest, 4 * OUTLINE_VERTICES), 2), OUTLINE_VERTICES)

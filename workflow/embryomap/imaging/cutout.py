@@ -1,10 +1,10 @@
 """Outline a standardised image: one embryo, cut out and laid on white."""
 
 import numpy as np
-from scipy import ndimage
 
 from embryomap.arrays import Floats, Points
 from embryomap.imaging.contour import largest_piece, trace
+from embryomap.imaging.filters import grow, shrink
 
 FAINTEST_TISSUE = 3.5 / 255
 RINGING, STRONGEST_RINGING = 0.2, 0.06
@@ -18,13 +18,14 @@ def outline_cutout(pixels: Floats, is_jpeg: bool = False) -> Points:
     darkness = 1 - np.minimum.reduce(list(np.moveaxis(pixels, 2, 0)))
     # Highlights in pale tissue are as white as the background; closing bridges them.
     gap = 2 * round(max(darkness.shape) / 100) + 1
-    ringing = np.minimum(RINGING * ndimage.maximum_filter(darkness, 15), STRONGEST_RINGING)
-    tissue = np.pad(darkness > np.maximum(is_jpeg * ringing, FAINTEST_TISSUE), gap)
-    closed = ndimage.minimum_filter(ndimage.maximum_filter(tissue, gap), gap)
+    faintest: Floats | float = FAINTEST_TISSUE
+    if is_jpeg:
+        faintest = np.clip(RINGING * grow(darkness, 7), faintest, STRONGEST_RINGING)
+    tissue = np.pad(darkness > faintest, gap)
+    closed = shrink(grow(tissue, gap // 2), gap // 2)
     body = largest_piece(closed[gap:-gap, gap:-gap])
-    reach = 2 * EDGE_BLUR + 1
-    coverage = darkness / np.maximum(ndimage.maximum_filter(darkness, reach), FAINTEST_TISSUE)
-    core = ndimage.minimum_filter(body, reach - 2, mode="nearest")
+    coverage = darkness / np.maximum(grow(darkness, EDGE_BLUR), FAINTEST_TISSUE)
+    core = shrink(body, EDGE_BLUR - 1)
     return trace(np.where(core, 1, coverage * body))
 
 

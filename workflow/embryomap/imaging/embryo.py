@@ -21,6 +21,7 @@ class Embryo:
     saturated: list[float]
     depth: float
     projection: str
+    size: tuple[int, int]
 
 
 @dataclass(frozen=True)

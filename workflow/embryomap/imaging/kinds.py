@@ -25,7 +25,7 @@ class Kind:
 
 
 def recognise(picture: Picture) -> Kind:
-    step = max(1, max(picture.pixels.shape) // 160)
+    step = max(1, max(picture.pixels.shape) // 100)
     pixels = picture.pixels[::step, ::step]
     planes = np.moveaxis(pixels, 2, 0)
     spread = np.maximum.reduce(list(planes)) - np.minimum.reduce(list(planes))

@@ -1,11 +1,11 @@
 """The light behind the embryo, as a smooth surface through the background's pixels."""
 
 import numpy as np
-from scipy import ndimage
 
 from embryomap.arrays import Booleans, Floats
+from embryomap.imaging.filters import grow
 
-FITTED_POINTS = 2500
+FITTED_POINTS = 1000
 
 
 def fit_surface(values: Floats, background: Booleans, degree: int, ceiling: float) -> Floats:
@@ -25,14 +25,18 @@ def fit_surface(values: Floats, background: Booleans, degree: int, ceiling: floa
     # A slight pull towards flat keeps the surface tame where no background constrains it.
     ridge = np.diag(np.r_[1e-9, np.full(used.sum() - 1, 1e-5 * len(rows) + 1e-9)])
     misfit = np.abs(targets - np.median(targets, axis=0)).max(axis=1)
-    overexposed, wanted = targets >= ceiling - 0.004, targets
-    for _ in range(8):
-        typical = np.median(misfit[~overexposed.all(axis=1)]) if not overexposed.all() else 0
-        weighted = design.T / (1 + (misfit / (3 * typical + 3e-3)) ** 2) ** 2
-        solution = np.linalg.solve(weighted @ design + ridge, weighted @ wanted)
-        fitted = design @ solution
-        wanted = np.where(overexposed, np.maximum(fitted, targets), targets)
-        misfit = np.abs(wanted - fitted).max(axis=1)
+    overexposed = targets >= ceiling - 0.004
+    exposed, binding = ~overexposed.all(axis=1), np.ones(targets.shape)
+    for _ in range(6):
+        typical = np.median(misfit[exposed]) if exposed.any() else 0
+        weights = binding.T / (1 + (misfit / (3 * typical + 3e-3)) ** 2) ** 2
+        weighted = design.T * weights[:, None]
+        solution = np.linalg.solve(weighted @ design + ridge, weighted @ targets.T[..., None])[
+            ..., 0
+        ].T
+        errors = design @ solution - targets
+        satisfied = overexposed & (errors > 0)
+        binding, misfit = np.where(satisfied, 0.01, 1), np.abs(errors * ~satisfied).max(axis=1)
     coefficients = np.zeros((channels, degree + 1, degree + 1))
     coefficients[:, used] = solution.T
     return coefficients
@@ -51,8 +55,13 @@ def _powers(size: int, degree: int) -> Floats:
 
 def light_behind(pixels: Floats, inside: Booleans) -> Floats:
     """Coefficients of the light, from a ring of background around the embryo."""
+    step = max(1, max(inside.shape) // 150)
+    pixels, inside = (
+        pixels[step // 2 :: step, step // 2 :: step],
+        inside[step // 2 :: step, step // 2 :: step],
+    )
     width = np.sqrt(inside.sum())
-    clear, near = (ndimage.maximum_filter(inside, 2 * round(f * width) + 3) for f in (0.03, 0.3))
+    clear, near = (grow(inside, round(f * width) + 1) for f in (0.03, 0.3))
     ring = near & ~clear if np.count_nonzero(near & ~clear) >= 50 else ~inside
     return fit_surface(pixels, ring, 2, 1) if ring.any() else white_light(pixels.shape[2])
 

@@ -8,6 +8,7 @@ from skimage.segmentation import watershed
 from embryomap.arrays import Booleans, Floats, Integers, Points
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.contour import largest_piece
+from embryomap.imaging.filters import grow, shrink
 from embryomap.mesh.ellipse import Ellipse, conic_fit
 
 WAIST = 0.8
@@ -15,6 +16,8 @@ WAIST = 0.8
 DEBRIS = 0.4
 """What is thinner than this share of the embryo's width does not belong to it."""
 THINNEST_BODY = 2
+PARTING_SIDE = 160
+"""A larger image is parted at half its size."""
 OWN_BULGE, FOREIGN_REACH = 0.15, 0.45
 """Distances beyond an embryo's ellipse, in minor semi-axes."""
 LOBE = 0.15
@@ -26,21 +29,23 @@ SECTORS = 10
 
 def part_bodies(objects: Booleans) -> Integers:
     """Label the objects, cutting those that touch at their waists."""
-    depth = ndimage.distance_transform_edt(objects)
+    step = -(-max(objects.shape) // PARTING_SIDE)
+    coarse = objects[::step, ::step]
+    depth = step * ndimage.distance_transform_edt(coarse)
     if depth.max() <= THINNEST_BODY:
         raise UnusableImageError("no embryo: nothing stands out from the background")
     flooded = reconstruction(WAIST * depth, depth)
-    markers, _ = ndimage.label(
-        local_maxima(flooded) & (flooded > THINNEST_BODY * WAIST), np.ones((3, 3))
-    )
-    return np.asarray(watershed(-depth, markers, mask=objects))
+    summits = local_maxima(flooded) & (flooded > THINNEST_BODY * WAIST)
+    bodies = watershed(-depth, ndimage.label(summits, np.ones((3, 3)))[0], mask=coarse)
+    bodies = np.where(bodies, bodies, grow(bodies, 1)).repeat(step, axis=0).repeat(step, axis=1)
+    return np.asarray(bodies[: objects.shape[0], : objects.shape[1]] * objects)
 
 
 def central_body(bodies: Integers) -> Booleans:
     """The body with the most weight near the middle of the frame, with its own small lobes."""
     weights = np.bincount(bodies.ravel(), _centrality(bodies.shape).ravel())
     body = bodies == weights[1:].argmax() + 1
-    lobes = np.setdiff1d(bodies[ndimage.maximum_filter(body, 3)], [0, *_at_frame(bodies)])
+    lobes = np.setdiff1d(bodies[grow(body, 1)], [0, *_at_frame(bodies)])
     lobes = lobes[np.bincount(bodies.ravel())[lobes] < LOBE * body.sum()]
     return np.asarray(body | np.isin(bodies, lobes))
 
@@ -66,7 +71,7 @@ def without_neighbours(body: Booleans, objects: Booleans) -> Booleans:
 
     This parts embryos that lie side by side, and so have no waist between them.
     """
-    free_edge = np.argwhere(body & ~ndimage.minimum_filter(objects, 3, mode="nearest"))[:, ::-1]
+    free_edge = np.argwhere(body & ~shrink(objects, 1))[:, ::-1]
     ellipse = _dominant_ellipse(free_edge.astype(float), np.argwhere(body)[:, ::-1].mean(axis=0))
     if ellipse is None:
         return body
@@ -79,7 +84,7 @@ def without_neighbours(body: Booleans, objects: Booleans) -> Booleans:
     far = np.unique(pieces[beyond > FOREIGN_REACH])
     foreign = np.isin(pieces, far[is_large[far]])
     # The cut runs along the ellipse itself, not along the bulge that is allowed elsewhere.
-    foreign = ndimage.maximum_filter(foreign, 2 * round(OWN_BULGE * ellipse.minor) + 1)
+    foreign = grow(foreign, round(OWN_BULGE * ellipse.minor))
     return np.asarray(body & ~(foreign & (beyond > 0)))
 
 
@@ -88,9 +93,12 @@ def _at_frame(labels: Integers) -> Integers:
 
 
 def without_debris(body: Booleans) -> Booleans:
-    depth = ndimage.distance_transform_edt(body)
-    radius = DEBRIS * depth.max()
-    return largest_piece(body & (ndimage.distance_transform_edt(depth <= radius) <= radius + 1))
+    kept = body.copy()
+    for box in ndimage.find_objects(grow(body, 1).astype(np.uint8)):
+        depth = ndimage.distance_transform_edt(body[box])
+        radius = DEBRIS * depth.max()
+        kept[box] &= ndimage.distance_transform_edt(depth <= radius) <= radius + 1
+    return largest_piece(kept)
 
 
 def _dominant_ellipse(points: Points, centre: Points) -> Ellipse | None:
@@ -98,7 +106,7 @@ def _dominant_ellipse(points: Points, centre: Points) -> Ellipse | None:
     if len(points) < 3 * SECTORS:
         return None
     points = points[np.argsort(np.arctan2(*(points - centre).T))]
-    points = points[:: max(1, len(points) // 150)]
+    points = points[:: max(1, len(points) // 100)]
     sector = np.arange(len(points)) * SECTORS // len(points)
     starts = [np.ones(len(points), bool)]
     starts += [
@@ -117,6 +125,6 @@ def _dominant_ellipse(points: Points, centre: Points) -> Ellipse | None:
             score *= min(ellipse.aspect / SLENDER, 1)
             if score > best_score:
                 best, best_score = ellipse, score
-        if best_score > 0.8 * len(points):
+        if best_score > 0.8 * len(points) or (best is ellipse and used.mean() > 0.93):
             break
     return best

@@ -1,5 +1,6 @@
 """Outline the central embryo of a raw photograph."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,12 +16,12 @@ from embryomap.imaging.picture import Picture
 from embryomap.imaging.snapping import snap
 from embryomap.mesh.polygon import outward_normals
 
-WORKING_SIDE = 256
+WORKING_SIDE = 200
 ZOOM_BELOW = 0.4
 """An embryo that spans less of the frame than this is outlined again, in a closer crop."""
 SMALL = 0.16
 """Below this share of the frame, the central body may be no single, whole embryo."""
-MOST_MOTTLE = 0.025
+MOST_MOTTLE = 0.015
 CROWD = 4
 """Other bodies of its size, beside a small central one, that make a field of many."""
 
@@ -34,12 +35,15 @@ class Found:
     touching: float = 0
 
 
-def outline_photograph(picture: Picture, kind: Kind) -> Found:
+def outline_photograph(picture: Picture, kind: Kind, in_detail: Callable[[], Picture]) -> Found:
+    """`in_detail` gives the same picture with more pixels, and is called for a small embryo."""
     found = _outline(picture.shrunk(WORKING_SIDE), kind)
-    outline = picture.from_file(found.outline)
-    span, frame = np.ptp(outline, axis=0).max(), max(picture.pixels.shape)
-    if span > ZOOM_BELOW * frame or frame <= WORKING_SIDE:
+    frame = max(picture.file_size)
+    if np.ptp(found.outline, axis=0).max() > ZOOM_BELOW * frame or frame <= WORKING_SIDE:
         return found
+    picture = in_detail()
+    outline = picture.from_file(found.outline)
+    span = np.ptp(outline, axis=0).max()
     left, top = np.maximum(outline.min(axis=0) - 0.3 * span, 0).astype(int)
     right, bottom = (outline.max(axis=0) + 0.3 * span).astype(int)
     pixels = picture.pixels[top:bottom, left:right]
@@ -49,7 +53,7 @@ def outline_photograph(picture: Picture, kind: Kind) -> Found:
 
 
 def _outline(picture: Picture, kind: Kind) -> Found:
-    evidence = gather_evidence(*_levels(picture.pixels, kind))
+    evidence = gather_evidence(*_levels(picture.pixels, kind), glows=kind.name == FLUORESCENT)
     bodies = part_bodies(evidence.objects)
     central = central_body(bodies)
     own = central_embryo(central, evidence.objects)

@@ -8,13 +8,13 @@ from embryomap.arrays import Floats, Points
 def signed_area(polygon: Points) -> float:
     """Positive where the polar angle grows along the polygon."""
     x, y = polygon.T
-    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+    return float(x[:-1] @ y[1:] - y[:-1] @ x[1:] + x[-1] * y[0] - y[-1] * x[0]) / 2
 
 
 def arc_lengths(polygon: Points) -> Floats:
     """Distance along the polygon to each vertex; one more entry holds the perimeter."""
-    sides = np.hypot(*(np.roll(polygon, -1, axis=0) - polygon).T)
-    return np.concatenate([[0], np.cumsum(sides)])
+    sides = np.diff(polygon, axis=0, prepend=polygon[:1], append=polygon[:1])
+    return np.cumsum(np.hypot(sides[:, 0], sides[:, 1]))
 
 
 def points_along(polygon: Points, distances: Floats) -> Points:

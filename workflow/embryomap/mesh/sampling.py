@@ -10,7 +10,9 @@ from embryomap.mesh.polygon import outward_normals
 
 def interior_pixels(outline: Points, shape: tuple[int, ...], rim: float) -> Booleans:
     """The pixels more than `rim` pixels inside the outline, where no background leaks in."""
-    inside = fill_polygon(outline - rim * outward_normals(outline), shape[0], shape[1])
+    inside = fill_polygon(
+        np.ascontiguousarray(outline - rim * outward_normals(outline)), shape[0], shape[1]
+    )
     if not inside.any():
         raise UnusableImageError("no embryo: the outline holds no pixels")
     return inside

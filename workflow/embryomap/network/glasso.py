@@ -16,6 +16,12 @@ from scipy.sparse.csgraph import connected_components
 from embryomap.arrays import Floats, Integers
 from embryomap.compiled import compiled
 
+OVERSHOOT = 0.55
+SMALL_BLOCK = 200
+"""A smaller component costs next to nothing, so it is solved a hundred times as exactly."""
+PATIENT_SWEEPS = 60
+"""After this many, only plain sweeps are made, which are certain to converge."""
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -90,15 +96,22 @@ class _Block:
         covariance += kernel
         np.fill_diagonal(covariance, kernel.diagonal() + self.penalty)
         arrays = self.kernel, self.covariance, self.coefficients
-        change, check_below = 1.0, tolerance / 10
+        is_small = self.stop - self.start < SMALL_BLOCK
+        change, check_below, overshoot = 1.0, tolerance / (1000 if is_small else 20), 0.0
         for sweep in range(1, max_sweeps + 1):
-            change = _sweep(*arrays, self.start, self.stop, self.penalty, change / 100)
-            if change < check_below or sweep == max_sweeps:
+            previous = change
+            change = _sweep(*arrays, self.start, self.stop, self.penalty, change / 30, overshoot)
+            if (change < check_below and not overshoot) or sweep == max_sweeps:
                 precision = _precision(covariance, self.coefficients[span])
                 violation = self._violation(precision, span)
                 if violation <= tolerance:
                     break
                 check_below = change * tolerance / min(violation, 1)
+            # Over-relaxation pays where progress is slow. The last sweep is always a plain one.
+            if change < check_below or sweep > PATIENT_SWEEPS:
+                overshoot = 0
+            elif sweep > 1 and change > previous / (1.5 if is_small else 3):
+                overshoot = OVERSHOOT
         return precision, violation
 
     def _violation(self, precision: sparse.coo_array, span: tuple[slice, slice]) -> float:
@@ -137,11 +150,11 @@ def _sweep(
     stop: int,
     penalty: float,
     accuracy: float,
+    overshoot: float,
 ) -> float:
     """Update every column of W once, and return the largest change."""
     size = stop - start
-    active = np.empty(size, np.int64)
-    column = np.empty(size)
+    active, column = np.empty(size, np.int64), np.empty(size)
     largest = 0.0
     for j in range(size):
         target, beta = kernel[start + j, start:stop], coefficients[start + j, start:stop]
@@ -152,27 +165,53 @@ def _sweep(
                 count += 1
         while True:
             _lasso(covariance, start, active[:count], target, beta, penalty, accuracy)
-            column[:] = 0
-            for i in active[:count]:
-                weight, row = beta[i], covariance[start + i, start:stop]
-                if weight != 0:
-                    for k in range(size):
-                        column[k] += weight * row[k]
-            column[j] = covariance[start + j, start + j]
+            _combine_rows(covariance, start, active[:count], beta[active[:count]], column)
+            column[j] = target[j]
             settled = count
-            for i in range(size):
-                violates = abs(target[i] - column[i]) > penalty + accuracy
-                if violates and i != j and i not in active[:settled]:
-                    active[count] = i
-                    count += 1
+            if _count_beyond(column, target, penalty + accuracy):
+                for i in range(size):
+                    if (
+                        abs(target[i] - column[i]) > penalty + accuracy
+                        and i not in active[:settled]
+                    ):
+                        active[count] = i
+                        count += 1
             if count == settled:
                 break
         row = covariance[start + j, start:stop]
+        column[j] = row[j]
+        if _count_beyond(column, row, largest):
+            largest = np.abs(column - row).max()
         for i in range(size):
-            largest = max(largest, abs(column[i] - row[i]))
-            row[i] = column[i]
-            covariance[start + i, start + j] = column[i]
+            row[i] = column[i] + overshoot * (column[i] - row[i])
+        for i in range(size):
+            covariance[start + i, start + j] = row[i]
     return largest
+
+
+@compiled
+def _combine_rows(matrix: Floats, start: int, rows: Integers, weights: Floats, out: Floats) -> None:
+    """A weighted sum of a block's rows, four at a time to spare the memory traffic."""
+    stop, whole = start + len(out), len(rows) // 4 * 4
+    out[:] = 0
+    for n in range(0, whole, 4):
+        a, b = matrix[start + rows[n], start:stop], matrix[start + rows[n + 1], start:stop]
+        c, d = matrix[start + rows[n + 2], start:stop], matrix[start + rows[n + 3], start:stop]
+        wa, wb, wc, wd = weights[n], weights[n + 1], weights[n + 2], weights[n + 3]
+        for i in range(len(out)):
+            out[i] += wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i]
+    for n in range(whole, len(rows)):
+        a, wa = matrix[start + rows[n], start:stop], weights[n]
+        for i in range(len(out)):
+            out[i] += wa * a[i]
+
+
+@compiled
+def _count_beyond(first: Floats, second: Floats, distance: float) -> int:
+    count = 0
+    for i in range(len(first)):
+        count += abs(first[i] - second[i]) > distance
+    return count
 
 
 @compiled
@@ -216,12 +255,11 @@ def _residual_norm(
     size = len(offsets) - 1
     sums, residual = np.zeros(size), np.empty(size)
     for i in range(size):
-        residual[:] = 0
-        residual[i] = 1
-        for entry in range(offsets[i], offsets[i + 1]):
-            weight, row = values[entry], covariance[start + columns[entry], start : start + size]
-            for k in range(size):
-                residual[k] -= weight * row[k]
+        entries = slice(offsets[i], offsets[i + 1])
+        _combine_rows(
+            covariance, start, columns[entries].astype(np.int64), values[entries], residual
+        )
+        residual[i] -= 1
         for k in range(size):
             sums[k] += abs(residual[k])
     return sums.max()

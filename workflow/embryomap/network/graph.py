@@ -54,13 +54,16 @@ def select_lambda(networks: Mapping[float, Edges], edges_per_gene: float) -> flo
 
 
 def find_hubs(degrees: Integers, fraction: float) -> Integers:
-    """The top `fraction` of connected genes by degree, with any that tie with the last of them."""
+    """The top `fraction` of connected genes by degree.
+
+    Genes of one degree are in or out together: in, unless that would double the number of hubs.
+    """
     ranked = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
     if not len(ranked):
         return ranked
-    lowest = degrees[ranked[int(np.ceil(round(fraction * len(ranked), 9))) - 1]]
-    # Where even the least connected gene would pass, no gene stands out.
-    return ranked[degrees[ranked] >= max(lowest, degrees[ranked[-1]] + 1)]
+    quota = int(np.ceil(round(fraction * len(ranked), 9)))
+    lowest = degrees[ranked[quota - 1]]
+    return ranked[degrees[ranked] >= lowest + (np.sum(degrees >= lowest) >= 2 * quota)]
 
 
 def degree_distribution(degrees: Integers) -> tuple[Integers, Floats]:

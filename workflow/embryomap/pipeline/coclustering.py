@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from embryomap.arrays import Booleans, Floats, Integers, Points
-from embryomap.cocluster.consensus import Consensus, find_consensus, fit_consensus, fit_restarts
+from embryomap.cocluster.consensus import (
+    Consensus,
+    find_consensus,
+    fit_consensus,
+    fit_images,
+    fit_restarts,
+)
 from embryomap.cocluster.em import normalise
 from embryomap.mesh.cells import Cells
 from embryomap.patterns import Patterns, without_unused
@@ -50,6 +56,7 @@ def cocluster_tables(patterns: Patterns, cells: Cells, k: int, **fitting: Any) -
     consensus = _from_anterior(
         find_consensus([fit.locations for fit in fits]), cells.centres[reached]
     )
+    best = min(fits, key=lambda fit: fit.divergences[-1])
     final = fit_consensus(data, consensus)
     genes, gene_weights = _memberships(rows, final.images)
     domains, domain_weights = _memberships(places, final.locations, consensus.labels)
@@ -60,7 +67,7 @@ def cocluster_tables(patterns: Patterns, cells: Cells, k: int, **fitting: Any) -
     clusters["stability"] = known * consensus.domain_stability.round(3)
     summary |= {
         "divergence": round(final.divergences[-1], 5),
-        "best_restart_divergence": round(min(fit.divergences[-1] for fit in fits), 5),
+        "best_restart_divergence": round(fit_images(data, best.locations).divergences[-1], 5),
         "restarts": len(fits),
         "restarts_converged": sum(fit.converged for fit in fits),
         "stability": round(known * consensus.domain_stability.mean(), 3),

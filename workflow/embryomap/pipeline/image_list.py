@@ -37,3 +37,8 @@ def _nothing_usable(table: pd.DataFrame) -> str:
         for _, rows in kinds
     ]
     return "\n".join([f"None of the {len(table)} images can be used.", *lines])
+
+
+def image_summary(images: pd.DataFrame) -> str:
+    used = images["status"] == "ok"
+    return f"{used.sum():,} images were used and {(~used).sum():,} rejected; see images.tsv."

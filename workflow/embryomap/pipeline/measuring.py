@@ -20,6 +20,7 @@ from embryomap.mesh.warp import ElasticMesh
 from embryomap.pipeline.stains import Stain
 from embryomap.progress import progress
 
+PIXELS_PER_TRIANGLE, SIDES = 50, (400, 800, 1600)
 RIM_PIXELS, RIM_SHARE = 1.5, 0.04
 """The band inside the outline that background leaks into: the wider of some pixels, and a
 share of the minor semi-axis."""
@@ -51,6 +52,13 @@ def measure_stain(picture: Picture, stain: Stain, mesh: ElasticMesh, vertices: P
     )
 
 
+def _side_for(stain: Stain, mesh: ElasticMesh) -> int:
+    """Decoding takes most of the time, so a large file is read only as finely as the mesh needs."""
+    area = np.pi * stain.embryo.ellipse.major * stain.embryo.ellipse.minor
+    reduction = np.sqrt(area / (PIXELS_PER_TRIANGLE * len(mesh.template.triangles)))
+    return next((side for side in SIDES if side * reduction >= max(stain.embryo.size)), SIDES[-1])
+
+
 def measure_batch(
     stains: Sequence[Stain], mesh: ElasticMesh, stacks: StackSettings
 ) -> dict[str, list[Any]]:
@@ -68,7 +76,9 @@ def measure_batch(
             "kind": stain.embryo.kind.name,
             "measure": stain.measure,
             "depth": stain.embryo.depth,
-            "values": measure_stain(read(stain.path), stain, mesh, vertices).astype(np.float32),
+            "values": measure_stain(
+                read(stain.path, longest_side=_side_for(stain, mesh)), stain, mesh, vertices
+            ).astype(np.float32),
         }
         for name, value in row.items():
             measured[name].append(value)

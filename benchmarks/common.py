@@ -1,0 +1,36 @@
+"""What the benchmarks share."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from embryomap.arrays import Floats
+from embryomap.inputs.matrix import GivenMatrix, read_given_matrix
+from embryomap.mesh.elasticity import interior_response
+from embryomap.mesh.meshing import mesh_ellipse
+from embryomap.mesh.template import TYPICAL_ASPECT
+from embryomap.mesh.warp import ElasticMesh
+from embryomap.pipeline.single import pattern_of_file
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The best of several runs, which leaves out compilation and other programs' noise."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def elastic_mesh(triangles: int) -> ElasticMesh:
+    template = mesh_ellipse(TYPICAL_ASPECT, triangles)
+    return ElasticMesh(template, interior_response(template))
+
+
+def wu2016(data: Path) -> GivenMatrix:
+    return read_given_matrix(f"{data}/wu2016/values.tsv.gz", f"{data}/wu2016/locations.tsv")
+
+
+def matrix_row(path: Path, mesh: ElasticMesh) -> Floats:
+    return pattern_of_file(str(path), mesh, flip="none").values

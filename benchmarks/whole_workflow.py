@@ -1,0 +1,87 @@
+"""The default workflow on a synthetic study of BDGP's size, on two cores."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.synthetic_study import write_study
+
+IMAGES, GENES, DATASETS = 67_400, 3500, 6
+SAMPLED_IMAGES = 40
+SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
+JOB_PER_IMAGE = f"""
+rule all:
+    input: expand("{{image}}.row", image=range({SAMPLED_IMAGES}))
+rule outline:
+    output: "{{image}}.outline"
+    script: "nothing.py"
+rule measure:
+    input: "{{image}}.outline"
+    output: "{{image}}.row"
+    script: "nothing.py"
+"""
+NOTHING = "import numpy, PIL.Image\nopen(snakemake.output[0], 'w').close()\n"
+"""Each job starts Python and imports the least that could open an image, but does no work."""
+
+
+def run(data: Path) -> Iterator[str]:
+    with TemporaryDirectory() as scratch:
+        peer, folder = Path(scratch, "peer"), Path(scratch, "study")
+        peer.mkdir()
+        (peer / "Snakefile").write_text(JOB_PER_IMAGE)
+        (peer / "nothing.py").write_text(NOTHING)
+        overhead = _snakemake(peer, peer / "Snakefile")[0] - _snakemake(peer, peer / "Snakefile")[0]
+        peer_time = overhead / SAMPLED_IMAGES * IMAGES
+        yield f"a job per image and step: {overhead / SAMPLED_IMAGES / 2:.2f} s a job, {peer_time / 3600:.1f} h in all"
+
+        sheet = write_study(folder, IMAGES, GENES, DATASETS)
+        matrices = [
+            f"{{}}/{stage}_lateral/mesh311/matrix.tsv.gz" for stage in sheet["stage"].unique()
+        ]
+        times = {}
+        for name, rows in (("tenth", sheet[::10]), ("whole", sheet)):
+            rows.to_csv(folder / f"{name}.tsv", sep="\t", index=False)
+            config = {
+                "samples": f"{name}.tsv",
+                "results": name,
+                "annotations": {"anatomy": "anatomy.csv"},
+            }
+            (folder / "config.yaml").write_text(json.dumps(config))
+            yield f"{len(rows):,} images: a dry run takes {_snakemake(folder, SNAKEFILE, '--dry-run')[0]:.1f} s"
+            times[name], peak = _snakemake(
+                folder, SNAKEFILE, *(path.format(name) for path in matrices)
+            )
+            yield f"{len(rows):,} images to matrices: {times[name]:.0f} s, largest process {peak:.2f} GB"
+        yield f"ten times the images take {times['whole'] / times['tenth']:.1f} times as long"
+        rest, later_peak = _snakemake(folder, SNAKEFILE)
+        total = times["whole"] + rest
+        yield (
+            f"the whole workflow: {total / 60:.1f} min, {peer_time / total:.0f}x faster; largest "
+            f"process {max(peak, later_peak):.2f} GB; report {(folder / 'whole/report.html').stat().st_size / 1e6:.1f} MB"
+        )
+
+
+def _snakemake(folder: Path, snakefile: Path, *arguments: str) -> tuple[float, float]:
+    """Seconds, and the peak memory in GB of the largest process."""
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        *arguments,
+        "--snakefile",
+        str(snakefile),
+        "--cores",
+        "2",
+    ]
+    started = time.perf_counter()
+    with open(folder / "snakemake.log", "w") as log:
+        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError((folder / "snakemake.log").read_text()[-5000:])
+    return time.perf_counter() - started, usage.ru_maxrss / 1e6

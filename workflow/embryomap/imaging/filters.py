@@ -1,0 +1,27 @@
+"""Maximum and minimum over a small square. Shifted slices beat scipy's filters several times."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def grow(image: NDArray[Any], radius: int) -> NDArray[Any]:
+    return _extreme(image, radius, np.maximum)
+
+
+def shrink(image: NDArray[Any], radius: int) -> NDArray[Any]:
+    return _extreme(image, radius, np.minimum)
+
+
+def _extreme(image: NDArray[Any], radius: int, pick: np.ufunc) -> NDArray[Any]:
+    for _ in range(2):
+        reached = 0
+        while reached < radius:
+            step = min(reached + 1, radius - reached)
+            wider = image.copy(order="K")
+            pick(wider[step:], image[:-step], out=wider[step:])
+            pick(wider[:-step], image[step:], out=wider[:-step])
+            image, reached = wider, reached + step
+        image = image.T
+    return image
