@@ -12,6 +12,7 @@ include: "workflow/rules/matrix.smk"
 include: "workflow/rules/coclusters.smk"
 include: "workflow/rules/network.smk"
 include: "workflow/rules/enrichment.smk"
+include: "workflow/rules/compare.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/experiments.smk"
 include: "workflow/rules/reproduce.smk"
@@ -42,6 +43,11 @@ rule coclusters:
 rule network:
     input:
         network_results,
+
+
+rule compare:
+    input:
+        comparison_results,
 
 
 rule reproduce:

@@ -14,6 +14,7 @@ results: results # the folder for all outputs
 seed: 0 # of every random step
 batches: auto # jobs for a dataset's images: auto, a number, or per_image
 control: null # the control's name, where the sheet has several conditions
+reference: null # the results folder of another run, to place this study in
 
 annotations: # each optional; without any, enrichment is skipped
   gene_ids: null # FlyBase's fbgn_annotation_ID table
@@ -45,7 +46,7 @@ network:
   lambdas: {start: 0.5, stop: 1.0, count: 21} # the sweep
   lambda: null # fix the selected lambda
   edges_per_gene: 2.5 # otherwise select the lambda that comes closest to this
-  tolerance: 1.0e-4 # on the optimality conditions
+  tolerance: 1.0e-3 # on the optimality conditions
   max_sweeps: 500 # before a lambda is reported as not converged
   resamples: 50 # for the support of edges; 0 leaves it out
   modules: 12 # spectral modules
@@ -56,6 +57,17 @@ enrichment:
   fdr: 0.05 # the false discovery rate behind `significant`
   list_up_to_p: 0.05 # tables list the terms up to this raw p-value; 1 lists every overlap
   permutations: 200 # of the gene names, for the null
+
+conditions:
+  alpha: 0.01 # a gene's chance of showing a false difference anywhere in the embryo
+  permutations: 5000 # relabellings of the embryos; all are tried where there are fewer
+
+profiles:
+  genes_drawn: 48 # in the figure; the tables hold all
+
+placement:
+  k: null # of the reference's domains; null takes its suggested k
+  nearest: 10 # reference genes listed for each gene
 
 reproduce: # the target that reruns the papers' experiments
   genes: [hb, fj, Blimp-1, Oatp74D, bcd, slp1] # of the small network

@@ -31,8 +31,9 @@ def run(data: Path) -> Iterator[str]:
             steps += em.STEPS_PER_CHECK
         ours.append(seconds(partial(fit, max_steps=steps)))
         missed = " (not reached)" * (trace[-1] > reached[0])
-        yield f"seed {seed}: KL {reached[0]:.4f} after {steps} steps{missed}, {ours[-1]:.2f} s against {plain[-1]:.2f} s"
-    yield f"ours {np.mean(ours):.2f} s, plain EM {np.mean(plain):.2f} s: {sum(plain) / sum(ours):.1f}x faster"
+        yield f"seed {seed}: KL {reached[0]:.4f} after {steps} steps{missed}"
+    ratio = sum(plain) / sum(ours)
+    yield f"ours {np.mean(ours):.2f} s, plain EM {np.mean(plain):.2f} s: {ratio:.1f}x faster"
 
     model = NMF(
         K,

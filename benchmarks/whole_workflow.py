@@ -37,14 +37,15 @@ def run(data: Path) -> Iterator[str]:
         (peer / "nothing.py").write_text(NOTHING)
         overhead = _snakemake(peer, peer / "Snakefile")[0] - _snakemake(peer, peer / "Snakefile")[0]
         peer_time = overhead / SAMPLED_IMAGES * IMAGES
-        yield f"a job per image and step: {overhead / SAMPLED_IMAGES / 2:.2f} s a job, {peer_time / 3600:.1f} h in all"
+        per_job = overhead / SAMPLED_IMAGES / 2
+        yield f"a job per image and step: {per_job:.2f} s a job, {peer_time / 3600:.1f} h in all"
 
         sheet = write_study(folder, IMAGES, GENES, DATASETS)
         matrices = [
             f"{{}}/{stage}_lateral/mesh311/matrix.tsv.gz" for stage in sheet["stage"].unique()
         ]
         times = {}
-        for name, rows in (("tenth", sheet[::10]), ("whole", sheet)):
+        for name, rows in (("tenth", sheet[sheet["gene"].str.endswith("0")]), ("whole", sheet)):
             rows.to_csv(folder / f"{name}.tsv", sep="\t", index=False)
             config = {
                 "samples": f"{name}.tsv",
@@ -52,17 +53,19 @@ def run(data: Path) -> Iterator[str]:
                 "annotations": {"anatomy": "anatomy.csv"},
             }
             (folder / "config.yaml").write_text(json.dumps(config))
-            yield f"{len(rows):,} images: a dry run takes {_snakemake(folder, SNAKEFILE, '--dry-run')[0]:.1f} s"
-            times[name], peak = _snakemake(
-                folder, SNAKEFILE, *(path.format(name) for path in matrices)
+            dry_run = _snakemake(folder, SNAKEFILE, "--dry-run")[0]
+            targets = [path.format(name) for path in matrices]
+            times[name], peak = _snakemake(folder, SNAKEFILE, *targets)
+            yield (
+                f"{len(rows):,} images: dry run {dry_run:.1f} s, to matrices {times[name]:.0f} s, "
+                f"largest process {peak:.2f} GB"
             )
-            yield f"{len(rows):,} images to matrices: {times[name]:.0f} s, largest process {peak:.2f} GB"
         yield f"ten times the images take {times['whole'] / times['tenth']:.1f} times as long"
         rest, later_peak = _snakemake(folder, SNAKEFILE)
-        total = times["whole"] + rest
+        total, report = times["whole"] + rest, (folder / "whole/report.html").stat().st_size
         yield (
-            f"the whole workflow: {total / 60:.1f} min, {peer_time / total:.0f}x faster; largest "
-            f"process {max(peak, later_peak):.2f} GB; report {(folder / 'whole/report.html').stat().st_size / 1e6:.1f} MB"
+            f"the whole workflow: {total / 60:.1f} min, {peer_time / total:.0f}x faster; "
+            f"largest process {max(peak, later_peak):.2f} GB; report {report / 1e6:.1f} MB"
         )
 
 

@@ -90,21 +90,6 @@ def synthetic_embryo(module, seed=0):
     return render_embryo(MODULES[module], np.random.default_rng(seed))
 
 
-def photograph(cutout, tilt, scale, shift=(0, 0), size=(760, 540)):
-    """A cut-out under tinted, uneven light, turned clockwise by `tilt`; and where it lies."""
-    image = Image.fromarray(cutout)
-    image = image.resize([round(side * scale) for side in image.size], Image.Resampling.BICUBIC)
-    canvas = Image.new("RGB", size, "white")
-    canvas.paste(image, ((size[0] - image.width) // 2, (size[1] - image.height) // 2))
-    turned = np.asarray(
-        canvas.rotate(-tilt, Image.Resampling.BICUBIC, translate=shift, fillcolor="white")
-    )
-    y, x = np.indices(turned.shape[:2]) / size[0]
-    light = (1 - 0.15 * x - 0.4 * (y - 0.3) ** 2)[..., None] * (0.88, 0.85, 0.95)
-    noise = np.random.default_rng(0).normal(0, 1.5, turned.shape)
-    return np.clip(turned * light + noise, 0, 255).astype(np.uint8), turned.min(axis=2) < 240
-
-
 def fluorescent_stack(modules):
     """(channels, y, x) 12-bit values: one embryo, with a pattern and a glow in each channel."""
     rng = np.random.default_rng(0)

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from support import matrix_row, photograph, synthetic_embryo
+from support import matrix_row, synthetic_embryo
 
+from embryomap.demo.photographs import photograph
 from embryomap.imaging.embryo import Embryo
 from embryomap.mesh.sampling import fill_polygon
 from embryomap.pipeline.outlining import outline_file

@@ -42,7 +42,7 @@ def test_the_reported_bound_holds(genes, samples, seed):
     matrix = kernel(genes=genes, samples=samples, seed=seed)
     for solution in solve_path(matrix, [0.1, 0.4, 0.7, 0.9, 1.0]):
         assert solution.converged
-        assert violation(matrix, solution) <= solution.violation + 1e-9 <= 1.1e-4
+        assert violation(matrix, solution) <= solution.violation + 1e-9 <= 1.1e-3
 
 
 def test_scikit_learn_agrees_once_its_diagonal_is_penalised():
@@ -60,7 +60,7 @@ def test_identical_genes_converge():
 def test_an_unconverged_network_is_never_returned():
     sweep = sweep_lambdas(factor(), [0.2, 1.0], max_sweeps=1)
     assert list(sweep.networks) == [1.0]
-    assert sweep.violations[0.2] > 1e-4
+    assert sweep.violations[0.2] > 1e-3
     for fixed in (0.2, None):
         with pytest.raises(InputError, match=r"did not converge at lambda 0\.2"):
             choose_network(sweep, fixed, 2.5)

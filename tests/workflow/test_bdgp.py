@@ -11,8 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 from PIL import Image
-from support import Project, photograph, synthetic_embryo, table
+from support import Project, synthetic_embryo, table
 
+from embryomap.demo.photographs import photograph
 from embryomap.errors import InputError
 from embryomap.inputs.bdgp import read_image_list
 from embryomap.inputs.download import Downloader

@@ -1,7 +1,9 @@
 import numpy as np
 import tifffile
 from PIL import Image
-from support import Project, fluorescent_stack, photograph, synthetic_embryo, table
+from support import Project, fluorescent_stack, synthetic_embryo, table
+
+from embryomap.demo.photographs import photograph
 
 MATRIX = "results/all/mesh311/matrix.tsv.gz"
 

@@ -1,6 +1,7 @@
 """The image-by-location matrix, with what its rows and columns stand for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -26,22 +27,36 @@ class Patterns:
         """The rows that domains and networks are fitted on. Conditions are never pooled."""
         return self if control is None else self.where(self.rows["condition"] == control)
 
-    @property
+    @cached_property
     def genes(self) -> list[str]:
         return sorted(set(self.rows["gene"]))
 
-    @property
+    @cached_property
     def gene_of_row(self) -> Integers:
         """Positions in `genes`."""
         return pd.Index(self.genes).get_indexer(pd.Index(self.rows["gene"]))
 
-    @property
+    @cached_property
     def symbols(self) -> dict[str, str]:
         return dict(zip(self.rows["gene"], self.rows["symbol"], strict=True))
 
     def gene_means(self) -> Floats:
         """(genes, locations)."""
         return pd.DataFrame(self.values).groupby(self.gene_of_row).mean().to_numpy()
+
+    @cached_property
+    def genes_and_symbols(self) -> pd.DataFrame:
+        """In the order of `genes`."""
+        return pd.DataFrame(
+            {"gene": self.genes, "symbol": map(self.symbols.get, self.genes)}, dtype=object
+        )
+
+    def means_by_condition(self) -> tuple[pd.DataFrame, Floats]:
+        """A row for each gene and condition, with its `n_images`, and their mean patterns."""
+        groups = pd.DataFrame(self.values).groupby(
+            [self.rows[c] for c in ("gene", "symbol", "condition")]
+        )
+        return groups.size().rename("n_images").reset_index(), groups.mean().to_numpy()
 
     def most_distinct(self, count: int) -> "Patterns":
         """Strong patterns of different genes, each as unlike those before it as can be."""

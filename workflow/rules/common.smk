@@ -16,12 +16,16 @@ if (WORKFLOW / "embryomap").is_dir():
         PYTHONPATH=os.pathsep.join(filter(None, [str(WORKFLOW), os.getenv("PYTHONPATH")]))
     )
 
+import pandas as pd
+
 from embryomap.errors import InputError
 from embryomap.inputs.download_cache import Patience, cached_path
+from embryomap.inputs.samples import EXTRA_PREFIX
 from embryomap.plan.config import lambdas, resolve_config, user_files
 from embryomap.plan.experiments import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
 from embryomap.plan.lock import hold_lock
 from embryomap.plan.leftovers import find_leftovers
+from embryomap.plan.reference import open_reference
 from embryomap.plan.resources import Need, Size
 from embryomap.plan.study import as_params, plan_study, source_of
 from embryomap.plan.triggers import (
@@ -63,10 +67,15 @@ MATRIX = f"{GRID}/matrix.tsv.gz"
 CELLS = f"{GRID}/cells.json"
 GRID_LOGS = f"{LOGS}/{{dataset}}/{{grid}}"
 
+REFERENCE = SETTINGS["reference"] and checked(open_reference, SETTINGS["reference"], RESULTS)
+BORROWS_MESH = bool(REFERENCE) and REFERENCE.grid != "given" and not SETTINGS["mesh"]["template"]
+
 if SOURCE == "matrix":
     GRIDS = ["given"]
 elif SETTINGS["mesh"]["template"]:
     GRIDS = [checked(read_named_mesh, SETTINGS["mesh"]["template"])[0]]
+elif BORROWS_MESH:
+    GRIDS = [REFERENCE.grid]
 else:
     GRIDS = [f"mesh{count}" for count in sorted(SETTINGS["mesh"]["triangles"])]
 KS = sorted(SETTINGS["coclustering"]["clusters"])
@@ -176,6 +185,54 @@ def every_batch(pattern):
     return paths
 
 
+def saved_mesh(wildcards):
+    """The mesh.json that the dataset takes in place of its own, if any."""
+    dataset = dataset_of(wildcards)
+    if BORROWS_MESH and (counterpart := REFERENCE.counterpart(dataset.stage, dataset.view)):
+        return REFERENCE.path(counterpart, "mesh.json")
+    return SETTINGS["mesh"]["template"]
+
+
+def template_outlines(wildcards):
+    return [] if saved_mesh(wildcards) else each_batch(rules.outline.output.outlines)(wildcards)
+
+
+def template_settings(wildcards):
+    path = saved_mesh(wildcards)
+    return dict(template=path, checksum=path and checksum(path))
+
+
+def orientation_verdict(wildcards):
+    pool = dataset_of(wildcards).orientation_pool
+    return expand(rules.judge_orientation.output, pool=pool) if pool else []
+
+
+def pooled_outlines(wildcards):
+    pattern = rules.outline.output.outlines
+    return [
+        p
+        for d in study().pool(wildcards.pool)
+        for p in expand(pattern, dataset=d.name, batch=d.batches)
+    ]
+
+
+def pooled_rows(wildcards):
+    samples = pd.concat(dataset.samples for dataset in study().pool(wildcards.pool))
+    return as_params(samples, ["image", "flip", "view"])
+
+
+def batch_of_image(wildcards):
+    """The sheet's own `batch` column, in any case."""
+    samples = samples_of(wildcards)
+    columns = [name for name in samples if name.casefold() == f"{EXTRA_PREFIX}batch"]
+    return Digested(zip(samples["image"], samples[columns[0]]) if columns else ())
+
+
+def placement_source(wildcards):
+    dataset = dataset_of(wildcards)
+    return checked(REFERENCE.source_for, dataset.stage, dataset.view, SETTINGS["placement"]["k"])
+
+
 def watched(*keys):
     """Where these annotation files are, with the checksums of those that the user gave."""
     checksums = [checksum(GIVEN_FILES[key]) for key in keys if key in GIVEN_FILES]
@@ -200,7 +257,7 @@ def settings(section=None, *keys, **more):
 
 
 STACKS = settings("imaging", "z_projection", "pages")
-STAINS = rows("image", "channel", "path", "flip")
+STAINS = rows("image", "channel", "path", "flip", "view")
 
 
 def patience(wildcards):

@@ -1,6 +1,6 @@
 # What each of the papers' experiments reads. They use the first configured grid.
 
-FREE_MESH = SOURCE != "matrix" and not SETTINGS["mesh"]["template"]
+FREE_MESH = SOURCE != "matrix" and not SETTINGS["mesh"]["template"] and not BORROWS_MESH
 AVAILABLE = {
     *FILES,
     *["images"] * (SOURCE != "matrix"),

@@ -27,6 +27,7 @@ rule gather_matrix:
     """Gather the image-by-triangle and gene-by-triangle matrices."""
     input:
         batches=each_batch(rules.measure.output),
+        at_random=orientation_verdict,
         mesh=rules.build_template.output.mesh,
     output:
         matrix=f"{GRID}/matrix.tsv.gz",

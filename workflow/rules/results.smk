@@ -57,8 +57,19 @@ def network_results(wildcards):
     return matrix_results(wildcards) + for_study(*outputs)
 
 
+def comparison_results(wildcards):
+    outputs = [rules.profiles.output]
+    if study().has_conditions:
+        outputs += [rules.compare_conditions.output]
+    if REFERENCE:
+        outputs += [rules.place.output]
+    return matrix_results(wildcards) + for_study(*outputs)
+
+
 def analysis_results(wildcards):
-    return sorted({*cocluster_results(wildcards), *network_results(wildcards)})
+    return sorted(
+        {*cocluster_results(wildcards), *network_results(wildcards), *comparison_results(wildcards)}
+    )
 
 
 def all_results(wildcards):

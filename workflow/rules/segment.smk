@@ -24,7 +24,7 @@ rule outline:
 rule build_template:
     """Mesh the dataset's average ellipse, and solve its elasticity once."""
     input:
-        outlines=[] if SETTINGS["mesh"]["template"] else each_batch(rules.outline.output.outlines),
+        outlines=template_outlines,
     output:
         mesh=f"{GRID}/mesh.json",
         response=f"{GRID_WORK}/response.npz",
@@ -41,20 +41,38 @@ rule build_template:
         mem_mb=needs(1000, images=20),
         runtime=needs(5),
     params:
-        settings=settings(
-            "mesh",
-            "template",
-            checksum=lambda _: (path := SETTINGS["mesh"]["template"]) and checksum(path),
-        ),
+        settings=template_settings,
         code=code("build_template"),
     script:
         "../scripts/build_template.py"
+
+
+rule judge_orientation:
+    """Decide whether the embryos lie at random, so that the unsure ones must wait for a flip."""
+    input:
+        pooled_outlines,
+    output:
+        f"{WORK}/orientation/{{pool}}.json",
+    log:
+        f"{LOGS}/orientation/{{pool}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(800, images=30),
+        runtime=needs(5),
+    params:
+        rows=pooled_rows,
+        code=code("judge_orientation"),
+    script:
+        "../scripts/judge_orientation.py"
 
 
 rule review_images:
     """Accept or reject each of a dataset's images, and write the outlines."""
     input:
         outlines=each_batch(rules.outline.output.outlines),
+        at_random=orientation_verdict,
         meshes=expand(rules.build_template.output.mesh, grid=GRIDS, allow_missing=True),
         responses=expand(rules.build_template.output.response, grid=GRIDS, allow_missing=True),
     output:

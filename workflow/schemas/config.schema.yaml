@@ -37,6 +37,7 @@ properties:
   seed: {type: integer, minimum: 0, maximum: 4294967295, default: 0}
   batches: {type: [string, integer], pattern: ^(auto|per_image)$, minimum: 1, default: auto}
   control: {type: [string, "null"], default: null}
+  reference: *file
   annotations:
     type: object
     additionalProperties: false
@@ -94,7 +95,7 @@ properties:
           count: {type: integer, minimum: 1, maximum: 1000, default: 21}
       lambda: {type: [number, "null"], minimum: 0.01, maximum: 1, default: null}
       edges_per_gene: {type: number, exclusiveMinimum: 0, default: 2.5}
-      tolerance: {type: number, minimum: 1.0e-9, maximum: 0.01, default: 1.0e-4}
+      tolerance: {type: number, minimum: 1.0e-9, maximum: 0.01, default: 1.0e-3}
       max_sweeps: {type: integer, minimum: 1, default: 500}
       resamples: {type: integer, minimum: 0, default: 50}
       modules: {type: integer, minimum: 1, maximum: 500, default: 12}
@@ -107,6 +108,23 @@ properties:
       fdr: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.05}
       list_up_to_p: {type: number, minimum: 0, maximum: 1, default: 0.05}
       permutations: {type: integer, minimum: 1, default: 200}
+  conditions:
+    type: object
+    additionalProperties: false
+    properties:
+      alpha: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.01}
+      permutations: {type: integer, minimum: 100, maximum: 1000000, default: 5000}
+  profiles:
+    type: object
+    additionalProperties: false
+    properties:
+      genes_drawn: {type: integer, minimum: 1, default: 48}
+  placement:
+    type: object
+    additionalProperties: false
+    properties:
+      k: {type: [integer, "null"], minimum: 2, default: null}
+      nearest: {type: integer, minimum: 1, default: 10}
   reproduce:
     type: object
     additionalProperties: false

@@ -74,5 +74,17 @@ def save(figure: Figure, paths: Iterable[str]) -> None:
             figure.set_layout_engine("none")  # Laid out once; the next format reuses it.
 
 
+def save_pages(pages: Iterable[Figure], png: str, pdf: str) -> None:
+    """The PDF has every page, and the PNG the first."""
+    from matplotlib.backends.backend_pdf import PdfPages  # Slow to import.
+
+    with warnings.catch_warnings(), PdfPages(pdf, metadata={"CreationDate": None}) as book:
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        for number, page in enumerate(pages):
+            book.savefig(page)
+            if not number:
+                page.savefig(png)
+
+
 def cycled(colours: Sequence[str], index: int) -> str:
     return colours[index % len(colours)]

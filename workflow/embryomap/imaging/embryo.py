@@ -22,6 +22,7 @@ class Embryo:
     depth: float
     projection: str
     size: tuple[int, int]
+    flip_probabilities: list[float]
 
 
 @dataclass(frozen=True)

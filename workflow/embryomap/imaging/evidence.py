@@ -15,7 +15,7 @@ from embryomap.imaging.contour import fill_holes
 from embryomap.imaging.filters import grow, shrink
 from embryomap.imaging.lighting import fit_surface, surface
 
-FAINTEST_RELIEF = 0.005
+FAINTEST_RELIEF = 0.0045
 FAINTEST_CONTRAST = 0.03
 RELIEF_OVER_NOISE = 3.5
 CONTRAST_OVER_NOISE = 8
@@ -67,8 +67,8 @@ def gather_evidence(levels: Floats, ceiling: float, glows: bool) -> Evidence:
 
 
 def _slope(levels: Floats) -> Floats:
-    down, across = np.gradient(levels, axis=(0, 1))
-    return np.sqrt(_strongest_channel(down**2 + across**2))
+    """Of the brightness alone: JPEG leaves steps in the colour of a smooth background."""
+    return np.asarray(np.hypot(*np.gradient(levels.mean(axis=2))))
 
 
 def _above_noise(slope: Floats, exposed: Booleans) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from embryomap.arrays import Booleans, Floats
 from embryomap.imaging.filters import grow
 
-FITTED_POINTS = 1000
+FITTED_POINTS = 600
 
 
 def fit_surface(values: Floats, background: Booleans, degree: int, ceiling: float) -> Floats:

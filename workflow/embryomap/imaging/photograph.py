@@ -17,11 +17,12 @@ from embryomap.imaging.snapping import snap
 from embryomap.mesh.polygon import outward_normals
 
 WORKING_SIDE = 200
-ZOOM_BELOW = 0.4
-"""An embryo that spans less of the frame than this is outlined again, in a closer crop."""
+CROP_SIDE = 360
+ZOOM_BELOW = 0.78
+"""An embryo whose box has a diagonal below this share of the frame is outlined again, in a closer crop."""
 SMALL = 0.16
 """Below this share of the frame, the central body may be no single, whole embryo."""
-MOST_MOTTLE = 0.015
+MOST_MOTTLE = 0.018
 CROWD = 4
 """Other bodies of its size, beside a small central one, that make a field of many."""
 
@@ -39,16 +40,16 @@ def outline_photograph(picture: Picture, kind: Kind, in_detail: Callable[[], Pic
     """`in_detail` gives the same picture with more pixels, and is called for a small embryo."""
     found = _outline(picture.shrunk(WORKING_SIDE), kind)
     frame = max(picture.file_size)
-    if np.ptp(found.outline, axis=0).max() > ZOOM_BELOW * frame or frame <= WORKING_SIDE:
+    if np.hypot(*np.ptp(found.outline, axis=0)) > ZOOM_BELOW * frame or frame <= WORKING_SIDE:
         return found
     picture = in_detail()
     outline = picture.from_file(found.outline)
     span = np.ptp(outline, axis=0).max()
-    left, top = np.maximum(outline.min(axis=0) - 0.3 * span, 0).astype(int)
-    right, bottom = (outline.max(axis=0) + 0.3 * span).astype(int)
+    left, top = np.maximum(outline.min(axis=0) - 0.2 * span, 0).astype(int)
+    right, bottom = (outline.max(axis=0) + 0.2 * span).astype(int)
     pixels = picture.pixels[top:bottom, left:right]
     crop = replace(picture, pixels=pixels, file_size=(pixels.shape[1], pixels.shape[0]))
-    closer = _outline(crop.shrunk(WORKING_SIDE), kind)
+    closer = _outline(crop.shrunk(CROP_SIDE), kind)
     return replace(closer, outline=picture.to_file(closer.outline + np.array([left, top])))
 
 
@@ -59,8 +60,8 @@ def _outline(picture: Picture, kind: Kind) -> Found:
     own = central_embryo(central, evidence.objects)
     if own.mean() < SMALL:
         _refuse_crowds(bodies, central)
-        if evidence.mottle > MOST_MOTTLE and kind.name != FLUORESCENT:
-            raise UnusableImageError("close-up: tissue, not background, surrounds the middle")
+    if own.mean() < 1.5 * SMALL and evidence.mottle > MOST_MOTTLE and kind.name != FLUORESCENT:
+        raise UnusableImageError("close-up: tissue, not background, surrounds the middle")
     others = (evidence.objects & ~own).astype(np.float32)
     outline = snap(trace(without_debris(own).astype(np.float32)), evidence, others)
 

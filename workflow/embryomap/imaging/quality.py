@@ -56,7 +56,8 @@ def fault(scores: Scores, is_cutout: bool) -> str:
         return f"implausible shape: {scores.aspect:.1f} times as long as high"
     if scores.touching > LONG_CONTACT and scores.aspect < STOUT:
         return "touching embryos: they overlap too much to be parted; give a mask"
-    if scores.misfit > MOST_MISFIT:
+    # Where much of the edge is unclear, less of a misfit is believed.
+    if scores.misfit > MOST_MISFIT * min(1, 1.3 - scores.unclear_edge / MOST_UNCLEAR):
         return "implausible shape: the outline is far from an ellipse"
     return ""
 

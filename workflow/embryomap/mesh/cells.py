@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from embryomap.arrays import Integers, Points
+from embryomap.mesh.polygon import clip
 from embryomap.mesh.template import TYPICAL_ASPECT, Template
 
 Side = tuple[tuple[float, ...], ...]
@@ -104,21 +105,6 @@ def _voronoi(centres: Points, margin: Points) -> list[Points]:
     for point, others in zip(points, nearest, strict=True):
         polygon = hull
         for other in points[others[1:]]:
-            polygon = _cut(polygon, (polygon - (point + other) / 2) @ (other - point))
+            polygon = clip(polygon, (polygon - (point + other) / 2) @ (other - point))
         polygons.append(polygon / stretch)
     return polygons
-
-
-def _cut(polygon: Points, beyond: Points) -> Points:
-    """The part of a convex polygon where `beyond`, given at its vertices, is not positive."""
-    if beyond.max() <= 1e-12:
-        return polygon
-    kept = []
-    for index in range(len(polygon)):
-        before, here = beyond[index - 1], beyond[index]
-        if (before > 0) != (here > 0):
-            step = polygon[index] - polygon[index - 1]
-            kept.append(polygon[index - 1] + step * before / (before - here))
-        if here <= 0:
-            kept.append(polygon[index])
-    return np.array(kept)

@@ -46,3 +46,18 @@ def outward_normals(polygon: Points) -> Points:
     tangent = np.roll(polygon, -1, axis=0) - np.roll(polygon, 1, axis=0)
     tangent /= np.maximum(np.hypot(*tangent.T), 1e-12)[:, None]
     return np.sign(signed_area(polygon)) * tangent[:, ::-1] * (1, -1)
+
+
+def clip(polygon: Points, beyond: Floats) -> Points:
+    """The part of a convex polygon where `beyond`, given at its vertices, is not positive."""
+    if beyond.max() <= 1e-12:
+        return polygon
+    kept = []
+    for index in range(len(polygon)):
+        before, here = beyond[index - 1], beyond[index]
+        if (before > 0) != (here > 0):
+            step = polygon[index] - polygon[index - 1]
+            kept.append(polygon[index - 1] + step * before / (before - here))
+        if here <= 0:
+            kept.append(polygon[index])
+    return np.array(kept)

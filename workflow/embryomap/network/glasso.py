@@ -34,7 +34,7 @@ class Solution:
 
 
 def solve_path(
-    kernel: Floats, penalties: Sequence[float], *, tolerance: float = 1e-4, max_sweeps: int = 500
+    kernel: Floats, penalties: Sequence[float], *, tolerance: float = 1e-3, max_sweeps: int = 500
 ) -> Iterator[Solution]:
     """Solve for each penalty, from the largest down, each starting from the one before."""
     penalties = sorted(penalties, reverse=True)

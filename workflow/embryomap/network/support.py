@@ -10,7 +10,6 @@ from embryomap.network.graph import Edges, edges_of
 from embryomap.network.kernel import bag_kernel, kernel_matrix
 
 REGIONS_ALONG, REGIONS_ACROSS = 10, 4
-TOLERANCE = 1e-3
 
 
 def regions(centres: Points) -> list[Integers]:
@@ -41,7 +40,7 @@ def returns_once(
     kernel = bag_kernel(features[np.ix_(images, locations)], gene, statistics)
     if len(kernel.factor) < 2:
         return np.zeros(len(edges), bool)
-    (solution,) = solve_path(kernel_matrix(kernel.factor), [penalty], tolerance=TOLERANCE)
+    (solution,) = solve_path(kernel_matrix(kernel.factor), [penalty])
     if not solution.converged:
         raise ArithmeticError(f"A resampled network did not converge at lambda {penalty}.")
     again = _signed_pairs(

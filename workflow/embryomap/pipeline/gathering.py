@@ -9,14 +9,19 @@ import pandas as pd
 from embryomap.arrays import Floats
 from embryomap.errors import InputError
 from embryomap.imaging.kinds import FLUORESCENT
+from embryomap.imaging.orientation import UNSURE
 from embryomap.inputs.matrix import GivenMatrix
 from embryomap.patterns import ROW_COLUMNS, Patterns
 
 
 def gather(
-    samples: pd.DataFrame, batches: Iterable[Mapping[str, Any]], locations: list[str], dataset: str
+    samples: pd.DataFrame,
+    batches: Iterable[Mapping[str, Any]],
+    locations: list[str],
+    dataset: str,
+    at_random: bool,
 ) -> Patterns:
-    """The measured rows, in the order of `samples`."""
+    """The measured rows, in the order of `samples`; without the unsure, if they lie at random."""
     batches = [batch for batch in batches if len(batch["image"])]
     if not batches:
         return Patterns(samples[:0], locations, np.zeros((0, len(locations)), np.float32))
@@ -24,6 +29,7 @@ def gather(
     values = columns.pop("values")
     measured = pd.DataFrame(columns).assign(row=range(len(values)))
     rows = samples.merge(measured, on=["image", "channel"])
+    rows = rows[(rows["orientation"] != UNSURE) | (not at_random)].reset_index(drop=True)
     _refuse_mixed_measures(rows, dataset)
     values = values[rows["row"]] * _camera_scale(rows)[:, None]
     return Patterns(rows[[*ROW_COLUMNS, "symbol"]], locations, values.astype(np.float32))

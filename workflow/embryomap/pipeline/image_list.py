@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from embryomap.errors import InputError
+from embryomap.imaging.orientation import UNSURE
 from embryomap.inputs.samples import EXTRA_PREFIX
 from embryomap.patterns import without_unused
 
@@ -41,4 +42,10 @@ def _nothing_usable(table: pd.DataFrame) -> str:
 
 def image_summary(images: pd.DataFrame) -> str:
     used = images["status"] == "ok"
-    return f"{used.sum():,} images were used and {(~used).sum():,} rejected; see images.tsv."
+    text = f"{used.sum():,} images were used and {(~used).sum():,} rejected"
+    unsure = images.get("orientation", images["status"]) == UNSURE
+    if unsure.any():
+        kept, left_out = (unsure & used).sum(), (unsure & ~used).sum()
+        text += f". The orientation of {unsure.sum():,} is unsure: {kept:,} stay as photographed"
+        text += f", and {left_out:,} are left out until their flip is given" * bool(left_out)
+    return f"{text}. See images.tsv."

@@ -75,6 +75,7 @@ def measure_batch(
             "channel": stain.channel,
             "kind": stain.embryo.kind.name,
             "measure": stain.measure,
+            "orientation": stain.orientation.source,
             "depth": stain.embryo.depth,
             "values": measure_stain(
                 read(stain.path, longest_side=_side_for(stain, mesh)), stain, mesh, vertices

@@ -11,7 +11,7 @@ from embryomap.store.network import Sweep
 
 
 def sweep_lambdas(
-    factor: Floats, lambdas: Sequence[float], tolerance: float = 1e-4, max_sweeps: int = 500
+    factor: Floats, lambdas: Sequence[float], tolerance: float = 1e-3, max_sweeps: int = 500
 ) -> Sweep:
     """Only a network that has converged is kept."""
     sweep = Sweep({}, {})

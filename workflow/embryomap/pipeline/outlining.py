@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
+from embryomap.arrays import Points
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.cutout import is_cutout, outline_cutout
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
-from embryomap.imaging.kinds import FLUORESCENT, recognise
+from embryomap.imaging.kinds import FLUORESCENT, Kind, recognise
 from embryomap.imaging.lighting import light_behind, white_light
 from embryomap.imaging.masks import outline_mask
+from embryomap.imaging.orientation import shipped_model
+from embryomap.imaging.orientation_features import RAYS, orientation_features
 from embryomap.imaging.padding import without_padding
 from embryomap.imaging.photograph import WORKING_SIDE, Found, outline_photograph
 from embryomap.imaging.picture import Picture
@@ -72,7 +75,15 @@ def outline_picture(
         picture.depth,
         picture.projection,
         picture.file_size,
+        _flip_probabilities(picture, kind, outline, ellipse.tilt),
     )
+
+
+def _flip_probabilities(picture: Picture, kind: Kind, outline: Points, tilt: float) -> list[float]:
+    features = orientation_features(picture.pixels.mean(axis=2), picture.from_file(outline), tilt)
+    if kind.name == FLUORESCENT:
+        features[:, RAYS:] = 0
+    return [round(float(p), 5) for p in shipped_model().probabilities(features)]
 
 
 def _read_mask(path: str) -> Picture:

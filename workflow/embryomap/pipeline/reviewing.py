@@ -6,22 +6,43 @@ import pandas as pd
 
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
+from embryomap.imaging.orientation import AUTOMATIC, UNSURE, lie_at_random
 from embryomap.mesh.warp import SMOOTHING_STEPS, ElasticMesh
-from embryomap.pipeline.stains import Rows, Stain, join_rows
+from embryomap.pipeline.stains import Rows, Stain, join_rows, orientation_of
 
 COLUMNS = [
     *("status", "reason", "kind", "measure", "projection", "outlined_from", "tilt", "flip"),
+    *("orientation", "confidence_ap", "confidence_dv"),
     *("doubt", "length", "aspect", "misfit", "unclear_edge", "touching", "at_frame"),
     *("saturated", "mesh_smoothing"),
 ]
+AT_RANDOM = "orientation unsure: this study's embryos lie at random; give the flip in the sheet"
 
 
 def review(
-    rows: Rows, findings: Mapping[str, Finding], meshes: Mapping[str, ElasticMesh], measure: str
+    rows: Rows,
+    findings: Mapping[str, Finding],
+    meshes: Mapping[str, ElasticMesh],
+    measure: str,
+    at_random: bool,
 ) -> pd.DataFrame:
     verdicts = [_verdict(row, meshes) for row in join_rows(rows, findings, measure)]
     keys = pd.DataFrame({name: rows[name] for name in ("image", "channel")})
-    return keys.join(pd.DataFrame(verdicts, columns=COLUMNS))
+    table = keys.join(pd.DataFrame(verdicts, columns=COLUMNS))
+    if at_random:
+        table.loc[table["orientation"] == UNSURE, ["status", "reason"]] = "rejected", AT_RANDOM
+    return table
+
+
+def embryos_lie_at_random(rows: Rows, findings: Mapping[str, Finding]) -> bool:
+    """Judged by the sure calls among the embryos that have no given flip."""
+    columns = zip(rows["image"], rows["flip"], rows["view"], strict=True)
+    calls = {
+        image: orientation_of(embryo, flip, view)
+        for image, flip, view in columns
+        if isinstance(embryo := findings[image], Embryo)
+    }
+    return lie_at_random([call.flip for call in calls.values() if call.source == AUTOMATIC])
 
 
 def accepted_embryos(table: pd.DataFrame, findings: Mapping[str, Finding]) -> dict[str, Embryo]:
@@ -49,6 +70,9 @@ def _verdict(row: Stain | Rejection, meshes: Mapping[str, ElasticMesh]) -> dict[
         "outlined_from": embryo.outlined_from,
         "tilt": round(embryo.ellipse.tilt, 1) + 0.0,
         "flip": row.flip,
+        "orientation": row.orientation.source,
+        "confidence_ap": row.orientation.confidence_ap,
+        "confidence_dv": row.orientation.confidence_dv,
         "doubt": round(max(embryo.scores.doubt, max(smoothings) / SMOOTHING_STEPS[-1]), 3),
         "length": round(2 * embryo.ellipse.major),
         "saturated": round(embryo.saturated[row.channel_index], 4),

@@ -19,10 +19,16 @@ class Measured:
 
 
 def pattern_of_file(
-    path: str, mesh: ElasticMesh, *, channel: str = "", flip: str = "", measure: str = "auto"
+    path: str,
+    mesh: ElasticMesh,
+    *,
+    channel: str = "",
+    flip: str = "",
+    view: str = "",
+    measure: str = "auto",
 ) -> Measured:
     """Raises UnusableImageError with the reason that images.tsv would give."""
-    rows = {"image": [path], "channel": [channel], "path": [path], "flip": [flip]}
+    rows = {"image": [path], "channel": [channel], "path": [path], "flip": [flip], "view": [view]}
     (stain,) = join_rows(rows, {path: outline_file(path)}, measure)
     if isinstance(stain, Rejection):
         raise UnusableImageError(stain.reason)

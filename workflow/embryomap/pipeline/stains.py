@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
-from embryomap.imaging.kinds import find_channel
+from embryomap.imaging.kinds import FLUORESCENT, find_channel
+from embryomap.imaging.orientation import GIVEN, Orientation, orient
 from embryomap.imaging.stain import measure_for
 from embryomap.mesh.warp import ElasticMesh, Warp, warp
 from embryomap.store.arrays import read_arrays
 from embryomap.store.mesh import read_mesh
 
 Rows = Mapping[str, Sequence[str]]
-"""The sheet's columns image, channel, path and flip."""
+"""The sheet's columns image, channel, path, flip and view."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,11 @@ class Stain:
     embryo: Embryo
     channel_index: int
     measure: str
-    flip: str
+    orientation: Orientation
+
+    @property
+    def flip(self) -> str:
+        return self.orientation.flip
 
     def warp(self, mesh: ElasticMesh) -> Warp:
         return warp(mesh, self.embryo.outline, self.embryo.ellipse, self.flip)
@@ -37,8 +42,8 @@ def join_rows(
 ) -> Iterator[Stain | Rejection]:
     """One result for each row."""
     row_count = Counter(rows["image"])
-    columns = (rows[name] for name in ("image", "channel", "path", "flip"))
-    for image, channel, path, flip in zip(*columns, strict=True):
+    columns = (rows[name] for name in ("image", "channel", "path", "flip", "view"))
+    for image, channel, path, flip, view in zip(*columns, strict=True):
         embryo = findings[image]
         if isinstance(embryo, Rejection):
             yield embryo
@@ -46,9 +51,18 @@ def join_rows(
         try:
             index = find_channel(embryo.kind, channel, row_count[image] == 1)
             own_measure = measure_for(embryo.kind.name, measure)
-            yield Stain(image, channel, path, embryo, index, own_measure, flip or "none")
+            yield Stain(
+                image, channel, path, embryo, index, own_measure, orientation_of(embryo, flip, view)
+            )
         except UnusableImageError as error:
             yield Rejection(str(error), embryo.outline, embryo.kind.name)
+
+
+def orientation_of(embryo: Embryo, flip: str, view: str) -> Orientation:
+    """A given flip always wins."""
+    if flip:
+        return Orientation(flip, GIVEN)
+    return orient(embryo.flip_probabilities, view, by_shape=embryo.kind.name == FLUORESCENT)
 
 
 def usable_stains(

@@ -17,5 +17,5 @@ def hold_lock(path: str) -> None:
         ) from None
     except OSError as error:
         raise InputError(
-            f"{path}: cannot be locked ({error.strerror}). Put `results` on a file system with locks."
+            f"{path}: cannot be locked ({error.strerror}). Put `results` on another file system."
         ) from None

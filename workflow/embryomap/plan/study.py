@@ -25,6 +25,10 @@ from embryomap.plan.selection import (
 )
 from embryomap.plan.triggers import Digested
 
+ENOUGH_TO_JUDGE = 40
+WHOLE_STUDY = "whole.study"
+"""No dataset can have this name."""
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -39,6 +43,15 @@ class Dataset:
     @property
     def bdgp_stage(self) -> str | None:
         return bdgp_stage(self.stage)
+
+    @cached_property
+    def orientation_pool(self) -> str | None:
+        """Whose calls decide if embryos lie at random: its own, or with too few, the study's.
+
+        A large dataset stands alone so that a change in another one does not rerun it.
+        """
+        count = self.samples["image"][self.samples["flip"] == ""].nunique()
+        return None if not count else self.name if count >= ENOUGH_TO_JUDGE else WHOLE_STUDY
 
     @cached_property
     def batches(self) -> dict[str, list[str]]:
@@ -57,6 +70,16 @@ class Study:
     datasets: dict[str, Dataset]
     control: str | None
     matrix: GivenMatrix | None
+
+    def pool(self, name: str) -> list[Dataset]:
+        """The datasets of an `orientation_pool`."""
+        if name == WHOLE_STUDY:
+            return [dataset for dataset in self.datasets.values() if dataset.orientation_pool]
+        return [self.datasets[name]]
+
+    @property
+    def has_conditions(self) -> bool:
+        return self.samples["condition"][self.samples["exclude"] == ""].nunique() > 1
 
 
 def source_of(config: Config) -> str:

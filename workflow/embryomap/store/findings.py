@@ -1,4 +1,4 @@
-"""The outlines of a batch, and outlines.geojson."""
+"""The outlines of a batch, the verdict on their orientation, and outlines.geojson."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -40,6 +40,15 @@ def write_geojson(embryos: Mapping[str, Embryo], path: str) -> None:
         for ring in [embryo.outline.tolist()]
     ]
     Path(path).write_text(json.dumps({"type": "FeatureCollection", "features": features}) + "\n")
+
+
+def write_verdict(at_random: bool, path: str) -> None:
+    Path(path).write_text(json.dumps({"at_random": at_random}))
+
+
+def read_verdict(paths: Iterable[str]) -> bool:
+    """Whether the embryos lie at random. Where every flip is given, there is no verdict."""
+    return any(json.loads(Path(path).read_bytes())["at_random"] for path in paths)
 
 
 def _finding(record: dict[str, Any]) -> Finding:

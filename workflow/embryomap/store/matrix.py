@@ -13,10 +13,9 @@ def write_matrix(patterns: Patterns, matrix: str, gene_matrix: str, symbols: str
     """Symbols have a file of their own, so that the matrix can be fed back in as it is."""
     values = pd.DataFrame(patterns.values, columns=patterns.locations)
     write_table(without_unused(patterns.rows[ROW_COLUMNS]).join(values), matrix)
-    by_gene = values.groupby([patterns.rows["gene"], patterns.rows["condition"]])
-    genes = without_unused(by_gene.size().rename("n_images").reset_index())
-    means = by_gene.mean().reset_index(drop=True).astype(np.float32)
-    write_table(genes.join(means), gene_matrix)
+    genes, means = patterns.means_by_condition()
+    values = pd.DataFrame(means.astype(np.float32), columns=patterns.locations)
+    write_table(without_unused(genes.drop(columns="symbol")).join(values), gene_matrix)
     write_table(patterns.rows[["gene", "symbol"]].drop_duplicates().sort_values("gene"), symbols)
 
 

@@ -7,34 +7,12 @@ import numpy as np
 import pandas as pd
 
 TEXT_COLUMNS = {
-    *(
-        "image",
-        "gene",
-        "symbol",
-        "channel",
-        "condition",
-        "dataset",
-        "location",
-        "given",
-        "address",
-        "path",
-        "sha256",
-    ),
-    *("gene_a", "gene_b", "symbol_a", "symbol_b", "source", "term", "name", "symbols"),
-    *(
-        "reason",
-        "note",
-        "stage",
-        "view",
-        "status",
-        "flip",
-        "kind",
-        "orientation",
-        "measure",
-        "projection",
-        "outlined_from",
-    ),
-}
+    "address", "axis", "channel", "condition", "dataset", "flip", "gene", "gene_a", "gene_b",
+    "given", "image", "kind", "location", "measure", "name", "nearest", "nearest_likeness",
+    "nearest_symbols", "note", "orientation", "outlined_from", "path", "projection", "reason",
+    "reference_dataset", "sha256", "source", "stage", "status", "symbol", "symbol_a", "symbol_b",
+    "symbols", "term", "view",
+}  # fmt: skip
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:

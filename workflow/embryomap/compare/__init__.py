@@ -1,0 +1,1 @@
+"""Comparisons: between conditions, along the axes, and with a reference."""

@@ -1,0 +1,96 @@
+"""Find, in another run's results, the files that a dataset is placed against."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from embryomap.errors import InputError
+from embryomap.inputs.labels import bdgp_stage
+from embryomap.plan.selection import control_condition
+from embryomap.plan.triggers import file_checksum
+from embryomap.store.tables import read_table
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A finished run. Only the files in its manifest count, since others may be left over."""
+
+    folder: str
+    grid: str
+    control: str | None
+    labels: dict[str, tuple[str, str]]
+    """The stage and the view of each dataset."""
+
+    def counterpart(self, stage: str, view: str) -> str | None:
+        """The dataset of this stage, or else of its BDGP range. A missing label matches any."""
+        for wanted in (stage, bdgp_stage(stage), None):
+            staged = {
+                name: its_view
+                for name, (its_stage, its_view) in self.labels.items()
+                if (
+                    its_stage.casefold() == wanted.casefold()
+                    if wanted is not None
+                    else not (stage and its_stage)
+                )
+            }
+            exact = [name for name, its_view in staged.items() if its_view == view]
+            loose = [name for name, its_view in staged.items() if not (view and its_view)]
+            if len(found := exact or loose) == 1:
+                return found[0]
+        return None
+
+    def path(self, dataset: str, name: str) -> str:
+        return f"{self.folder}/{dataset}/{self.grid}/{name}"
+
+    def source_for(self, stage: str, view: str, wanted_k: int | None) -> dict[str, Any]:
+        """What placing a dataset reads, with a checksum of it."""
+        if (dataset := self.counterpart(stage, view)) is None:
+            return {"dataset": None}
+        k = self._choose_k(dataset, wanted_k)
+        names = {"matrix": "matrix.tsv.gz", "symbols": "symbols.tsv", "cells": "cells.json"}
+        names |= {"domain_weights": f"coclusters/k{k}/domain_weights.tsv.gz"} if k else {}
+        paths = {key: self.path(dataset, name) for key, name in names.items()}
+        checksums = list(map(file_checksum, paths.values()))
+        return paths | {"dataset": dataset, "k": k, "control": self.control, "checksums": checksums}
+
+    def _choose_k(self, dataset: str, wanted: int | None) -> int | None:
+        """The wanted k, or else the suggested one, or else the largest that was fitted."""
+        summary = read_table(self.path(dataset, "coclusters/summary.tsv"))
+        fitted = summary[summary["reason"] == ""].sort_values(["suggested", "k"])["k"].tolist()
+        if wanted is not None and wanted not in list(summary["k"]):
+            raise InputError(
+                f"config: placement.k is {wanted}, but the reference has {list(summary['k'])}."
+            )
+        return next((k for k in reversed(fitted) if wanted in (None, k)), None)
+
+
+def open_reference(folder: str, own_results: str) -> Reference:
+    manifest = Path(folder, "manifest.tsv")
+    if os.path.realpath(folder) == os.path.realpath(own_results):
+        raise InputError(
+            "config: reference is this run's own results folder. Set `results` to another."
+        )
+    if not manifest.is_file():
+        raise InputError(
+            f'config: reference: "{folder}" has no manifest.tsv, so it is no finished run.'
+        )
+    files = frozenset(read_table(manifest)["path"])
+    needed = [
+        name
+        for name in files
+        if re.search(r"(images\.tsv|\.json|\.tsv\.gz|summary\.tsv|symbols\.tsv)$", name)
+    ]
+    if missing := sorted(name for name in needed if not Path(folder, name).is_file()):
+        raise InputError(f"config: reference: {folder}/{missing[0]} is missing.")
+    grids = {name.split("/")[1] for name in files if name.endswith("/matrix.tsv.gz")}
+    images = read_table(Path(folder, "images.tsv")).query("status == 'ok'")
+    named = json.loads(Path(folder, "provenance.json").read_bytes())["config"]["control"]
+    control = control_condition(images, named) if named else None
+    images = images.drop_duplicates("dataset")
+    labels = {
+        name: (stage, view) for name, stage, view in images[["dataset", "stage", "view"]].to_numpy()
+    }
+    return Reference(folder, min(grids, key=lambda grid: (len(grid), grid)), control, labels)
