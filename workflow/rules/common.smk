@@ -21,7 +21,7 @@ import pandas as pd
 from embryomap.errors import InputError
 from embryomap.inputs.download_cache import Patience, cached_path
 from embryomap.inputs.samples import EXTRA_PREFIX
-from embryomap.plan.config import lambdas, resolve_config, user_files
+from embryomap.plan.config import lambdas, refuse_repeated_keys, resolve_config, user_files
 from embryomap.plan.experiments import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
 from embryomap.plan.lock import hold_lock
 from embryomap.plan.leftovers import find_leftovers
@@ -52,6 +52,7 @@ def checked(function, *arguments):
         raise WorkflowError(str(error)) from None
 
 
+checked(refuse_repeated_keys, workflow.configfiles)
 SETTINGS = checked(resolve_config, config, WORKFLOW / "schemas/config.schema.yaml")
 SOURCE = source_of(SETTINGS)
 SEED = SETTINGS["seed"]

@@ -45,6 +45,29 @@ rule write_report:
         "../scripts/write_report.py"
 
 
+rule write_workbook:
+    """Write the main tables as one workbook, in which text stays text."""
+    input:
+        analysis_results,
+    output:
+        f"{RESULTS}/tables.xlsx",
+    log:
+        f"{LOGS}/write_workbook.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(1000, images=30),
+        runtime=needs(10),
+    params:
+        files=in_results(analysis_results),
+        code=code("write_workbook"),
+    message:
+        "Writing {output}"
+    script:
+        "../scripts/write_workbook.py"
+
+
 rule write_manifest:
     """List the files that belong to the current config."""
     input:

@@ -74,7 +74,7 @@ def analysis_results(wildcards):
 
 def all_results(wildcards):
     return analysis_results(wildcards) + for_study(
-        rules.write_report.output, rules.write_provenance.output
+        rules.write_report.output, rules.write_workbook.output, rules.write_provenance.output
     )
 
 

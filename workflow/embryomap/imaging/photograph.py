@@ -19,7 +19,7 @@ from embryomap.mesh.polygon import outward_normals
 WORKING_SIDE = 200
 CROP_SIDE = 360
 ZOOM_BELOW = 0.78
-"""An embryo whose box has a diagonal below this share of the frame is outlined again, in a closer crop."""
+"""An embryo whose box has a diagonal below this share of the frame is outlined again, closer."""
 SMALL = 0.16
 """Below this share of the frame, the central body may be no single, whole embryo."""
 MOST_MOTTLE = 0.018

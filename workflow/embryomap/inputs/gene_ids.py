@@ -26,6 +26,7 @@ class GeneIds:
 
     meanings: dict[str, tuple[str, ...]] = field(default_factory=dict)
     symbols: dict[str, str] = field(default_factory=dict)
+    annotation_ids: dict[str, str] = field(default_factory=dict)
 
     def candidates(self, name: str) -> tuple[str, ...]:
         return self.meanings.get(name) or self.meanings.get(flybase_spelling(name), ())
@@ -48,7 +49,7 @@ def read_gene_ids(path: str | None) -> GeneIds:
         return GeneIds()
     current: dict[str, set[str]] = defaultdict(set)
     former: dict[str, set[str]] = defaultdict(set)
-    symbols = {}
+    symbols, annotation_ids = {}, {}
     for _, cells in read_rows(path, _is_map_row):
         if not _is_map_row(cells):
             continue
@@ -56,7 +57,7 @@ def read_gene_ids(path: str | None) -> GeneIds:
         symbol, gene, old_genes, annotation, old_annotations = [*cells, "", "", ""][:5]
         if species != "Dmel" or re.match(r"[A-Z][a-z]{3}\\", symbol):
             continue
-        symbols[gene] = symbol
+        symbols[gene], annotation_ids[gene] = symbol, annotation
         for name in (gene, symbol, annotation):
             current[name].add(gene)
         for name in f"{old_genes},{old_annotations}".split(","):
@@ -67,7 +68,7 @@ def read_gene_ids(path: str | None) -> GeneIds:
             "annotations.gene_ids must be. Are two annotation files swapped?"
         )
     meanings = {name: tuple(sorted(genes)) for name, genes in (former | current).items() if name}
-    return GeneIds(meanings, symbols)
+    return GeneIds(meanings, symbols, annotation_ids)
 
 
 def _is_map_row(cells: list[str]) -> bool:

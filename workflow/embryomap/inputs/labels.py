@@ -40,7 +40,7 @@ def parse_stage(text: str) -> str:
 
 
 def parse_view(text: str) -> str:
-    return tidy(text).lower()
+    return tidy(unicodedata.normalize("NFKC", text)).lower().rstrip(".")
 
 
 def parse_flip(text: str) -> str | None:

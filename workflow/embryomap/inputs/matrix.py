@@ -115,7 +115,12 @@ def _numeric_columns(table: Table, others: list[str]) -> list[str]:
             columns.append(name)
     if not columns:
         raise InputError(f"{table.path}: no column holds numbers.")
-    return columns
+    # A numbered series has its own order, so that moving columns changes no result.
+    return (
+        sorted(columns, key=lambda name: [*map(int, re.findall(r"\d+", name))])
+        if has_series
+        else columns
+    )
 
 
 def _stem(name: str) -> str:

@@ -11,6 +11,7 @@ REQUIRED = ("image", "gene")
 DESCRIPTIVE = ("stage", "view", "channel", "condition", "exclude")
 COLUMNS = (*REQUIRED, *DESCRIPTIVE, "flip", "mask", "path", "mask_path", "line")
 """What every source of samples provides, as text. A sheet's other columns follow them."""
+CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"
 EXTRA_PREFIX = "sheet:"
 """Keeps a user's own columns apart from ours, whatever they are called."""
 
@@ -35,6 +36,11 @@ def describe_samples(table: Table) -> tuple[pd.DataFrame, list[str]]:
         f"{example} into dates: format the column as text, and type it again."
         for column, example in (("gene", "Sep2"), ("stage", "4-6"))
         for line, text in used[column][used[column].isin(_dates(used[column]))].items()
+    ]
+    problems += [
+        f"{table.at(line)}: the {column} {text!r} holds a control character."
+        for column in ("gene", "stage", "view", "condition")
+        for line, text in used[column][used[column].str.contains(CONTROL_CHARACTER)].items()
     ]
     # An excluded row is not checked, but its date must still not name a dataset.
     samples.loc[samples["stage"].isin(_dates(samples["stage"])), "stage"] = ""

@@ -48,7 +48,8 @@ def read_table(
     score = score or (lambda cells, _: len(known.intersection(map(str.casefold, cells))))
     separator, rows = _read_from_header(str(path), score)
     if not rows:
-        raise InputError(f"{path}: found no header line with the columns {', '.join(required)}.")
+        wanted = f"with the columns {', '.join(required)}" if required else "above rows of numbers"
+        raise InputError(f"{path}: found no header line {wanted}.")
     (line, header), body = rows[0], rows[1:]
     body = [row for row in body if row[1] != header]  # Pasted-together tables repeat it.
     if _has_bare_row_names(header, body):
@@ -143,7 +144,7 @@ def _worksheet_from_header(path: str, score: HeaderScore) -> list[Row]:
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     for line, cells in rows:
-        trimmed = [cell.strip().strip("\u200b\ufeff") for cell in cells]
+        trimmed = [cell.strip().strip("\0\u200b\ufeff") for cell in cells]
         if any(trimmed):
             yield line, trimmed
 

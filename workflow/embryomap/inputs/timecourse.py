@@ -18,7 +18,7 @@ def read_timecourse(path: str, ids: GeneIds) -> pd.DataFrame:
     numeric = [
         name
         for name, cells in table.cells.items()
-        if cells.map(NUMBER.fullmatch).notna().mean() > 0.5
+        if cells.map(NUMBER.fullmatch).notna().mean() > 0.25
     ]
     named = [name for name in GENE_HEADERS if name in table.cells and name not in numeric]
     key = next(iter(named + [name for name in table.cells if name not in numeric]), None)
@@ -42,6 +42,8 @@ def read_timecourse(path: str, ids: GeneIds) -> pd.DataFrame:
 
 
 def _heads_numbers(cells: list[str], below: list[str]) -> int:
-    """The header is the first wide row above a row of numbers."""
-    numbers = sum(NUMBER.fullmatch(cell) is not None for cell in below)
-    return int(numbers >= FEWEST_SAMPLES and sum(map(bool, cells)) >= numbers)
+    """The header names the genes' column, or else is the first wide row above numbers."""
+    if sum(map(bool, cells)) < FEWEST_SAMPLES:
+        return 0
+    names_genes = any(cell.casefold() in GENE_HEADERS for cell in cells)
+    return 2 if names_genes else int(any(map(NUMBER.fullmatch, below)))

@@ -8,7 +8,6 @@ import pandas as pd
 
 from embryomap.arrays import Floats
 from embryomap.errors import InputError
-from embryomap.limits import MOST_NETWORK_GENES
 from embryomap.network.features import process
 from embryomap.network.graph import select_lambda
 from embryomap.network.kernel import bag_kernel
@@ -30,10 +29,6 @@ def build_kernel(
     dropped: list[tuple[str, str, str, str]] = []
     kept: list[str] = []
     factor: Floats = np.zeros((0, 0))
-    if len(genes) > MOST_NETWORK_GENES:
-        raise InputError(
-            f"A network of {len(genes):,} genes is past the limit of {MOST_NETWORK_GENES:,}."
-        )
     if len(genes) < FEWEST_GENES:
         reason = f"A network needs {FEWEST_GENES} genes, and this dataset has {len(genes)}."
     else:

@@ -9,13 +9,8 @@ from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.orientation import AUTOMATIC, UNSURE, lie_at_random
 from embryomap.mesh.warp import SMOOTHING_STEPS, ElasticMesh
 from embryomap.pipeline.stains import Rows, Stain, join_rows, orientation_of
+from embryomap.store.tables import REVIEW_COLUMNS
 
-COLUMNS = [
-    *("status", "reason", "kind", "measure", "projection", "outlined_from", "tilt", "flip"),
-    *("orientation", "confidence_ap", "confidence_dv"),
-    *("doubt", "length", "aspect", "misfit", "unclear_edge", "touching", "at_frame"),
-    *("saturated", "mesh_smoothing"),
-]
 AT_RANDOM = "orientation unsure: this study's embryos lie at random; give the flip in the sheet"
 
 
@@ -28,7 +23,7 @@ def review(
 ) -> pd.DataFrame:
     verdicts = [_verdict(row, meshes) for row in join_rows(rows, findings, measure)]
     keys = pd.DataFrame({name: rows[name] for name in ("image", "channel")})
-    table = keys.join(pd.DataFrame(verdicts, columns=COLUMNS))
+    table = keys.join(pd.DataFrame(verdicts, columns=REVIEW_COLUMNS))
     if at_random:
         table.loc[table["orientation"] == UNSURE, ["status", "reason"]] = "rejected", AT_RANDOM
     return table

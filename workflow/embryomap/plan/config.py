@@ -4,7 +4,7 @@ import copy
 import difflib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,23 @@ def resolve_config(given: Mapping[str, Any], schema_path: str | Path) -> Config:
     raise_problems([f"config: {text}" for text in _contradictions(config)])
     config["results"] = os.path.normpath(config["results"])
     return config
+
+
+def refuse_repeated_keys(paths: Iterable[str | Path]) -> None:
+    """YAML would silently keep only the last of two blocks with one name."""
+    problems = []
+    for path in dict.fromkeys(map(str, paths)):
+        nodes = [yaml.compose(Path(path).read_bytes(), yaml.SafeLoader)]
+        while nodes:
+            if isinstance(node := nodes.pop(), yaml.MappingNode):
+                names = [key.value for key, _ in node.value]
+                problems += [
+                    f'{path}, line {key.start_mark.line + 1}: "{key.value}" is set twice. Keep one.'
+                    for index, (key, _) in enumerate(node.value)
+                    if key.value in names[:index]
+                ]
+                nodes += [value for _, value in node.value]
+    raise_problems(problems)
 
 
 def user_files(config: Config) -> dict[str, str]:
@@ -88,6 +105,8 @@ def _explain(error: ValidationError) -> Iterator[str]:
             close = difflib.get_close_matches(str(key).lower(), known, n=1)
             hint = f'Did you mean "{close[0]}"?' if close else f"Known keys: {', '.join(known)}."
             yield f'unknown key "{where}{"." * bool(where)}{key}". {hint}'
+    elif error.instance is None:
+        yield f"{where} is empty. Give it a value, or remove it to get the default."
     elif isinstance(error.instance, bool) and "string" in str(error.validator_value):
         yield f"{where}: YAML read a word such as no or on as {error.instance}. Put it in quotes."
     else:

@@ -1,16 +1,13 @@
 """Find, in another run's results, the files that a dataset is placed against."""
 
-import json
 import os
-import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from embryomap.errors import InputError
 from embryomap.inputs.labels import bdgp_stage
-from embryomap.plan.selection import control_condition
 from embryomap.plan.triggers import file_checksum
+from embryomap.store.run import Run
 from embryomap.store.tables import read_table
 
 
@@ -68,29 +65,14 @@ class Reference:
 
 
 def open_reference(folder: str, own_results: str) -> Reference:
-    manifest = Path(folder, "manifest.tsv")
     if os.path.realpath(folder) == os.path.realpath(own_results):
         raise InputError(
             "config: reference is this run's own results folder. Set `results` to another."
         )
-    if not manifest.is_file():
-        raise InputError(
-            f'config: reference: "{folder}" has no manifest.tsv, so it is no finished run.'
-        )
-    files = frozenset(read_table(manifest)["path"])
-    needed = [
-        name
-        for name in files
-        if re.search(r"(images\.tsv|\.json|\.tsv\.gz|summary\.tsv|symbols\.tsv)$", name)
-    ]
-    if missing := sorted(name for name in needed if not Path(folder, name).is_file()):
-        raise InputError(f"config: reference: {folder}/{missing[0]} is missing.")
-    grids = {name.split("/")[1] for name in files if name.endswith("/matrix.tsv.gz")}
-    images = read_table(Path(folder, "images.tsv")).query("status == 'ok'")
-    named = json.loads(Path(folder, "provenance.json").read_bytes())["config"]["control"]
-    control = control_condition(images, named) if named else None
-    images = images.drop_duplicates("dataset")
-    labels = {
-        name: (stage, view) for name, stage, view in images[["dataset", "stage", "view"]].to_numpy()
-    }
-    return Reference(folder, min(grids, key=lambda grid: (len(grid), grid)), control, labels)
+    try:
+        run = Run.open(folder)
+    except InputError as error:
+        raise InputError(f"config: reference: {error}") from None
+    filled = set(run.images["dataset"][run.images["status"] == "ok"])
+    labels = {name: pair for name, pair in run.datasets.items() if name in filled}
+    return Reference(folder, run.grids[0], run.control, labels)

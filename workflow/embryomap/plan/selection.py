@@ -17,7 +17,13 @@ def with_resolved_genes(samples: pd.DataFrame, ids: GeneIds) -> pd.DataFrame:
 
 
 def gene_name_table(samples: pd.DataFrame, ids: GeneIds) -> pd.DataFrame:
-    names = samples[["given", "gene", "symbol"]].drop_duplicates("given").sort_values("given")
+    numbers = samples["gene"].map(ids.annotation_ids).fillna(samples.get("alias", ""))
+    names = (
+        samples[["given", "gene", "symbol"]]
+        .assign(annotation_id=numbers)
+        .drop_duplicates("given")
+        .sort_values("given")
+    )
     found = [ids.candidates(name) for name in names["given"]]
     unmatched = "unmatched" if ids.symbols else "no id map"
     return names.assign(

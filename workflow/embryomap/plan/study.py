@@ -14,6 +14,7 @@ from embryomap.inputs.gene_ids import read_gene_ids
 from embryomap.inputs.labels import bdgp_stage, parse_stage
 from embryomap.inputs.matrix import GivenMatrix, read_given_matrix
 from embryomap.inputs.sheet import read_sheet
+from embryomap.limits import MOST_NETWORK_GENES
 from embryomap.plan.batches import assign_batches
 from embryomap.plan.config import SOURCES, Config
 from embryomap.plan.datasets import dataset_names
@@ -108,6 +109,12 @@ def plan_study(config: Config) -> Study:
         for (stage, view), name in names.items()
         if len(rows := used[used["dataset"] == name])
     }
+    for name, dataset in datasets.items():
+        if (count := dataset.samples["gene"].nunique()) > MOST_NETWORK_GENES:
+            raise InputError(
+                f"The dataset {name} has {count:,} genes, and the limit for a network is "
+                f"{MOST_NETWORK_GENES:,}. Use `select`, or split the study."
+            )
     return Study(samples, gene_names, datasets, control_condition(used, config["control"]), matrix)
 
 

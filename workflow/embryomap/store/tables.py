@@ -1,18 +1,27 @@
 """Result tables: tab-separated UTF-8 with a header, gzipped where the name ends in .gz."""
 
 import gzip
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 TEXT_COLUMNS = {
-    "address", "axis", "channel", "condition", "dataset", "flip", "gene", "gene_a", "gene_b",
+    "address", "annotation_id", "axis", "candidates", "channel", "condition", "dataset", "flip",
+    "gene", "gene_a", "gene_b",
     "given", "image", "kind", "location", "measure", "name", "nearest", "nearest_likeness",
     "nearest_symbols", "note", "orientation", "outlined_from", "path", "projection", "reason",
     "reference_dataset", "sha256", "source", "stage", "status", "symbol", "symbol_a", "symbol_b",
     "symbols", "term", "view",
 }  # fmt: skip
+REVIEW_COLUMNS = [
+    *("status", "reason", "kind", "measure", "projection", "outlined_from", "tilt", "flip"),
+    *("orientation", "confidence_ap", "confidence_dv"),
+    *("doubt", "length", "aspect", "misfit", "unclear_edge", "touching", "at_frame"),
+    *("saturated", "mesh_smoothing"),
+]
+"""What images.tsv says about an image, after the columns that name it."""
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
@@ -32,11 +41,13 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
     Path(path).write_bytes(gzip.compress(data, compresslevel=3, mtime=0) if is_gzip else data)
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
-    """`nan` and `NA` stay genes."""
+def read_table(path: str | Path, text: Collection[str] = ()) -> pd.DataFrame:
+    """`nan` and `NA` stay genes. `text` names further columns that are not numbers."""
     header = pd.read_csv(path, sep="\t", nrows=0).columns
     # `genes` is a list of names beside a term, and a count elsewhere.
-    text = (TEXT_COLUMNS | ({"genes"} if "term" in header else set())).intersection(header)
+    text = (TEXT_COLUMNS | set(text) | ({"genes"} if "term" in header else set())).intersection(
+        header
+    )
     return pd.read_csv(
         path,
         sep="\t",

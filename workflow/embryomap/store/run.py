@@ -1,0 +1,73 @@
+"""A results folder, seen through the files that belong to its config."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from embryomap.errors import InputError
+from embryomap.inputs.labels import tidy
+from embryomap.store.tables import read_table
+
+
+@dataclass(frozen=True)
+class Run:
+    """`files` are names under `folder`. Others may be left over, and are never read."""
+
+    folder: Path
+    files: Collection[str]
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Run":
+        manifest = Path(folder, "manifest.tsv")
+        if not manifest.is_file():
+            raise InputError(f'"{folder}" has no manifest.tsv, so it is no finished run.')
+        run = cls(Path(folder), list(read_table(manifest)["path"]))
+        for name in run.files:
+            if name.endswith((".tsv", ".tsv.gz", ".json")) and not run.path(name).is_file():
+                raise InputError(f"{run.path(name)} is in the manifest, but is missing.")
+        return run
+
+    def path(self, name: str) -> Path:
+        return self.folder / name
+
+    def table(self, name: str) -> pd.DataFrame | None:
+        return read_table(self.path(name)) if name in self.files else None
+
+    @cached_property
+    def images(self) -> pd.DataFrame:
+        return read_table(self.path("images.tsv"))
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        return dict(json.loads(self.path("provenance.json").read_bytes()))
+
+    @property
+    def control(self) -> str | None:
+        """As the tables spell it."""
+        named = self.provenance["config"]["control"]
+        spellings = set(self.images["condition"]) if named else set()
+        return next(
+            (name for name in sorted(spellings) if name.casefold() == tidy(named).casefold()), None
+        )
+
+    @cached_property
+    def grids(self) -> list[str]:
+        """The coarsest first."""
+        names = {name.split("/")[1] for name in self.files if name.endswith("/matrix.tsv.gz")}
+        return sorted(names, key=lambda grid: (len(grid), grid))
+
+    @cached_property
+    def datasets(self) -> dict[str, tuple[str, str]]:
+        """Each one's stage and view, from the youngest stage on."""
+        labels = self.images.drop_duplicates("dataset").set_index("dataset")[["stage", "view"]]
+        labels = labels[
+            [f"{name}/{self.grids[0]}/matrix.tsv.gz" in self.files for name in labels.index]
+        ]
+        age = labels["stage"].str.extract(r"(\d+)")[0].astype(float)
+        ordered = labels.assign(age=age).sort_values(["age", "stage", "view"])
+        return {str(name): (row["stage"], row["view"]) for name, row in ordered.iterrows()}
