@@ -14,7 +14,7 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5
-      - pandas==3.1.2
+      - pandas==2.3.3
       - pillow==13.0.0
       - requests==2.34.2
       - scikit-fem==12.0.2

@@ -172,9 +172,13 @@ def test_all_of_a_sheets_problems_come_at_once(tmp_path):
     with pytest.raises(InputError) as caught:
         read_sheet(tmp_path / "s.csv")
     for problem in (
-        "line 4: .* already listed on line 3", 'line 5: no file "gone.png"', "line 5: the gene is empty",
-        'line 5: the stage "04-Jun" looks like a date', 'line 5: the flip "up"', 'line 6: the gene "2-Sep"',
-    ):  # fmt: skip
+        "line 4: .* already listed on line 3",
+        'line 5: no file "gone.png"',
+        "line 5: the gene is empty",
+        'line 5: the stage "04-Jun" looks like a date',
+        'line 5: the flip "up"',
+        'line 6: the gene "2-Sep"',
+    ):
         assert re.search(problem, str(caught.value))
 
 

@@ -60,7 +60,8 @@ def test_unresolved_names_are_listed_and_stay(tmp_path):
 
 
 def test_select_and_control_are_checked(tmp_path):
-    matrix = "image,gene,stage,view,condition,p\n1,a,Stage4-6,Lateral,wt,1\n2,b,4–6,lateral,mut,1\n3,b,5,,wt,1"
+    matrix = "image,gene,stage,view,condition,p\n"
+    matrix += "1,a,Stage4-6,Lateral,wt,1\n2,b,4–6,lateral,mut,1\n3,b,5,,wt,1"
     study = plan(tmp_path, matrix, control="WT", select={"stages": "stage 4-6"})
     assert (list(study.datasets), len(study.samples), study.control) == (["4-6_lateral"], 2, "wt")
     for config, message in (

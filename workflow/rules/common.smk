@@ -20,7 +20,9 @@ import pandas as pd
 
 from embryomap.errors import InputError
 from embryomap.inputs.download_cache import Patience, cached_path
+from embryomap.inputs.labels import dataset_title
 from embryomap.inputs.samples import EXTRA_PREFIX
+from embryomap.inputs.sheet import sheet_cells
 from embryomap.plan.config import lambdas, refuse_repeated_keys, resolve_config, user_files
 from embryomap.plan.experiments import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
 from embryomap.plan.lock import hold_lock
@@ -105,6 +107,9 @@ ANNOTATIONS = {
     for kind in ("gaf", "anatomy", "gene_sets")
     if kind in FILES
 }
+
+
+report: str(WORKFLOW / "captions/workflow.rst")
 
 
 wildcard_constraints:
@@ -234,6 +239,16 @@ def placement_source(wildcards):
     return checked(REFERENCE.source_for, dataset.stage, dataset.view, SETTINGS["placement"]["k"])
 
 
+def editable_sheet(wildcards):
+    """The sheet as it was written, for the report to hand back with corrections."""
+    if SOURCE == "samples":
+        return as_params(sheet_cells(SETTINGS["samples"]))
+    if SOURCE == "matrix":
+        return Digested()
+    columns = ["image", "gene", "stage", "view", "flip", "exclude"]
+    return as_params(study().samples, columns)
+
+
 def watched(*keys):
     """Where these annotation files are, with the checksums of those that the user gave."""
     checksums = [checksum(GIVEN_FILES[key]) for key in keys if key in GIVEN_FILES]
@@ -275,14 +290,7 @@ def anatomy_stage(wildcards):
 
 
 def title(wildcards):
-    """What a figure calls its data."""
-    dataset = dataset_of(wildcards)
-    name = ", ".join(filter(None, [dataset.stage and f"stage {dataset.stage}", dataset.view]))
-    return (
-        f"Synthetic demo, {name}"
-        if SOURCE == "demo"
-        else name[:1].upper() + name[1:] or "All images"
-    )
+    return dataset_title(dataset_of(wildcards).stage, dataset_of(wildcards).view, SOURCE == "demo")
 
 
 def code(script, *modules):
@@ -294,7 +302,15 @@ def code(script, *modules):
 
 def figure(stem, category):
     """A PNG, which `snakemake --report` shows, and a PDF."""
-    return [f"{stem}.png", f"{stem}.pdf"]
+    name = Path(stem).name.strip("{}")
+    labels = {
+        key: f"{{{key}}}" for key in ("dataset", "grid", "k", "experiment") if f"{{{key}}}" in stem
+    }
+    caption = str(WORKFLOW / "captions" / f"{name}.rst")
+    png = report(
+        f"{stem}.png", caption=caption, category=category, labels={"figure": name} | labels
+    )
+    return [png, f"{stem}.pdf"]
 
 
 def needs(fixed, **rates):

@@ -22,22 +22,26 @@ rule write_provenance:
 
 
 rule write_report:
-    """Gather the findings in one page."""
+    """Gather the findings in the atlas."""
     input:
-        analysis_results,
+        results=analysis_results,
+        provenance=rules.write_provenance.output,
+        networks=each_dataset(*rules.sweep_lambdas.output, rules.build_kernel.output.kernel),
+        thumbnails=[] if SOURCE == "matrix" else each_dataset(*rules.draw_thumbnails.output),
     output:
-        f"{RESULTS}/report.html",
+        report(f"{RESULTS}/report.html", caption="../captions/atlas.rst", category="Atlas"),
     log:
         f"{LOGS}/write_report.log",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(1000, values=100),
-        runtime=needs(10),
+        mem_mb=needs(1000, values=60),
+        runtime=needs(15),
     params:
         files=in_results(analysis_results),
-        settings=settings(synthetic=SOURCE == "demo", annotated=bool(ANNOTATIONS)),
+        sheet=editable_sheet,
+        settings=settings(synthetic=SOURCE == "demo"),
         code=code("write_report"),
     message:
         "Writing {output}"

@@ -12,6 +12,11 @@ def for_study(*outputs):
     return [path for path in dict.fromkeys(paths) if not path.startswith(f"{WORK}/")]
 
 
+def each_dataset(*patterns):
+    """On the first grid, which is the one that the report shows."""
+    return lambda _: expand(patterns, dataset=study().datasets, grid=GRIDS[0])
+
+
 def segment_results(wildcards):
     outputs = [rules.list_images.output, rules.list_gene_names.output]
     if SOURCE != "matrix":

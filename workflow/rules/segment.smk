@@ -144,3 +144,26 @@ rule draw_contact_sheets:
         code=code("draw_contact_sheets"),
     script:
         "../scripts/draw_contact_sheets.py"
+
+
+rule draw_thumbnails:
+    """Make the small pictures in which the report shows outlines and orientation."""
+    input:
+        outlines=each_batch(rules.outline.output.outlines),
+        review=rules.review_images.output.review,
+    output:
+        f"{WORK}/{{dataset}}/thumbnails.json",
+    log:
+        f"{LOGS}/{{dataset}}/draw_thumbnails.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(2000, images=50),
+        runtime=needs(15),
+    params:
+        rows=rows("image", "path"),
+        stacks=STACKS,
+        code=code("draw_thumbnails"),
+    script:
+        "../scripts/draw_thumbnails.py"

@@ -60,3 +60,9 @@ def bdgp_stage(stage: str) -> str | None:
             if low <= first <= last <= high:
                 return name
     return None
+
+
+def dataset_title(stage: str, view: str, synthetic: bool = False) -> str:
+    """What figures and pages call a dataset."""
+    name = ", ".join(filter(None, ["synthetic demo" * synthetic, stage and f"stage {stage}", view]))
+    return name[:1].upper() + name[1:] or "All images"

@@ -49,6 +49,11 @@ def read_sheet(path: str | Path) -> pd.DataFrame:
     return samples.join(extra.add_prefix(EXTRA_PREFIX))
 
 
+def sheet_cells(path: str | Path) -> pd.DataFrame:
+    """Every row and column, as typed."""
+    return read_table(path, REQUIRED, OPTIONAL).cells
+
+
 def _locate(folder: str, name: str) -> str | None:
     """Windows writes backslashes, and macOS may store accents as separate characters."""
     slashed = name.replace("\\", "/")

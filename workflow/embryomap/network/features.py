@@ -26,11 +26,15 @@ def process(values: Floats, gene_of_image: Integers, method: str) -> Floats:
         return values
     if method == "above_median":
         return _above(values, np.median(values, axis=1, keepdims=True))
+    tissue = tissue_level(values, gene_of_image)
+    return _above(values, tissue + (values - tissue).mean(axis=1, keepdims=True))
+
+
+def tissue_level(values: Floats, gene_of_image: Integers) -> Floats:
+    if len(np.unique(gene_of_image)) < FEWEST_GENES_FOR_TISSUE:
+        return np.zeros(values.shape[1])
     genes = bag_statistics(values, gene_of_image, ["mean"])[:, 0]
-    if len(genes) >= FEWEST_GENES_FOR_TISSUE:
-        tissue = np.quantile(genes, TISSUE_QUANTILE, axis=0)
-        return _above(values, tissue + (values - tissue).mean(axis=1, keepdims=True))
-    return _above(values, values.mean(axis=1, keepdims=True))
+    return np.asarray(np.quantile(genes, TISSUE_QUANTILE, axis=0))
 
 
 def _above(values: Floats, level: Floats) -> Floats:

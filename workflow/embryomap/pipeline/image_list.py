@@ -48,4 +48,4 @@ def image_summary(images: pd.DataFrame) -> str:
         kept, left_out = (unsure & used).sum(), (unsure & ~used).sum()
         text += f". The orientation of {unsure.sum():,} is unsure: {kept:,} stay as photographed"
         text += f", and {left_out:,} are left out until their flip is given" * bool(left_out)
-    return f"{text}. See images.tsv."
+    return f"{text}."

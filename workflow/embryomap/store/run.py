@@ -38,6 +38,18 @@ class Run:
     def table(self, name: str) -> pd.DataFrame | None:
         return read_table(self.path(name)) if name in self.files else None
 
+    def grid_folder(self, dataset: str | None, grid: str | None) -> Path:
+        """A dataset need not be named where there is only one."""
+        if dataset is None and len(self.datasets) == 1:
+            (dataset,) = self.datasets
+        if dataset is None or dataset not in self.datasets:
+            raise InputError(
+                f"Name one of the run's datasets with --dataset: {', '.join(self.datasets)}."
+            )
+        if grid not in (None, *self.grids):
+            raise InputError(f"The run has no grid {grid}, but {', '.join(self.grids)}.")
+        return self.folder / dataset / (grid or self.grids[0])
+
     @cached_property
     def images(self) -> pd.DataFrame:
         return read_table(self.path("images.tsv"))

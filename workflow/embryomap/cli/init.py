@@ -1,0 +1,51 @@
+"""`embryomap init`: a project folder that runs the installed workflow."""
+
+import json
+import os
+from pathlib import Path
+
+from embryomap import snakefile
+from embryomap.errors import InputError
+from embryomap.inputs.drafting import control_among, draft_sheet
+from embryomap.store.tables import write_table
+
+SNAKEFILE = """# Settings are in config.yaml. Run: snakemake --cores N
+from embryomap import snakefile
+
+
+include: snakefile()
+"""
+PROFILES = {"default": "profiles/default", "slurm": "workflow/profiles/slurm"}
+
+
+def run(folder: Path, images: Path | None) -> None:
+    shipped = Path(snakefile()).parent
+    config = (shipped / "config.yaml").read_text()
+    sheet = None if images is None else draft_sheet(images, folder)
+    if sheet is not None:
+        config = config.replace("samples: null", "samples: samples.tsv")
+        if control := control_among(sheet["condition"]):
+            config = config.replace("control: null", f"control: {json.dumps(control)}")
+    files = {"Snakefile": SNAKEFILE, "config.yaml": config}
+    files |= {
+        f"profiles/{name}/config.yaml": (shipped / path / "config.yaml").read_text()
+        for name, path in PROFILES.items()
+    }
+    names = [*files, *["samples.tsv"] * (sheet is not None)]
+    if existing := [name for name in names if os.path.lexists(folder / name)]:
+        raise InputError(f"{folder} already has {', '.join(existing)}. Nothing was written.")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(
+            text.replace("workflow/profiles/", "profiles/"), encoding="utf-8"
+        )
+    print(f"Wrote {', '.join(names)} in {folder}.")
+    if sheet is None:
+        print("There, `snakemake --cores all` runs the synthetic demo.")
+        return
+    write_table(sheet, folder / "samples.tsv")
+    print(
+        f"samples.tsv is a draft from the names of {len(sheet)} files, with "
+        f"{sheet['gene'][sheet['gene'] != ''].nunique()} genes; {sum(sheet['gene'] == '')} rows "
+        "have none yet. Check it, and then run `snakemake --cores all` there."
+    )

@@ -1,0 +1,33 @@
+// Build elements. Strings always become text nodes, so a user's text is never read as markup.
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== null && value !== undefined) node.setAttribute(name, value);
+  }
+  node.append(...present(children));
+  return node;
+}
+
+const present = (children) => children.flat(2).filter((child) => child || child === 0);
+const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const replace = (node, ...children) => node.replaceChildren(...present(children));
+
+const card = (...children) => html("div", { class: "card" }, ...children);
+const quiet = (...children) => html("p", { class: "quiet" }, ...children);
+const controls = (...children) => html("div", { class: "controls" }, ...children);
+const split = (left, right) => html("div", { class: "split" }, html("div", {}, left), html("div", {}, right));
+const button = (text, onclick, pressed) => html("button", { onclick, "aria-pressed": pressed }, text);
+
+// An address is #view/dataset/details..., so the back button and bookmarks work.
+const address = (view, dataset, ...details) =>
+  `#${[view, dataset.index, ...details].map(encodeURIComponent).join("/")}`;
+const go = (...parts) => (location.hash = address(...parts));
+
+function formatted(value) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value !== "number" || Number.isInteger(value)) return String(value ?? "");
+  return Math.abs(value) < 0.001 ? value.toExponential(1) : String(Number(value.toPrecision(3)));
+}

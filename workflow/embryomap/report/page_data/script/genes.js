@@ -1,0 +1,90 @@
+// Search for a gene, and everything about it.
+
+const geneIndex = once(() =>
+  [...groupBy(records(content.names), (row) => row.gene)].map(([gene, rows]) => ({
+    gene,
+    symbol: rows[0].symbol,
+    names: [...new Set(rows.flatMap((row) => [row.symbol, row.given, row.annotation_id, row.gene]))].filter(Boolean),
+  })));
+
+// Exact matches first, in the case typed, since dl and Dl are different genes.
+function findGenes(query) {
+  const lower = query.toLowerCase();
+  const tests = [
+    (name) => name === query,
+    (name) => name.toLowerCase() === lower,
+    (name) => name.toLowerCase().startsWith(lower),
+    (name) => name.toLowerCase().includes(lower),
+  ];
+  return [...new Set(tests.flatMap((test) => geneIndex().filter(({ names }) => names.some(test))))];
+}
+
+function genesView(dataset, gene) {
+  const matches = html("div", { class: "controls", id: "matches" });
+  const oninput = ({ target }) => {
+    const found = target.value.trim() ? findGenes(target.value.trim()) : null;
+    const link = (each) => html("a", { href: address("genes", dataset, each.gene) }, each.symbol);
+    replace(matches, found?.length === 0 ? "No gene matches." : found?.slice(0, 30).map(link));
+  };
+  const onkeydown = ({ key }) => key === "Enter" && matches.querySelector("a")?.click();
+  const placeholder = "Symbol, CG number or FBgn";
+  const entry = geneIndex().find((each) => each.gene === gene);
+  return [
+    card(html("input", { type: "search", class: "search", placeholder, "aria-label": placeholder, oninput, onkeydown }), matches),
+    entry ? genePage(dataset, entry) : card(dataTable("genes", geneColumns(dataset), dataset.genes.map((_, n) => ({ gene: n })))),
+  ];
+}
+
+function genePage(current, entry) {
+  const holding = datasets.filter((dataset) => dataset.position.has(entry.gene));
+  const dataset = holding.includes(current) ? current : holding[0];
+  const heading = [html("h2", {}, entry.symbol), quiet(entry.names.filter((name) => name !== entry.symbol).join(", "))];
+  if (!dataset) return card(heading, "None of its images was accepted.");
+  const gene = dataset.position.get(entry.gene);
+  const own = dataset.ownPatterns().find((each) => each.gene === gene);
+  const others = own ? dataset.ownPatterns().filter((each) => each !== own) : [];
+  const ranked = others.map((each) => ({ gene: each.gene, r: dot(each.unit, own.unit) })).sort((a, b) => b.r - a.r);
+  const likeness = (title, name, rows) => card(
+    html("h3", {}, `${title}: ${dataset.title}`),
+    dataTable(name, [...geneColumns(dataset), column("Correlation", "r")], rows, 6));
+  return [
+    split(
+      card(heading, holding.map((each) => replicates(each, entry.gene)), quiet(orientationNote(dataset), " Darker is more.")),
+      card(html("h3", {}, dataset.title), geneDomains(dataset, gene), geneNeighbours(dataset, gene))),
+    split(
+      likeness("Most similar", "similar", ranked.filter(({ r }) => r > 0)),
+      likeness("Most complementary", "complementary", ranked.filter(({ r }) => r < 0).reverse())),
+  ];
+}
+
+function replicates(dataset, name) {
+  const images = dataset.imagesOf().get(dataset.position.get(name)) ?? [];
+  const top = highest(images.map((image) => highest(image.values)));
+  const caption = (image) =>
+    [image.image || `mean of ${image.n_images}`, image.channel, image.condition].filter(Boolean).join(", ");
+  return [
+    html("h3", {}, html("a", { href: address("genes", dataset, name) }, dataset.title)),
+    html("div", { class: "gallery replicates" },
+      images.map((image) => captioned(patternPicture(dataset, image.values, top), caption(image)))),
+  ];
+}
+
+function geneDomains(dataset, gene) {
+  return html("ul", {}, dataset.fitted.map((fit) => {
+    const rows = records(fit.members).filter((row) => row.gene === gene);
+    const link = (row) => [" ", html("a", { href: address("domains", dataset, fit.k, row.cluster) }, `domain ${row.cluster}`)];
+    return html("li", {}, `k = ${fit.k}:`, rows.length ? rows.map(link) : " in no domain");
+  }));
+}
+
+function geneNeighbours(dataset, gene) {
+  const node = records(dataset.network.genes).find((row) => row.gene === gene);
+  if (!node) return quiet("It has no edge in the network.");
+  const edges = records(dataset.network.edges).filter((edge) => edge.a === gene || edge.b === gene)
+    .map((edge) => ({ ...edge, gene: edge.a + edge.b - gene })).sort((a, b) => b.partial_correlation - a.partial_correlation);
+  const module = html("a", { href: address("network", dataset, node.module) }, `module ${node.module}`);
+  return [
+    html("p", {}, node.hub ? "A hub, in " : "In ", node.module ? module : "no module", ". Its neighbours:"),
+    dataTable("neighbours", [...geneColumns(dataset), column("Partial correlation", "partial_correlation"), column("Support", "support")], edges, 5),
+  ];
+}

@@ -1,0 +1,34 @@
+"""A matrix as AnnData, for scanpy and squidpy."""
+
+import anndata
+import numpy as np
+import pandas as pd
+
+from embryomap.mesh.cells import Cells
+from embryomap.patterns import Patterns, without_unused
+
+
+def to_anndata(patterns: Patterns, cells: Cells, *, by_image: bool = False) -> anndata.AnnData:
+    """Locations are the observations, like the spots of a spatial assay; genes are the variables.
+
+    `obsm["spatial"]` is in percent of egg length on both axes, so that distances are true.
+    """
+    rows, values = (patterns.rows, patterns.values) if by_image else patterns.means_by_condition()
+    rows = without_unused(rows)
+    keys = [
+        name
+        for name in (("image", "channel") if by_image else ("gene", "condition"))
+        if name in rows
+    ]
+    names = [":".join(filter(None, parts)) for parts in rows[keys].to_numpy()]
+    data = anndata.AnnData(
+        np.ascontiguousarray(values.T, np.float32),
+        obs=pd.DataFrame(index=pd.Index(patterns.locations, dtype=object)),
+        var=rows.astype({name: "category" for name in rows if name != "n_images"}).set_axis(
+            pd.Index(names, dtype=object)
+        ),
+    )
+    if cells.placed:
+        data.obs["x"], data.obs["y"] = cells.centres.T
+        data.obsm["spatial"] = 100 * cells.isotropic_centres
+    return data
