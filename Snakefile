@@ -4,6 +4,7 @@ min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/wiring.smk"
 include: "workflow/rules/results.smk"
 include: "workflow/rules/inputs.smk"
 include: "workflow/rules/download.smk"

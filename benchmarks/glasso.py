@@ -28,10 +28,10 @@ PATIENCE = 60
 
 def run(data: Path) -> Iterator[str]:
     values = wu2016(data).values
-    list(solve_path(np.corrcoef(values[:300]), [0.5]))
+    list(solve_path(_kernel(values[:300]), [0.5]))
     kernels = {
-        "wu2016": np.corrcoef(values),
-        "3,258 synthetic genes": np.corrcoef(_more_genes(values)),
+        "wu2016": _kernel(values),
+        "3,258 synthetic genes": _kernel(_more_genes(values)),
     }
     for name, kernel in kernels.items():
         solutions: list[Solution] = []
@@ -53,6 +53,10 @@ def run(data: Path) -> Iterator[str]:
         yield f"{name}: {best / ours:.1f}x faster than the better of the two"
         for peer in (_gglasso, _scikit_learn):
             yield f"{name}: {peer.__name__.strip('_')} {_within_patience(peer, kernel)}"
+
+
+def _kernel(values: Floats) -> Floats:
+    return np.asarray(np.corrcoef(values))
 
 
 def _more_genes(values: Floats) -> Floats:

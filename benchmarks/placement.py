@@ -21,7 +21,7 @@ def run(data: Path) -> Iterator[str]:
         held = np.array([rng.choice(np.flatnonzero(gene == g)) for g in several])
         rest = np.setdiff1d(np.arange(len(gene)), held)
         means = pd.DataFrame(values[rest]).groupby(gene[rest]).mean().to_numpy()
-        to_images = pd.DataFrame(np.corrcoef(values)[np.ix_(rest, held)])
+        to_images = pd.DataFrame(np.asarray(np.corrcoef(values))[np.ix_(rest, held)])
         scores = {
             "ours": Collection.of(values[rest], gene[rest]).likeness(values[held]),
             "correlation with a gene's mean": np.corrcoef(values[held], means)[

@@ -45,12 +45,16 @@ class Project:
         (self.folder / "config.yaml").write_text(yaml.safe_dump(config))
         return self
 
-    def command(self, *arguments):
-        return [*SNAKEMAKE, *arguments, "--snakefile", str(self.snakefile), "--cores", "2"]
+    def command(self, *arguments, cores=2):
+        return [*SNAKEMAKE, *arguments, "--snakefile", str(self.snakefile), "--cores", str(cores)]
 
-    def run(self, *arguments, succeeds=True):
+    def run(self, *arguments, succeeds=True, cores=2):
         done = subprocess.run(
-            self.command(*arguments), cwd=self.folder, capture_output=True, text=True, check=False
+            self.command(*arguments, cores=cores),
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         output = done.stdout + done.stderr
         assert (done.returncode == 0) == succeeds, output[-6000:]

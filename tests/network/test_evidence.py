@@ -11,9 +11,11 @@ from embryomap.network.features import process
 from embryomap.network.graph import Edges
 from embryomap.network.simulation import chain_precision, dependent_samples
 from embryomap.network.support import regions, returns_once
+from embryomap.patterns import Patterns
 from embryomap.pipeline.edge_agreement import agreement_table
 from embryomap.pipeline.enriching import EnrichmentSettings, GeneClusters
 from embryomap.pipeline.enrichment_null import null_table
+from embryomap.pipeline.network_fit import build_kernel
 from embryomap.store.network import StoredKernel
 
 
@@ -84,3 +86,12 @@ def test_dependent_samples_keep_their_distribution(overlap):
     error = np.cov(samples.T) - np.linalg.inv(chain_precision())
     assert abs(np.diag(error).mean()) < 0.06
     assert abs(np.diag(error, 1).mean()) < 0.06
+
+
+@pytest.mark.parametrize("values", [np.zeros((3, 5)), np.tile([1.0, 2, 3, 4, 9], (3, 1))])
+def test_zero_or_identical_rows_give_no_kernel_and_the_reason(values):
+    rows = pd.DataFrame({"gene": list("abc"), "symbol": list("abc")})
+    kernel, dropped = build_kernel(Patterns(rows, list("vwxyz"), values), "above_tissue", ["mean"])
+    assert not kernel.genes
+    assert "fewer than 3 locations" in kernel.reason
+    assert list(dropped["name"]) == list("vwxyzabc")

@@ -22,6 +22,5 @@ def run(results: Path, dataset: str | None, grid: str | None, output: Path, imag
         read_matrix(folder / "matrix.tsv.gz"), read_cells(folder / "cells.json"), by_image=images
     )
     data.write_h5ad(output)
-    print(
-        f"Wrote {data.n_obs} locations by {data.n_vars} {'images' if images else 'genes'} to {output}."
-    )
+    variables = "images" if images else "genes"
+    print(f"Wrote {data.n_obs} locations by {data.n_vars} {variables} to {output}.")

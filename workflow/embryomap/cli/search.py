@@ -56,7 +56,7 @@ def run(
     if not np.ptp(query):
         raise InputError(f"{name} shows no pattern to compare.")
     likeness = Collection.of(patterns.values, patterns.gene_of_row).likeness(query[None])[0]
-    ranked = table.assign(likeness=likeness.round(4)).drop(index=own, errors="ignore")
+    ranked = table.assign(likeness=likeness.round(4))[table.index != own]
     ranked = ranked.sort_values("likeness", ascending=False, kind="stable")
     ranked.insert(0, "rank", range(1, len(ranked) + 1))
     shown = ranked[:top]

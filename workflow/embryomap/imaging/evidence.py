@@ -77,7 +77,7 @@ def _above_noise(slope: Floats, exposed: Booleans) -> Floats:
     noise = np.percentile(slope[::2, ::2], 20)
     if counted.mean() > 0.6:
         noise = min(np.percentile(slope[counted][::3], 15), noise + FAINTEST_RELIEF / 2)
-    return np.asarray(slope / max(FAINTEST_RELIEF, RELIEF_OVER_NOISE * noise))
+    return np.asarray(slope / max(FAINTEST_RELIEF, RELIEF_OVER_NOISE * float(noise)))
 
 
 def _strongest_channel(values: Floats) -> Floats:

@@ -44,7 +44,7 @@ class Picture:
 
     def for_display(self) -> NDArray[np.uint8]:
         """RGB. A dim picture is brightened, and channels past the third are added in grey."""
-        pixels = self.pixels / max(np.percentile(self.pixels[::2, ::2], 99.8), 0.02)
+        pixels = self.pixels / max(float(np.percentile(self.pixels[::2, ::2], 99.8)), 0.02)
         colours = np.ones((pixels.shape[2], 3), np.float32)
         if len(colours) > 1:
             colours[:3] = np.eye(3)[: len(colours)]

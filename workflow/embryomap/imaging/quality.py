@@ -70,5 +70,5 @@ def _at_frame(outline: Points, size: tuple[int, int]) -> float:
         across, along = outline[:, axis], outline[:, 1 - axis]
         for on_side in (across < margin - 0.5, across > size[axis] - 0.5 - margin):
             if on_side.any():
-                shares.append(np.ptp(along[on_side]) / np.ptp(along))
+                shares.append(float(np.ptp(along[on_side]) / np.ptp(along)))
     return max(shares)

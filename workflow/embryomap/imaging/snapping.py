@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from embryomap.arrays import Floats, Integers, Points
+from embryomap.arrays import Booleans, Floats, Integers, Points
 from embryomap.compiled import compiled
 from embryomap.imaging.contour import OUTLINE_VERTICES
 from embryomap.imaging.evidence import HALO, STRONGEST_HALO, Evidence
@@ -26,7 +26,7 @@ def snap(rough: Points, evidence: Evidence, others: Floats) -> Points:
     offsets = np.arange(-1.5 * reach, reach, STEP)
     places = guide[:, None] + offsets[:, None] * normals[:, None]
 
-    def along_normals(image: Floats) -> Floats:
+    def along_normals(image: Floats | Booleans) -> Floats:
         return np.asarray(
             ndimage.map_coordinates(image, places.T[::-1], np.float64, order=1, mode="nearest").T
         )

@@ -26,7 +26,7 @@ def thumbnails(
     findings: Mapping[str, Finding],
     stacks: StackSettings,
 ) -> Iterator[tuple[str, str]]:
-    """Each image with its JPEG in base64: the most doubtful and the least surely oriented in turn."""
+    """Images with their JPEG in base64: the most doubtful and the least sure in turn."""
     sureness = review[["confidence_ap", "confidence_dv"]].min(axis=1).dropna()
     least_sure = review["image"][sureness.sort_values(kind="stable").index]
     doubtful = [row["image"] for row in most_doubtful_first(review)]

@@ -112,20 +112,24 @@ class DatasetAtlas:
                 .reindex(self.patterns.locations)
             )
             members = self.required(f"{folder}/genes.tsv")
-            members = members.assign(gene=self._numbered(members["gene"])).groupby(
-                ["cluster", "gene"]
-            )["weight"]
-            fits.append({
-                "k": fit["k"],
-                "suggested": fit["suggested"],
-                "reason": fit["reason"],
-                "labels": domains["cluster"].fillna(0).astype(int).tolist(),
-                "stability": domains["stability"].fillna(0).round(2).tolist(),
-                "clusters": pack_table(self.required(f"{folder}/clusters.tsv")),
-                "members": pack_table(members.agg(weight="max", images="size").round(2).reset_index()),
-                "terms": self._terms(f"{folder}/enrichment.tsv"),
-                "chance": pack_table(self.table(f"{folder}/enrichment_null.tsv")),
-            })  # fmt: skip
+            members = (
+                members.assign(gene=self._numbered(members["gene"]))
+                .groupby(["cluster", "gene"])["weight"]
+                .agg(weight="max", images="size")
+            )
+            fits.append(
+                {
+                    "k": fit["k"],
+                    "suggested": fit["suggested"],
+                    "reason": fit["reason"],
+                    "labels": domains["cluster"].fillna(0).astype(int).tolist(),
+                    "stability": domains["stability"].fillna(0).round(2).tolist(),
+                    "clusters": pack_table(self.required(f"{folder}/clusters.tsv")),
+                    "members": pack_table(members.round(2).reset_index()),
+                    "terms": self._terms(f"{folder}/enrichment.tsv"),
+                    "chance": pack_table(self.table(f"{folder}/enrichment_null.tsv")),
+                }
+            )
         return fits
 
     def _terms(self, name: str) -> Json | None:

@@ -32,7 +32,7 @@ def _domains(atlas: DatasetAtlas) -> Iterator[str]:
     if not fit["suggested"]:
         yield f"The finest map has {fit['k']} domains. With one restart, its stability is unknown."
     elif fit["stability"] >= STABLE:
-        yield f"The finest stable map has {fit['k']} domains (stability {fit['stability']:.2f} of 1)."
+        yield f"The finest stable map has {fit['k']} domains (stability {fit['stability']:.2f})."
     else:
         yield (
             f"No map is stable: restarts redraw much of each. The best has {fit['k']} domains "
@@ -52,7 +52,7 @@ def _network(atlas: DatasetAtlas) -> Iterator[str]:
         f"{summary['modules']} modules. An edge means co-expression, not regulation."
     )
     if (support := atlas.required("network/edges.tsv")["support"]).notna().all():
-        yield f"{(support >= 0.5).mean():.0%} of the edges return in at least half of the resamples."
+        yield f"{(support >= 0.5).mean():.0%} of edges return in half of the resamples or more."
     if (agreement := atlas.table("network/agreement.tsv")) is not None:
         for row in agreement[agreement["selected"].astype(bool)].dropna().to_dict("records"):
             yield (
@@ -112,9 +112,9 @@ def _placement(atlas: DatasetAtlas) -> Iterator[str]:
         yield placed["reason"].iloc[0]
         return
     ranks, row = placed["own_rank"].dropna(), placed.iloc[0]
-    yield f"Placed among the {row['reference_genes']:,} genes of the reference's {row['reference_dataset']}."
+    yield f"The reference is {row['reference_dataset']}, with {row['reference_genes']:,} genes."
     if len(ranks):
-        yield f"Of {len(ranks)} patterns whose gene it has, {(ranks <= 10).sum()} find it in their top 10."
+        yield f"{(ranks <= 10).sum()} of {len(ranks)} patterns find their own gene in its top 10."
 
 
 def _listing(names: "pd.Series[Any]") -> str:

@@ -17,7 +17,8 @@ def measure(evidence: Evidence) -> pd.DataFrame:
     fits = evidence.tables("clusters").groupby(["grid", "k"], sort=False)
     contiguity = fits["largest_piece"].sum(min_count=1) / fits["n_locations"].sum()
     scores = pd.DataFrame({"contiguity": contiguity, "stability": fits["stability"].mean()})
-    agreement, before = [], None
+    agreement: list[float | None] = []
+    before = None
     for (grid, _), domains in evidence.tables("domains").groupby(["grid", "k"], sort=False):
         cells = evidence.cells_of[str(grid)]
         nearest = KDTree(cells.isotropic_centres).query(evidence.cells.isotropic_centres)[1]

@@ -26,7 +26,7 @@ def measure(evidence: Evidence) -> pd.DataFrame:
         for _ in range(runs):
             samples = dependent_samples(chain_precision(), sizes["growing"], overlap, rng)
             for design, size in sizes.items():
-                (solution,) = solve_path(np.corrcoef(samples[:size].T), [LAMBDA])
+                (solution,) = solve_path(np.asarray(np.corrcoef(samples[:size].T)), [LAMBDA])
                 edges = edges_of(solution.precision)
                 right = np.count_nonzero(edges.second - edges.first == 1)
                 rows.append(

@@ -57,12 +57,10 @@ def draw(table: pd.DataFrame, evidence: Evidence, title: str) -> Figure:
     lines.set_axis_off()
     linked = table[table["partial_correlation"] != 0]
     for a, b, strength in linked[["gene_a", "gene_b", "partial_correlation"]].to_numpy():
-        style = (
-            {"color": GREY, "linestyle": "-"}
-            if strength > 0
-            else {"color": ORANGE, "linestyle": "--"}
+        colour, dashes = (GREY, "-") if strength > 0 else (ORANGE, "--")
+        lines.plot(
+            *np.transpose([place[a], place[b]]), dashes, color=colour, lw=1 + 12 * abs(strength)
         )
-        lines.plot(*np.transpose([place[a], place[b]]), linewidth=1 + 12 * abs(strength), **style)
     width = min(0.22, 1.7 / len(genes))
     means = pd.DataFrame(evidence.patterns.gene_means(), evidence.patterns.genes)
     for gene, (x, y) in place.items():

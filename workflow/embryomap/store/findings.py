@@ -55,8 +55,10 @@ def _finding(record: dict[str, Any]) -> Finding:
     outline = None if record["outline"] is None else np.array(record["outline"])
     if "reason" in record:
         return Rejection(record["reason"], outline, record["kind"])
-    kind = {key: value if key == "name" else tuple(value) for key, value in record["kind"].items()}
-    parts = {
+    kind: dict[str, Any] = {
+        key: value if key == "name" else tuple(value) for key, value in record["kind"].items()
+    }
+    parts: dict[str, Any] = {
         "outline": outline,
         "ellipse": Ellipse(**record["ellipse"]),
         "scores": Scores(**record["scores"]),

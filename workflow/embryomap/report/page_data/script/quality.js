@@ -45,7 +45,7 @@ function photoTile(image, onChange) {
         isOutlined && [
           button("Flip AP", () => correct({ flip: FLIPS[flip ^ 1] })),
           button("Flip DV", () => correct({ flip: FLIPS[flip ^ 2] })),
-          button("Right as is", () => correct({ flip: FLIPS[flip] })),
+          button("Keep", () => correct({ flip: FLIPS[flip] })),
         ],
         button("Exclude", () => correct({ exclude: own?.exclude ? "" : EXCLUDED }), Boolean(own?.exclude))));
   }

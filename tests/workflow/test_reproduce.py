@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+from support import Project, table
+
+from embryomap.demo.design import MODULES
+from embryomap.plan.experiments import EXPERIMENTS
+
+
+def test_the_experiments_run_on_a_matrix_and_say_which_were_skipped(tmp_path):
+    rng = np.random.default_rng(0)
+    x, y = (np.mgrid[:20, :6].reshape(2, -1) + 0.5) / np.array([[20], [6]])
+    pd.DataFrame({"x": x, "y": y}).rename_axis("location").to_csv(tmp_path / "l.csv")
+    modules = np.repeat(
+        ["anterior", "central", "posterior", "ventral", "dorsal"], [14, 12, 10, 8, 6]
+    )
+    values = [MODULES[m](x, y) + rng.uniform(0.3, 0.9) * rng.random(len(x)) for m in modules]
+    genes = [f"g{n}" for n in range(len(modules))]
+    pd.DataFrame(values).assign(image=genes, gene=genes).to_csv(tmp_path / "m.csv", index=False)
+    pd.DataFrame(rng.random((len(genes), 6)), genes).add_prefix("t").to_csv(tmp_path / "t.csv")
+    (tmp_path / "a.csv").write_text(
+        "".join(f"{g},,,2,{m}\n" for g, m in zip(genes, modules, strict=True))
+    )
+    project = Project(tmp_path).configure(
+        matrix={"values": "m.csv", "locations": "l.csv", "stage": 5},
+        annotations={"anatomy": "a.csv"},
+        timecourse="t.csv",
+        coclustering={"restarts": 2, "max_steps": 40},
+        network={"resamples": 0, "lambdas": {"count": 6}, "hub_fraction": 0.2},
+        enrichment={"permutations": 5},
+        reproduce={"simulation_runs": 2},
+    )
+    output = project.run("reproduce")
+
+    listed = table(project.results / "reproduce/experiments.tsv").set_index("experiment")
+    assert set(listed.index) == {*EXPERIMENTS, "simulation"}
+    assert "starts from a matrix" in listed.loc["sift_codebook", "reason"]
+    assert "Skipped terms_by_k for 5. It needs annotations.ontology" in output
+    folder = project.results / "5/reproduce"
+    scores = table(folder / "timecourse.tsv").query("modules_asked == 12").set_index("network")
+    assert scores.loc["in situ", "agreement"] > 3 > 2 > scores.loc["time course", "agreement"]
+    errors = table(folder / "regression.tsv")
+    assert (errors["error"] < errors["error_of_constant"]).all()
+    within = table(folder / "modularity.tsv")["share_within_modules"]
+    assert within[0] > within[1:].max()
+    simulated = table(project.results / "reproduce/simulation.tsv").set_index(
+        ["design", "overlap"]
+    )["precision"]
+    assert simulated["fixed", 0.9] < 0.5 < 0.85 < simulated["growing", 0.9]
+
+
+def test_the_experiments_on_images_run_on_the_demo(tmp_path):
+    project = Project(tmp_path).configure(
+        select={
+            "genes": [
+                f"syn-{module}{n}" for module in ("head", "ventral", "even") for n in range(1, 7)
+            ]
+        },
+        coclustering={"restarts": 2, "max_steps": 40},
+        network={"resamples": 0},
+        enrichment={"permutations": 5},
+        reproduce={"term_clusters": [3], "codebook_size": 50},
+    )
+    folder = "results/4-6_lateral/reproduce"
+    project.run(f"{folder}/sift_codebook.tsv", f"{folder}/terms_by_mesh.tsv")
+    terms = table(tmp_path / folder / "terms_by_mesh.tsv").query(
+        "source == 'GO:BP' and rule == 'fdr'"
+    )
+    assert dict(zip(terms["grid"], terms["enriched_clusters"], strict=True)) == {
+        "mesh311": 3,
+        "frise311": 3,
+    }
+    scores = (
+        table(tmp_path / folder / "sift_codebook.tsv").groupby("network")["enriched_modules"].max()
+    )
+    assert scores["triangles"] == 3
+    assert scores["SIFT codebook"] >= 1

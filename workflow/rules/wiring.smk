@@ -1,0 +1,200 @@
+# What rules ask of the config and the study: their inputs, params and resources.
+
+
+def dataset_of(wildcards):
+    return study().datasets[wildcards.dataset]
+
+
+def rows(*columns):
+    """These columns of the job's batch, dataset or study."""
+    return lambda wildcards: as_params(samples_of(wildcards), columns)
+
+
+def samples_of(wildcards):
+    if "dataset" not in wildcards.keys():
+        return study().samples[study().samples["exclude"] == ""]
+    if "batch" in wildcards.keys():
+        return dataset_of(wildcards).batch(wildcards.batch)
+    return dataset_of(wildcards).samples
+
+
+def image_files(wildcards):
+    """Images are watched through params: a brace in a name, or an older date, defeats `input`."""
+    files = samples_of(wildcards).drop_duplicates("image")[["image", "path", "mask_path"]]
+    if SOURCE == "samples":
+        for column in ("path", "mask_path"):
+            files[f"{column}_stamp"] = [path and file_stamp(path) for path in files[column]]
+    return as_params(files)
+
+
+def image_source(wildcards):
+    """The job that makes the images, if one does."""
+    if BDGP:
+        return expand(rules.download_images.output, **dict(wildcards))
+    return rules.render_demo.output.sheet if SOURCE == "demo" else []
+
+
+def each_batch(pattern):
+    return lambda wildcards: expand(pattern, batch=dataset_of(wildcards).batches, **dict(wildcards))
+
+
+def every_batch(pattern):
+    def paths(_):
+        datasets = {} if SOURCE == "matrix" else study().datasets
+        return [
+            p
+            for name, d in datasets.items()
+            for p in expand(pattern, dataset=name, batch=d.batches)
+        ]
+
+    return paths
+
+
+def saved_mesh(wildcards):
+    """The mesh.json that the dataset takes in place of its own, if any."""
+    dataset = dataset_of(wildcards)
+    if BORROWS_MESH and (counterpart := REFERENCE.counterpart(dataset.stage, dataset.view)):
+        return REFERENCE.path(counterpart, "mesh.json")
+    return SETTINGS["mesh"]["template"]
+
+
+def template_outlines(wildcards):
+    return [] if saved_mesh(wildcards) else each_batch(rules.outline.output.outlines)(wildcards)
+
+
+def template_settings(wildcards):
+    path = saved_mesh(wildcards)
+    return dict(template=path, checksum=path and checksum(path))
+
+
+def orientation_verdict(wildcards):
+    pool = dataset_of(wildcards).orientation_pool
+    return expand(rules.judge_orientation.output, pool=pool) if pool else []
+
+
+def pooled_outlines(wildcards):
+    pattern = rules.outline.output.outlines
+    return [
+        p
+        for d in study().pool(wildcards.pool)
+        for p in expand(pattern, dataset=d.name, batch=d.batches)
+    ]
+
+
+def pooled_rows(wildcards):
+    samples = pd.concat(dataset.samples for dataset in study().pool(wildcards.pool))
+    return as_params(samples, ["image", "flip", "view"])
+
+
+def batch_of_image(wildcards):
+    """The sheet's own `batch` column, in any case."""
+    samples = samples_of(wildcards)
+    columns = [name for name in samples if name.casefold() == f"{EXTRA_PREFIX}batch"]
+    return Digested(zip(samples["image"], samples[columns[0]]) if columns else ())
+
+
+def placement_source(wildcards):
+    dataset = dataset_of(wildcards)
+    return checked(REFERENCE.source_for, dataset.stage, dataset.view, SETTINGS["placement"]["k"])
+
+
+def editable_sheet(wildcards):
+    """The sheet as it was written, for the report to hand back with corrections."""
+    if SOURCE == "samples":
+        return as_params(sheet_cells(SETTINGS["samples"]))
+    if SOURCE == "matrix":
+        return Digested()
+    columns = ["image", "gene", "stage", "view", "flip", "exclude"]
+    return as_params(study().samples, columns)
+
+
+def watched(*keys):
+    """Where these annotation files are, with the checksums of those that the user gave."""
+    checksums = [checksum(GIVEN_FILES[key]) for key in keys if key in GIVEN_FILES]
+    return {key: FILES.get(key) for key in keys} | {"checksums": checksums}
+
+
+def made(*keys):
+    """Those of these annotation files that a job makes, or the receipts of their download."""
+    keys = [key for key in keys if key in FILES and key not in GIVEN_FILES]
+    return [f"{RECEIPTS}/{key}.tsv" if BDGP else FILES[key] for key in keys]
+
+
+checksum = functools.cache(file_checksum)
+
+
+def settings(section=None, *keys, **more):
+    """One dict: Snakemake would miss two scalar params that swap their values."""
+    chosen = {key: SETTINGS[section][key] for key in keys or SETTINGS.get(section, ())}
+    return lambda wildcards: chosen | {
+        name: value(wildcards) if callable(value) else value for name, value in more.items()
+    }
+
+
+STACKS = settings("imaging", "z_projection", "pages")
+STAINS = rows("image", "channel", "path", "flip", "view")
+
+
+def patience(wildcards):
+    """How patiently to download is no reason to download again, so Snakemake must not see it."""
+    return Patience(*(BDGP.get(key) for key in ("retries", "backoff_seconds", "timeout_seconds")))
+
+
+def control(wildcards):
+    return study().control
+
+
+def anatomy_stage(wildcards):
+    return dataset_of(wildcards).bdgp_stage
+
+
+def title(wildcards):
+    return dataset_title(dataset_of(wildcards).stage, dataset_of(wildcards).view, SOURCE == "demo")
+
+
+def code(script, *modules):
+    """`modules` are those of the library that the script loads by name."""
+    return code_digest(
+        WORKFLOW / "scripts" / f"{script}.py", *(LIBRARY / module for module in modules)
+    )
+
+
+def figure(stem, category):
+    """A PNG, which `snakemake --report` shows, and a PDF."""
+    name = Path(stem).name.strip("{}")
+    labels = {
+        key: f"{{{key}}}" for key in ("dataset", "grid", "k", "experiment") if f"{{{key}}}" in stem
+    }
+    caption = str(WORKFLOW / "captions" / f"{name}.rst")
+    png = report(
+        f"{stem}.png", caption=caption, category=category, labels={"figure": name} | labels
+    )
+    return [png, f"{stem}.pdf"]
+
+
+def needs(fixed, **rates):
+    """Megabytes or minutes, for the size of the job's data."""
+
+    def amount(wildcards, attempt):
+        try:
+            samples = samples_of(wildcards)
+        except IncompleteCheckpointException:
+            return fixed  # Asked again once BDGP's list is here.
+        grid = wildcards.get("grid", GRIDS[-1])
+        locations = (
+            len(study().matrix.locations)
+            if grid == "given"
+            else int(grid.lstrip(string.ascii_letters))
+        )
+        size = Size(len(samples), samples["gene"].nunique(), locations)
+        return Need(fixed, **rates).amount(size, attempt)
+
+    return amount
+
+
+def matrix_digest(wildcards):
+    """Covers the values of this dataset alone, so that the others are left as they are."""
+    given = study().matrix
+    values = given.values[given.samples.index.get_indexer(samples_of(wildcards).index)]
+    layout = repr([given.locations, None if given.positions is None else given.positions.tolist()])
+    return short_digest(values.tobytes() + layout.encode())
