@@ -14,9 +14,9 @@ include: "workflow/rules/coclusters.smk"
 include: "workflow/rules/network.smk"
 include: "workflow/rules/enrichment.smk"
 include: "workflow/rules/compare.smk"
-include: "workflow/rules/report.smk"
 include: "workflow/rules/experiments.smk"
 include: "workflow/rules/reproduce.smk"
+include: "workflow/rules/report.smk"
 
 
 rule all:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from benchmarks.synthetic_study import write_study
 
 IMAGES, GENES, DATASETS = 67_400, 3500, 6
@@ -31,16 +33,14 @@ NOTHING = "import numpy, PIL.Image\nopen(snakemake.output[0], 'w').close()\n"
 
 def run(data: Path) -> Iterator[str]:
     with TemporaryDirectory() as scratch:
-        peer, folder = Path(scratch, "peer"), Path(scratch, "study")
-        peer.mkdir()
-        (peer / "Snakefile").write_text(JOB_PER_IMAGE)
-        (peer / "nothing.py").write_text(NOTHING)
-        overhead = _snakemake(peer, peer / "Snakefile")[0] - _snakemake(peer, peer / "Snakefile")[0]
-        peer_time = overhead / SAMPLED_IMAGES * IMAGES
-        per_job = overhead / SAMPLED_IMAGES / 2
-        yield f"a job per image and step: {per_job:.2f} s a job, {peer_time / 3600:.1f} h in all"
-
+        folder = Path(scratch, "study")
         sheet = write_study(folder, IMAGES, GENES, DATASETS)
+        peers = {
+            "our own steps": _cost_of_our_jobs(folder, sheet[:SAMPLED_IMAGES]),
+            "empty jobs": _cost_of_empty_jobs(Path(scratch, "peer")),
+        }
+        for name, per_job in peers.items():
+            yield f"a job per image and step, {name}: {per_job:.2f} s a job"
         matrices = [
             f"{{}}/{stage}_lateral/mesh311/matrix.tsv.gz" for stage in sheet["stage"].unique()
         ]
@@ -64,9 +64,33 @@ def run(data: Path) -> Iterator[str]:
         rest, later_peak = _snakemake(folder, SNAKEFILE)
         total, report = times["whole"] + rest, (folder / "whole/report.html").stat().st_size
         yield (
-            f"the whole workflow: {total / 60:.1f} min, {peer_time / total:.0f}x faster; "
+            f"the whole workflow: {total / 60:.1f} min; "
             f"largest process {max(peak, later_peak):.2f} GB; report {report / 1e6:.1f} MB"
         )
+        for name, per_job in peers.items():
+            hours, ratio = 2 * IMAGES * per_job / 3600, 2 * IMAGES * per_job / total
+            yield f"{ratio:.0f}x faster than {name}, which would take {hours:.1f} h"
+
+
+def _cost_of_our_jobs(folder: Path, sample: pd.DataFrame) -> float:
+    """What `batches: per_image` adds for each job: starting it, and loading what the step uses."""
+    sample.assign(stage="", view="").to_csv(folder / "sample.tsv", sep="\t", index=False)
+    times = {}
+    for batches in (2, 1, "per_image"):  # The first run only warms the caches.
+        config = {"samples": "sample.tsv", "results": f"sample{batches}", "batches": batches}
+        (folder / "config.yaml").write_text(json.dumps(config))
+        times[batches] = _snakemake(
+            folder, SNAKEFILE, f"sample{batches}/all/mesh311/matrix.tsv.gz"
+        )[0]
+    return (times["per_image"] - times[1]) / (2 * SAMPLED_IMAGES)
+
+
+def _cost_of_empty_jobs(folder: Path) -> float:
+    folder.mkdir()
+    (folder / "Snakefile").write_text(JOB_PER_IMAGE)
+    (folder / "nothing.py").write_text(NOTHING)
+    with_jobs, start_up = (_snakemake(folder, folder / "Snakefile")[0] for _ in range(2))
+    return (with_jobs - start_up) / (2 * SAMPLED_IMAGES)
 
 
 def _snakemake(folder: Path, snakefile: Path, *arguments: str) -> tuple[float, float]:

@@ -203,6 +203,8 @@ def test_a_date_cell_is_named(folder):
         (b"image,gene,p1,p2,p3,age\na,g,1,2,3,4", '"age" holds numbers'),
         (b"image,gene,condition,p1\na,g,WT,1\nb,g,wt,1", "differ only in case"),
         ("image,gene,p1\na,é,1".encode("cp1252"), "not UTF-8"),
+        (b"image,gene,exclude,p1\na,g,FALSE,1", "would leave the row out"),
+        (b"image,gene,stage,p1\na,g,4/6,1", "looks like a date"),
         (b"image,p1\na,1", 'no column "gene"'),
         (b"image,gene,p1\n", "no rows"),
     ],
@@ -248,3 +250,16 @@ def test_dates_are_told_from_genes():
     assert not any(
         map(is_date, ["Sep2", "dec-1", "mar", "10-4", "14-3-3zeta", "4-6", "Oct-TyrR", "18w"])
     )
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(folder):
+    book = openpyxl.load_workbook(path := save(TABLES["sheet"][:4], folder, {"xlsx", "title"}))
+    book.active.merge_cells("A1:D1")
+    book.active.merge_cells("C3:C5")
+    book.save(path)
+    assert read("sheet", path) == TABLES["sheet"][1:4]
+
+
+def test_a_batch_is_no_location(tmp_path):
+    (tmp_path / "m").write_text("image,gene,Batch,head,tail\na,g,7,1,2")
+    assert read_given_matrix(tmp_path / "m", None).locations == ["head", "tail"]

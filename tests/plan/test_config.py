@@ -18,6 +18,7 @@ def test_values_are_read_as_they_were_meant():
     config = resolve("{network: {tolerance: 1e-3}, select: {stages: 5}, mesh: {triangles: '300'}}")
     assert config["network"]["tolerance"] == 0.001
     assert config["select"]["stages"] == ["5"]
+    assert resolve("control: none")["control"] == "none"
     assert config["mesh"]["triangles"] == [300]
 
 

@@ -49,7 +49,7 @@ def lab(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("lab")
     sheet = write_study(
-        folder, replicates=5, stage="nc14", view="Lateral", condition="WT", note="007"
+        folder, replicates=5, stage="nc14", view="Lateral", condition="WT", term="007"
     )
     mutant = sheet[sheet["gene"].isin(["ventral0", "even0"])].assign(condition="mut")
     mutant["image"] = [f"img/{{m}} $é{n}.png" for n in range(len(mutant))]
@@ -84,7 +84,7 @@ def grid(lab):
 def test_curation_reaches_the_image_list(lab):
     images = pd.read_csv(lab.results / "images.tsv", sep="\t", dtype=str, keep_default_na=False)
     assert list(images["reason"][images["status"] == "rejected"].str[:9]) == ["torn", "no embryo"]
-    assert set(images["note"]) == {"007"}
+    assert set(images["term"]) == {"007"}
 
 
 def test_domains_are_fitted_on_the_control_and_conditions_compared(grid):

@@ -210,3 +210,9 @@ def test_kills_and_a_full_disk_leave_nothing_that_passes_for_a_result(finished, 
     project.run()
     assert project.checksums() == finished.checksums()
     assert all(path.read_bytes() == content for path, content in inputs.items())
+
+
+def test_an_input_is_never_an_output(project):
+    project.configure(**changed(mesh={"template": "results/all/mesh60/mesh.json"}))
+    assert "would overwrite results/all/mesh60/mesh.json" in project.run(succeeds=False)
+    assert (project.results / "all/mesh60/mesh.json").exists()

@@ -2,6 +2,7 @@ rule cocluster:
     """Co-cluster images and locations into k domains."""
     input:
         matrix=MATRIX,
+        symbols=SYMBOLS,
         cells=CELLS,
     output:
         domains=f"{GRID}/coclusters/k{{k}}/domains.tsv",

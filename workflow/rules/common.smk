@@ -68,6 +68,7 @@ DEMO = f"{RESULTS}/demo"
 GRID = f"{RESULTS}/{{dataset}}/{{grid}}"
 GRID_WORK = f"{WORK}/{{dataset}}/{{grid}}"
 MATRIX = f"{GRID}/matrix.tsv.gz"
+SYMBOLS = f"{GRID}/symbols.tsv"
 CELLS = f"{GRID}/cells.json"
 GRID_LOGS = f"{LOGS}/{{dataset}}/{{grid}}"
 

@@ -2,6 +2,7 @@ rule profiles:
     """Write and draw the profiles along both axes, for each embryo and gene."""
     input:
         matrix=MATRIX,
+        symbols=SYMBOLS,
         cells=CELLS,
     output:
         embryos=f"{GRID}/profiles.tsv.gz",
@@ -26,6 +27,7 @@ rule compare_conditions:
     """Test where each condition differs from the control, gene by gene."""
     input:
         matrix=MATRIX,
+        symbols=SYMBOLS,
         cells=CELLS,
     output:
         summary=f"{GRID}/conditions/summary.tsv",
@@ -52,6 +54,7 @@ rule place:
     """Place each gene in the reference's domains, and among its genes."""
     input:
         matrix=MATRIX,
+        symbols=SYMBOLS,
         cells=CELLS,
     output:
         f"{GRID}/placement.tsv",

@@ -88,6 +88,7 @@ rule enrich_coclusters:
     input:
         clusters=rules.cocluster.output.genes,
         matrix=MATRIX,
+        symbols=SYMBOLS,
         annotations=list(ANNOTATIONS.values()),
     output:
         table=f"{GRID}/coclusters/k{{k}}/enrichment.tsv",
@@ -116,6 +117,7 @@ rule enrich_modules:
     input:
         clusters=rules.find_modules.output.modules,
         matrix=MATRIX,
+        symbols=SYMBOLS,
         annotations=list(ANNOTATIONS.values()),
     output:
         table=f"{GRID}/network/enrichment.tsv",
@@ -144,6 +146,7 @@ rule enrich_hubs:
     input:
         clusters=rules.describe_network.output.hubs,
         matrix=MATRIX,
+        symbols=SYMBOLS,
         annotations=list(ANNOTATIONS.values()),
     output:
         table=f"{GRID}/network/hub_enrichment.tsv",

@@ -32,7 +32,7 @@ def experiment_inputs(wildcards):
     nulls = functools.partial(
         at, rules.enrich_coclusters.output.null, ks=sorted(SETTINGS["reproduce"]["term_clusters"])
     )
-    terms = dict(annotations=list(ANNOTATIONS.values()), matrix=at(MATRIX)[0])
+    terms = dict(annotations=list(ANNOTATIONS.values()), matrix=at(MATRIX)[0], symbols=at(SYMBOLS))
     network = terms | dict(
         kernel=at(rules.build_kernel.output.kernel)[0],
         networks=at(rules.sweep_lambdas.output.networks)[0],
@@ -55,7 +55,10 @@ def experiment_inputs(wildcards):
         "terms_on_domains": domains()
         | dict(enrichment=at(rules.enrich_coclusters.output.table)[0]),
         "sift_codebook": network
-        | dict(outlines=each_batch(rules.outline.output.outlines)(wildcards)),
+        | dict(
+            outlines=each_batch(rules.outline.output.outlines)(wildcards),
+            pixels=each_batch(rules.outline.output.checksums)(wildcards),
+        ),
         "timecourse": network | dict(made=made("timecourse")),
     }
     return special.get(wildcards.experiment, network)

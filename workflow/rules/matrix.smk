@@ -2,6 +2,7 @@ rule measure:
     """Warp the mesh onto each embryo of one batch, and take each triangle's median."""
     input:
         outlines=[rules.outline.output.outlines],
+        pixels=rules.outline.output.checksums,
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,
     output:
@@ -80,9 +81,11 @@ rule draw_mesh:
     """Draw the mesh over sample embryos."""
     input:
         outlines=each_batch(rules.outline.output.outlines),
+        pixels=each_batch(rules.outline.output.checksums),
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,
         matrix=MATRIX,
+        symbols=SYMBOLS,
         cells=CELLS,
     output:
         figure(f"{GRID}/mesh", "Mesh"),
@@ -107,6 +110,7 @@ rule draw_patterns:
     """Draw the most marked patterns."""
     input:
         matrix=MATRIX,
+        symbols=SYMBOLS,
         cells=CELLS,
     output:
         figure(f"{GRID}/patterns", "Mesh"),

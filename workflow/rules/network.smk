@@ -2,6 +2,7 @@ rule build_kernel:
     """Process features, and compute the kernel between genes' bags of images."""
     input:
         matrix=MATRIX,
+        symbols=SYMBOLS,
     output:
         kernel=f"{GRID_WORK}/kernel.npz",
         dropped=f"{GRID}/network/dropped.tsv",
@@ -72,6 +73,7 @@ rule list_edges:
         networks=rules.sweep_lambdas.output.networks,
         sweep=rules.select_lambda.output.sweep,
         matrix=MATRIX,
+        symbols=SYMBOLS,
         cells=CELLS,
     output:
         edges=f"{GRID}/network/edges.tsv",

@@ -116,6 +116,9 @@ rule remove_leftovers:
         "../scripts/remove_leftovers.py"
 
 
+refuse_overwriting_inputs()
+
+
 onstart:
     checked(hold_lock, f"{WORK}/lock")
 

@@ -2,6 +2,7 @@ rule cocluster_shuffled:
     """Co-cluster again, with images and locations in a random order."""
     input:
         matrix=MATRIX,
+        symbols=SYMBOLS,
         cells=CELLS,
     output:
         f"{GRID_WORK}/shuffled/k{{k}}/domains.tsv",

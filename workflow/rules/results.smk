@@ -91,9 +91,23 @@ def in_results(paths):
 def leftovers(wildcards):
     """Results of earlier configs. A file that no rule could have made is the user's, and stays."""
     kept = [*all_results(wildcards), *rules.write_manifest.output, *user_files(SETTINGS).values()]
-    return find_leftovers(
-        RESULTS, kept, lambda path: any(rule.is_producer(path) for rule in workflow.rules)
-    )
+    return find_leftovers(RESULTS, kept, is_ours)
+
+
+def is_ours(path):
+    return any(rule.is_producer(path) for rule in workflow.rules)
+
+
+def refuse_overwriting_inputs():
+    """Snakemake deletes a job's outputs before it runs, so no input may be one."""
+    for key, path in user_files(SETTINGS).items():
+        parts = Path(os.path.relpath(os.path.realpath(path), os.path.realpath(RESULTS))).parts
+        is_rewritten = len(parts) == 1 or parts[1] in GRIDS
+        if is_rewritten and is_ours("/".join([RESULTS, *parts])):
+            raise WorkflowError(
+                f"config: {key}: this run would overwrite {path}. "
+                "Copy it out of the results folder, or set `results` to another."
+            )
 
 
 def announce_results():
@@ -102,7 +116,7 @@ def announce_results():
     if names := leftovers(None):
         Path(WORK, "leftovers.txt").write_text("".join(f"{name}\n" for name in names))
         logger.info(
-            f"{len(names)} files are left over from earlier configs, such as {names[0]}. "
+            f"{len(names)} files are left over from earlier configs or `reproduce`, such as {names[0]}. "
             f"{WORK}/leftovers.txt names them, and the target remove_leftovers deletes them."
         )
     else:

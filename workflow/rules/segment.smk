@@ -124,6 +124,7 @@ rule draw_contact_sheets:
     """Show the rejected and the most doubtful images, with outline and mesh."""
     input:
         outlines=each_batch(rules.outline.output.outlines),
+        pixels=each_batch(rules.outline.output.checksums),
         review=rules.review_images.output.review,
         mesh=rules.review_images.input.meshes[0],
         response=rules.review_images.input.responses[0],
@@ -150,6 +151,7 @@ rule draw_thumbnails:
     """Make the small pictures in which the report shows outlines and orientation."""
     input:
         outlines=each_batch(rules.outline.output.outlines),
+        pixels=each_batch(rules.outline.output.checksums),
         review=rules.review_images.output.review,
     output:
         f"{WORK}/{{dataset}}/thumbnails.json",

@@ -15,6 +15,7 @@ from embryomap.figures.embryo import pattern_gallery
 from embryomap.imaging.orientation import UNSURE
 from embryomap.inputs.gene_ids import flybase_spelling
 from embryomap.inputs.labels import parse_flip
+from embryomap.inputs.rasters import StackSettings
 from embryomap.mesh.cells import Cells, triangle_cells
 from embryomap.mesh.elasticity import interior_response
 from embryomap.mesh.meshing import mesh_ellipse
@@ -53,7 +54,7 @@ def run(
             Path(image).name,
             _photographed(finished, folder, cells, image, channel, flip),
         )
-    if not np.ptp(query):
+    if np.ptp(query) <= 1e-9 * query.max():
         raise InputError(f"{name} shows no pattern to compare.")
     likeness = Collection.of(patterns.values, patterns.gene_of_row).likeness(query[None])[0]
     ranked = table.assign(likeness=likeness.round(4))[table.index != own]
@@ -116,9 +117,17 @@ def _photographed(
     )
     rows = finished.images[finished.images["dataset"] == folder.parent.name]
     measure = "darkness" if "darkness" in set(rows.get("measure", ())) else "auto"
+    imaging = finished.provenance["config"]["imaging"]
+    stacks = StackSettings(imaging["z_projection"], imaging["pages"])
     mesh = ElasticMesh(template, interior_response(template))
     found = pattern_of_file(
-        image, mesh, channel=channel, flip=given_flip, view=rows["view"].iloc[0], measure=measure
+        image,
+        mesh,
+        channel=channel,
+        flip=given_flip,
+        view=rows["view"].iloc[0],
+        measure=measure,
+        stacks=stacks,
     )
     if found.stain.orientation.source == UNSURE:
         print(

@@ -15,7 +15,8 @@ VIEWS = {"lateral", "dorsal", "ventral"}
 CONTROL = re.compile(r"wt|wild[-_ ]?type|control|ctrl", re.IGNORECASE)
 MUTANT = re.compile(r"mut|mutant|ko|rnai|treated", re.IGNORECASE)
 NO_NAME = re.compile(
-    r"(img|image|images|dsc|dscn|pic|photo|photos|insitu|emb|embryo|embryos|rep|raw|scan|snap)?-?\d*|\d+x|[\d.-]+|\(\d+\)",
+    r"(img|image|images|dsc|dscn|pic|photo|photos|insitu|emb|embryo|embryos|rep|raw|scan|snap|slide|copy)?-?\d*"
+    r"|p\d{7}|\d+x|[\d.-]+|\(\d+\)",
     re.IGNORECASE,
 )
 """Words that cameras and counting put in a name."""

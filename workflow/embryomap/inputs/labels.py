@@ -27,6 +27,12 @@ def is_date(text: str) -> bool:
     return _DATE.fullmatch(text) is not None
 
 
+def is_dated_stage(text: str) -> bool:
+    """More forms count than for genes, since no stage is called like the gene dec-1."""
+    more = rf"{_MONTH}[-./ ]+\d|\d\d?/\d\d?|\d\d?\.\d\d?\.|\d\d?[月월] ?\d\d?[日일]|[34]\d{{4}}\.0"
+    return is_date(text) or re.fullmatch(more, text, re.IGNORECASE) is not None
+
+
 def tidy(text: str) -> str:
     """One spelling for text that looks the same: composed accents, and single plain spaces."""
     return " ".join(unicodedata.normalize("NFC", text).split())
@@ -36,6 +42,7 @@ def parse_stage(text: str) -> str:
     """`4-6` for `Stage 4–6` and the like. Any other label stays as it is."""
     if numbers := _STAGE.fullmatch(text := tidy(text)):
         return "-".join(str(int(number)) for number in numbers.groups() if number)
+    text = re.sub(r"^stage[ _]*(?=\d+[a-c]$)", "", text, flags=re.IGNORECASE)
     return re.sub(r"^nc ?(?=\d+$)", "nc", text, flags=re.IGNORECASE)
 
 

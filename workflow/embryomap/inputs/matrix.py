@@ -20,6 +20,9 @@ from embryomap.inputs.samples import (
 from embryomap.inputs.tables import Table, read_table
 from embryomap.limits import MOST_LOCATIONS
 
+NOTES = {"batch", "flip", "mask", "replicate", "n_images", "symbol", "note", "notes", "id"}
+"""Columns that are never locations, even if they hold numbers."""
+
 
 @dataclass(frozen=True)
 class GivenMatrix:
@@ -98,6 +101,7 @@ def _match_locations(table: Table, others: list[str], names: list[str], source: 
 
 def _numeric_columns(table: Table, others: list[str]) -> list[str]:
     """Without a table of locations, tell locations from notes by their names and cells."""
+    others = [name for name in others if name.casefold() not in NOTES]
     if not others:
         raise InputError(f"{table.path}: no columns of values follow image and gene.")
     stem, count = Counter(map(_stem, others)).most_common(1)[0]

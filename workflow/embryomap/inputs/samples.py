@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from embryomap.inputs.labels import is_date, parse_stage, parse_view, tidy
+from embryomap.inputs.labels import is_date, is_dated_stage, parse_stage, parse_view, tidy
 from embryomap.inputs.tables import Table
 
 REQUIRED = ("image", "gene")
 DESCRIPTIVE = ("stage", "view", "channel", "condition", "exclude")
 COLUMNS = (*REQUIRED, *DESCRIPTIVE, "flip", "mask", "path", "mask_path", "line")
 """What every source of samples provides, as text. A sheet's other columns follow them."""
+DENIALS = ("false", "no", "n", "0", "0.0", "na", "-")
 CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"
 EXTRA_PREFIX = "sheet:"
 """Keeps a user's own columns apart from ours, whatever they are called."""
@@ -42,6 +43,10 @@ def describe_samples(table: Table) -> tuple[pd.DataFrame, list[str]]:
         for column in ("gene", "stage", "view", "condition")
         for line, text in used[column][used[column].str.contains(CONTROL_CHARACTER)].items()
     ]
+    problems += [
+        f'{table.at(line)}: "{text}" under exclude would leave the row out. Empty it instead.'
+        for line, text in samples["exclude"][samples["exclude"].str.lower().isin(DENIALS)].items()
+    ]
     # An excluded row is not checked, but its date must still not name a dataset.
     samples.loc[samples["stage"].isin(_dates(samples["stage"])), "stage"] = ""
     for column, parse in (("gene", tidy), ("condition", tidy), ("view", parse_view)):
@@ -64,7 +69,8 @@ def repeated_rows(table: Table, samples: pd.DataFrame, identity: str) -> list[st
 
 
 def _dates(column: pd.Series) -> list[str]:
-    return [text for text in column.unique() if is_date(text)]
+    looks_like_one = is_dated_stage if column.name == "stage" else is_date
+    return [text for text in column.unique() if looks_like_one(text)]
 
 
 def _map_distinct(column: pd.Series, parse: Callable[[str], str]) -> pd.Series:

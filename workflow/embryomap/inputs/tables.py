@@ -124,12 +124,18 @@ def _worksheet_from_header(path: str, score: HeaderScore) -> list[Row]:
     import openpyxl  # Slow to import, and most tables are text.
 
     try:
-        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+        book = openpyxl.load_workbook(path, data_only=True)
     except (OSError, zipfile.BadZipFile, KeyError) as error:
         raise InputError(f"{path}: cannot be read as an xlsx workbook ({error}).") from None
     tables = {}
     for sheet in book.worksheets:
-        sheet.reset_dimensions()
+        for merged in list(sheet.merged_cells.ranges):
+            sheet.unmerge_cells(str(merged))
+            # A cell that is merged down a column holds for each of its rows.
+            for (cell,) in sheet.iter_rows(
+                merged.min_row, merged.max_row, merged.min_col, merged.min_col
+            ):
+                cell.value = sheet.cell(merged.min_row, merged.min_col).value
         texts = ([("" if v is None else str(v)) for v in values] for values in sheet.values)
         rows = list(_filled(enumerate(texts, 1)))
         best, first = _find_header(rows, score)

@@ -8,6 +8,7 @@ from embryomap.errors import InputError
 from embryomap.imaging.orientation import UNSURE
 from embryomap.inputs.samples import EXTRA_PREFIX
 from embryomap.patterns import without_unused
+from embryomap.store.tables import REVIEW_COLUMNS
 
 LEADING = ["image", "gene", "symbol", "channel", "condition", "dataset", "status", "reason"]
 FROM_SAMPLES = [*LEADING[:6], "stage", "view", "exclude"]
@@ -27,7 +28,7 @@ def list_images(samples: pd.DataFrame, reviews: Sequence[pd.DataFrame]) -> pd.Da
     table = without_unused(table[LEADING + [c for c in table if c not in (*LEADING, "exclude")]])
     for column in samples.columns[samples.columns.str.startswith(EXTRA_PREFIX)]:
         name = column.removeprefix(EXTRA_PREFIX)
-        table[f"sheet_{name}" if name in table else name] = samples[column]
+        table[f"sheet_{name}" if name in (*LEADING, *REVIEW_COLUMNS) else name] = samples[column]
     return table
 
 

@@ -31,9 +31,9 @@ def place(
     if not source["dataset"] or table.empty:
         return without_unused(table.assign(reason=NO_COUNTERPART).reindex(columns=COLUMNS))
     reference = read_matrix(source["matrix"]).of_control(source["control"])
+    has_pattern = np.ptp(means, axis=1) > 0
     means = carry_over(means, cells, read_cells(source["cells"]))
     likeness = Collection.of(reference.values, reference.gene_of_row).likeness(means)
-    has_pattern = np.ptp(means, axis=1) > 0
     named = zip(table["gene"], table["symbol"], likeness, strict=True)
     neighbours = [_neighbours(*row, reference.genes_and_symbols, nearest) for row in named]
     columns = ["own_rank", "nearest", "nearest_symbols", "nearest_likeness"]

@@ -26,12 +26,13 @@ def pattern_of_file(
     flip: str = "",
     view: str = "",
     measure: str = "auto",
+    stacks: StackSettings | None = None,
 ) -> Measured:
     """Raises UnusableImageError with the reason that images.tsv would give."""
     rows = {"image": [path], "channel": [channel], "path": [path], "flip": [flip], "view": [view]}
-    (stain,) = join_rows(rows, {path: outline_file(path)}, measure)
+    (stain,) = join_rows(rows, {path: outline_file(path, stacks=stacks)}, measure)
     if isinstance(stain, Rejection):
         raise UnusableImageError(stain.reason)
-    for values in measure_batch([stain], mesh, StackSettings())["values"]:
+    for values in measure_batch([stain], mesh, stacks or StackSettings())["values"]:
         return Measured(stain, values)
     raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")

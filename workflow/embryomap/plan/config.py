@@ -79,8 +79,8 @@ def _conform(value: Any, schema: Mapping[str, Any]) -> Any:
             if key not in schema.get("required", ())
         }
         return {k: _conform(v, known.get(k, {})) for k, v in (defaults | dict(value)).items()}
-    if isinstance(value, str) and "null" in types and value.lower() in ("", "null", "none", "~"):
-        return None
+    if isinstance(value, str) and "null" in types and value in ("", "null", "~"):
+        return None  # As --config passes them.
     if "array" in types and value is not None:
         items = value if isinstance(value, list) else [value]
         return [_conform(item, schema["items"]) for item in items]

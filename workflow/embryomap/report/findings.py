@@ -99,7 +99,8 @@ def _conditions(atlas: DatasetAtlas) -> Iterator[str]:
         yield (
             f"{condition}: {len(differing)} of {tested} tested genes differ from the control"
             f"{_listing(differing)}; chance alone would give {alpha * tested:.1f}."
-            + f" {len(rows) - tested} have too few embryos to test." * bool(tested < len(rows))
+            + f" {len(rows) - tested} have too few embryos, or none in the control."
+            * bool(tested < len(rows))
             + " For some genes, batch and condition coincide."
             * bool(rows["batch_confounded"].any())
         )
@@ -114,7 +115,11 @@ def _placement(atlas: DatasetAtlas) -> Iterator[str]:
     ranks, row = placed["own_rank"].dropna(), placed.iloc[0]
     yield f"The reference is {row['reference_dataset']}, with {row['reference_genes']:,} genes."
     if len(ranks):
-        yield f"{(ranks <= 10).sum()} of {len(ranks)} patterns find their own gene in its top 10."
+        chance = len(ranks) * min(1, 10 / row["reference_genes"])
+        yield (
+            f"{(ranks <= 10).sum()} of {len(ranks)} patterns find their own gene in its top 10; "
+            f"chance alone would give {chance:.1f}."
+        )
 
 
 def _listing(names: "pd.Series[Any]") -> str:

@@ -58,6 +58,7 @@ def render_page(
         ],
         omitted=omitted,
         run=run,
+        has_conditions=any(name.endswith("conditions/summary.tsv") for name in run.files),
         config=run.provenance["config"],
         measures=sorted(set(run.images.get("measure", ())) - {""}),
         orientations=set(run.images.get("orientation", ())),

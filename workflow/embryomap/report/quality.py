@@ -26,6 +26,9 @@ def quality_content(
         pair for path in thumbnails for pair in json.loads(Path(path).read_bytes())[:share]
     )
     images = run.images.sort_values("status", kind="stable").drop_duplicates("image")
+    # A stack with one rejected channel is shown as accepted, with that channel's reason.
+    reasons = run.images[run.images["reason"] != ""].groupby("image")["reason"].first()
+    images = images.assign(reason=images["image"].map(reasons).fillna(""))
     images = images.assign(thumbnail=images["image"].map(pictures))
     unseen = images[images["thumbnail"].isna() & (images["status"] == "rejected")]
     shown = pd.concat([images[images["thumbnail"].notna()], unseen[:MOST_THUMBNAILS]])

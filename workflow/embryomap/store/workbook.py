@@ -61,7 +61,11 @@ def _stacked(run: Run, pattern: str) -> pd.DataFrame | None:
             table = read_table(
                 run.path(name), text=_users_columns(run) if name == "images.tsv" else ()
             )
-            table = table[table["significant"].astype(bool)] if "term" in table else table
+            table = (
+                table[table["significant"].astype(bool)]
+                if name.endswith("enrichment.tsv")
+                else table
+            )
             place = {key: int(v) if key == "k" else v for key, v in found.groupdict().items() if v}
             tables.append(pd.DataFrame(place, index=table.index).join(table))
     if not tables:

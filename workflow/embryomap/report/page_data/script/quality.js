@@ -57,7 +57,7 @@ function photoTile(image, onChange) {
 function qualityView(dataset, order) {
   const byOrientation = order === "orientation";
   const sureness = (image) => Math.min(image.confidence_ap ?? 2, image.confidence_dv ?? 2);
-  const urgency = (image) => (image.status === "rejected" ? 2 : image.doubt);
+  const urgency = (image) => (image.reason ? 2 : image.doubt);
   const images = records(content.quality.images)
     .filter((image) => image.dataset === dataset.name || !datasets.some(({ name }) => name === image.dataset))
     .filter((image) => !byOrientation || image.orientation)
