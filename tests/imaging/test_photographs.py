@@ -128,3 +128,29 @@ def test_the_red_channel_shows_hairy_stripes(shared):
     profile = pd.Series(row[middle]).groupby((x[middle] * 70).astype(int)).mean()
     peaks = profile.index[find_peaks(profile, prominence=0.05)[0]] / 70
     assert np.count_nonzero((peaks > 0.25) & (peaks < 0.85)) == 7
+
+
+def test_the_black_corners_of_a_turned_photograph_are_not_fluorescence(tmp_path):
+    pixels, mask = photograph(synthetic_embryo("head"), 0, 1.5)
+    pixels, mask = (np.asarray(Image.fromarray(image).rotate(30)) for image in (pixels, mask))
+    embryo = outline_file(saved(pixels, tmp_path / "turned.png"))
+    assert embryo.kind.name == "colour"
+    assert overlap(embryo.outline, mask) > 0.93
+
+
+def test_a_masked_embryo_without_signal_is_fluorescent_and_a_thin_mask_is_refused(tmp_path):
+    _, mask = photograph(synthetic_embryo("head"), 0, 1.5)
+    dark = saved(
+        np.random.default_rng(0).poisson(2, mask.shape).astype(np.uint8), tmp_path / "dark.png"
+    )
+    assert outline_file(dark, saved(mask, tmp_path / "mask.png")).kind.name == "fluorescent"
+    mask[:268] = mask[272:] = False
+    assert "implausible shape" in outline_file(dark, saved(mask, tmp_path / "mask.png")).reason
+
+
+def test_a_cut_out_saved_as_jpeg_keeps_its_outline(tmp_path):
+    pixels = synthetic_embryo("ventral")
+    assert (
+        overlap(outline_file(saved(pixels, tmp_path / "a.jpg")).outline, pixels.min(axis=2) < 240)
+        > 0.97
+    )

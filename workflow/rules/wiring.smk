@@ -24,7 +24,7 @@ def image_files(wildcards):
     if SOURCE == "samples":
         for column in ("path", "mask_path"):
             files[f"{column}_stamp"] = [path and file_stamp(path) for path in files[column]]
-    return as_params(files)
+    return as_params(files.assign(seed=SEED) if SOURCE == "demo" else files)
 
 
 def image_source(wildcards):
@@ -34,20 +34,18 @@ def image_source(wildcards):
     return rules.render_demo.output.sheet if SOURCE == "demo" else []
 
 
+def of_batches(pattern, datasets):
+    return [path for d in datasets for path in expand(pattern, dataset=d.name, batch=d.batches)]
+
+
 def each_batch(pattern):
+    """For the job's dataset."""
     return lambda wildcards: expand(pattern, batch=dataset_of(wildcards).batches, **dict(wildcards))
 
 
 def every_batch(pattern):
-    def paths(_):
-        datasets = {} if SOURCE == "matrix" else study().datasets
-        return [
-            p
-            for name, d in datasets.items()
-            for p in expand(pattern, dataset=name, batch=d.batches)
-        ]
-
-    return paths
+    """For the whole study."""
+    return lambda _: [] if SOURCE == "matrix" else of_batches(pattern, study().datasets.values())
 
 
 def saved_mesh(wildcards):
@@ -73,12 +71,7 @@ def orientation_verdict(wildcards):
 
 
 def pooled_outlines(wildcards):
-    pattern = rules.outline.output.outlines
-    return [
-        p
-        for d in study().pool(wildcards.pool)
-        for p in expand(pattern, dataset=d.name, batch=d.batches)
-    ]
+    return of_batches(rules.outline.output.outlines, study().pool(wildcards.pool))
 
 
 def pooled_rows(wildcards):

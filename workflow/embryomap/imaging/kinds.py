@@ -32,6 +32,8 @@ def recognise(picture: Picture) -> Kind:
     is_grey = np.mean(spread > NO_COLOUR) < 0.001
     glowing = has_dark_background(pixels)
     dark = glowing | (_frame(pixels).mean(axis=0) < 0.1)
+    if dark.all() and not glowing.any():
+        glowing = dark  # No signal at all, as in a mutant; a mask can still outline it.
     if dark.all() and glowing.any() if picture.is_rgb else glowing.any():
         shown = (0,) if is_grey else tuple(np.flatnonzero(glowing).tolist())
         return Kind(FLUORESCENT, picture.channels, shown, tuple(np.flatnonzero(dark).tolist()))

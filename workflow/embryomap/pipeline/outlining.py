@@ -1,7 +1,6 @@
 """From an image file to its embryo, or to the reason why it has none."""
 
 from collections.abc import Callable
-from functools import partial
 
 from embryomap.arrays import Points
 from embryomap.errors import UnusableImageError
@@ -23,12 +22,17 @@ from embryomap.mesh.ellipse import fit_ellipse
 from embryomap.mesh.sampling import interior_pixels
 
 OUTLINING_SIDE = 2 * WORKING_SIDE
+THINNEST = 4
+"""The least minor semi-axis, in pixels at that size."""
 
 
 def outline_file(path: str, mask: str = "", stacks: StackSettings | None = None) -> Finding:
     try:
-        read = partial(read_picture, path, stacks)
-        return outline_picture(read(OUTLINING_SIDE), _read_mask(mask) if mask else None, read)
+        return outline_picture(
+            read_picture(path, stacks, OUTLINING_SIDE),
+            _read_mask(mask) if mask else None,
+            in_detail=lambda: without_padding(read_picture(path, stacks)),
+        )
     except UnusableImageError as error:
         return Rejection(str(error))
 
@@ -42,19 +46,17 @@ def outline_picture(
     on_white = kind.name != FLUORESCENT and is_cutout(picture.pixels)
     try:
         if mask is not None:
-            source, found = "mask", Found(outline_mask(mask, picture.file_size))
+            found = Found(outline_mask(mask, picture.file_size))
         elif on_white:
-            source, found = (
-                "cut-out",
-                Found(picture.to_file(outline_cutout(picture.pixels, picture.is_jpeg))),
-            )
+            found = Found(picture.to_file(outline_cutout(picture.pixels, picture.is_jpeg)))
         else:
-            source, found = (
-                "photograph",
-                outline_photograph(picture, kind, in_detail or (lambda: picture)),
-            )
+            found = outline_photograph(picture, kind, in_detail or (lambda: picture))
         outline = found.outline.round(2)
         ellipse = fit_ellipse(outline)
+        if ellipse.minor < THINNEST * picture.reduction.mean():
+            raise UnusableImageError(
+                "implausible shape: the outline is too small or thin to measure"
+            )
         inside = interior_pixels(picture.from_file(outline), picture.pixels.shape, 0)
     except UnusableImageError as error:
         return Rejection(str(error), kind=kind.name)
@@ -62,20 +64,18 @@ def outline_picture(
     if mask is None and (reason := fault(scores, on_white)):
         hint = "; fluorescence needs a counterstain or a mask" * (kind.name == FLUORESCENT)
         return Rejection(reason + hint, outline, kind.name)
-    light = white_light(len(picture.channels)) if on_white else light_behind(picture.pixels, inside)
-    saturated = saturated_share(picture.pixels, inside, kind.name == FLUORESCENT)
     return Embryo(
-        outline,
-        ellipse,
-        scores,
-        source,
-        kind,
-        light,
-        saturated,
-        picture.depth,
-        picture.projection,
-        picture.file_size,
-        _flip_probabilities(picture, kind, outline, ellipse.tilt),
+        outline=outline,
+        ellipse=ellipse,
+        scores=scores,
+        outlined_from="mask" if mask else "cut-out" if on_white else "photograph",
+        kind=kind,
+        light=white_light(len(kind.channels)) if on_white else light_behind(picture.pixels, inside),
+        saturated=saturated_share(picture.pixels, inside, kind.name == FLUORESCENT),
+        depth=picture.depth,
+        projection=picture.projection,
+        size=picture.file_size,
+        flip_probabilities=_flip_probabilities(picture, kind, outline, ellipse.tilt),
     )
 
 
