@@ -1,7 +1,6 @@
 # For --software-deployment-method conda. The library itself comes from the workflow's folder.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
