@@ -22,7 +22,7 @@ LAMBDAS = np.linspace(1, 0.5, 21).round(3).tolist()
 CHECKED = (0.9, 0.7, 0.6, 0.5)
 """Optimality takes a dense inverse, so it is measured at these lambdas."""
 PAPER_GENES = 3258
-PATIENCE = 60
+PATIENCE = 20
 """Seconds that gglasso and scikit-learn get for the whole sweep."""
 
 
