@@ -53,6 +53,14 @@ def test_the_wheel_holds_a_workflow_that_runs_outside_the_checkout(tmp_path):
         command, cwd=tmp_path / "study", capture_output=True, text=True, **installed
     )
     assert "2 images were used" in done.stdout + done.stderr
+    planned = subprocess.run(
+        [*SNAKEMAKE, "--dry-run"],
+        cwd=tmp_path / "study",
+        capture_output=True,
+        text=True,
+        **installed,
+    )
+    assert "rule write_report" in planned.stdout + planned.stderr
     located = subprocess.run(
         [sys.executable, "-c", "import embryomap; print(embryomap.snakefile())"],
         capture_output=True,

@@ -29,6 +29,7 @@ NAMES = {
     "ventral1": "nan",
     "ventral2": "b'{x}\"`c`",
 }
+VENTRAL = ["ventral0", NAMES["ventral1"], NAMES["ventral2"]]
 SMALL = {
     "coclustering": {"clusters": [2, 3, 400], "restarts": 2},
     "network": {"resamples": 3},
@@ -62,7 +63,7 @@ def lab(tmp_path_factory):
     sheet["exclude"] = ["torn"] + [""] * (len(sheet) - 1)
     Image.new("RGB", (160, 64), "white").save(folder / sheet["image"][1])
     sheet.to_csv(folder / "s.csv", index=False)
-    (folder / "sets.gmt").write_text("<b>front</b>\tna\t" + "\t".join(list(NAMES.values())[:3]))
+    (folder / "sets.gmt").write_text("\t".join(["<b>belly</b>", "na", *VENTRAL]))
     (folder / "ids").write_text("even1\tFBgn0000606\t\tCG2328\t\n")
     annotations = {"gene_sets": "sets.gmt", "gene_ids": "ids"}
     project = Project(folder).configure(
@@ -161,7 +162,7 @@ def test_search_ranks_by_gene_and_by_photograph(lab, tmp_path):
     assert set(table(tmp_path / "out.tsv")["symbol"][:2]) == {"even0", "even2"}
     Image.open(lab.folder / "img/ventral0_0.png").rotate(180).save(tmp_path / "new.png")
     main([*common, "--image", str(tmp_path / "new.png"), "--flip", "AP_DV"])
-    assert set(table(tmp_path / "out.tsv")["symbol"][:3]) == {"ventral0", "nan", NAMES["ventral2"]}
+    assert set(table(tmp_path / "out.tsv")["symbol"][:3]) == set(VENTRAL)
     with pytest.raises(SystemExit, match='It has "Sep2"'):
         main([*common, "--gene", "sep2"])
 
@@ -215,7 +216,7 @@ def download(page, within, kind, folder):
 def test_the_atlas_opens_on_its_findings(page):
     for text in (
         "53 images were used and 2 rejected",
-        "<b>front</b>",
+        "<b>belly</b>",
         "1 of 2 tested genes differ",
         "names shuffled",
     ):
@@ -224,13 +225,16 @@ def test_the_atlas_opens_on_its_findings(page):
     expect(page.locator("#methods-text")).to_contain_text("consensus of 2 restarts")
 
 
-def test_a_click_on_a_domain_shows_its_genes_and_terms(page):
+def test_a_click_on_a_domain_shows_its_genes_and_terms(page, grid):
+    domain_of = table(grid / "coclusters/k3/genes.tsv").groupby("symbol")["cluster"].first()
     open_tab(page, "Domains")
     page.get_by_role("button", name="3").click()
-    page.locator("#view polygon[data-domain='1']").first.click()
-    expect(page.locator("#view h2")).to_have_text("Domain 1 of 3")
-    assert set(first_column(page, "domain-genes").all_inner_texts()) == {HOSTILE, "=1+1", "Sep2"}
-    expect(first_column(page, "domain-terms")).to_have_text(["<b>front</b>"])
+    page.locator(f"#view polygon[data-domain='{domain_of['ventral0']}']").first.click()
+    expect(page.locator("#view h2")).to_have_text(f"Domain {domain_of['ventral0']} of 3")
+    assert set(first_column(page, "domain-genes").all_inner_texts()) == set(VENTRAL)
+    expect(first_column(page, "domain-terms")).to_have_text(["<b>belly</b>"])
+    page.locator(f"#view polygon[data-domain='{domain_of[HOSTILE]}']").first.click()
+    expect(first_column(page, "domain-genes").filter(has_text=HOSTILE)).to_have_count(1)
 
 
 def test_a_gene_is_found_by_its_cg_number(page):
@@ -250,11 +254,7 @@ def test_painting_the_belly_finds_the_ventral_genes(page):
     page.mouse.down()
     page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + 0.9 * box["height"], steps=10)
     page.mouse.up()
-    assert set(first_column(page, "painted").all_inner_texts()[:3]) == {
-        "ventral0",
-        "nan",
-        NAMES["ventral2"],
-    }
+    assert set(first_column(page, "painted").all_inner_texts()[:3]) == set(VENTRAL)
 
 
 def test_the_network_follows_lambda_zooms_and_opens_modules(page, grid):

@@ -14,6 +14,12 @@ from embryomap import snakefile
 
 
 include: snakefile()
+
+
+# Snakemake takes no default target from an included file.
+rule study:
+    input:
+        rules.all.input,
 """
 PROFILES = {"default": "profiles/default", "slurm": "workflow/profiles/slurm"}
 
