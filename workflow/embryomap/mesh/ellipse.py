@@ -53,17 +53,33 @@ def fit_ellipse(outline: Points) -> Ellipse:
 
 
 def conic_fit(points: Points) -> Ellipse | None:
-    """Fit by least squares. The tilt is the smallest turn that levels the long axis."""
-    from skimage.measure import EllipseModel  # Slow to import, and only outlining needs it.
+    """Fit by direct least squares (Halir & Flusser 1998), or None where no ellipse fits.
 
-    model = EllipseModel.from_estimate(points)
-    if not model or min(model.axis_lengths) <= 0:
+    scikit-image 0.26 has this fit, but it fails on NumPy 2.5's complex eigenvectors.
+    """
+    origin = points.mean(axis=0)
+    if len(points) < 5 or np.linalg.matrix_rank(points - origin) < 2:
         return None
-    first, second = model.axis_lengths
-    angle = np.degrees(model.theta) + (0 if first >= second else 90)
-    x, y = model.center
-    tilt = 90 - (90 - angle) % 180
-    return Ellipse(*map(float, (x, y, max(first, second), min(first, second), tilt)))
+    scale = (points - origin).std()
+    x, y = ((points - origin) / scale).T
+    squares = np.column_stack([x * x, x * y, y * y])
+    lines = np.column_stack([x, y, np.ones_like(x)])
+    to_linear = -np.linalg.lstsq(lines, squares)[0]
+    scatter = squares.T @ (squares + lines @ to_linear)
+    conics = np.linalg.eig(scatter[::-1] * [[0.5], [-1], [0.5]]).eigenvectors.real
+    elliptic = conics[:, 4 * conics[0] * conics[2] > conics[1] ** 2]
+    if elliptic.shape[1] != 1:
+        return None
+    a, b, c = elliptic[:, 0]
+    linear = to_linear @ elliptic[:, 0]
+    form = np.array([[a, b / 2], [b / 2, c]])
+    centre = np.linalg.lstsq(-2 * form, linear[:2])[0]
+    curvatures, directions = np.linalg.eigh(form / (centre @ form @ centre - linear[2]))
+    if not curvatures[0] > 0:
+        return None
+    angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
+    tilt = 90 - (90 - angle) % 180  # The smallest turn that levels the long axis.
+    return Ellipse(*map(float, (*(origin + scale * centre), *(scale / np.sqrt(curvatures)), tilt)))
 
 
 def average_aspect(ellipses: Sequence[Ellipse]) -> float:
