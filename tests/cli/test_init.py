@@ -60,7 +60,7 @@ def test_the_wheel_holds_a_workflow_that_runs_outside_the_checkout(tmp_path):
         text=True,
         **installed,
     )
-    assert "rule write_report" in planned.stdout + planned.stderr
+    assert "write_report" in planned.stdout
     located = subprocess.run(
         [sys.executable, "-c", "import embryomap; print(embryomap.snakefile())"],
         capture_output=True,
