@@ -11,16 +11,17 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.cluster.hierarchy import fcluster, leaves_list, linkage
+from scipy.spatial.distance import squareform
 
 from embryomap.arrays import Floats, Integers
-from embryomap.compiled import compiled
+from embryomap.network.glasso_loops import largest_difference, residual_norm, sweep
 
-OVERSHOOT = 0.55
-SMALL_BLOCK = 200
-"""A smaller component costs next to nothing, so it is solved a hundred times as exactly."""
-PATIENT_SWEEPS = 60
-"""After this many, only plain sweeps are made, which are certain to converge."""
+OVERSHOOT = 0.7
+SMALL = 200
+"""So few genes cost next to nothing, and are solved far more exactly than was asked."""
+PATIENT_SWEEPS = 40
+"""After this many, only plain sweeps in double precision are made: they are certain to converge."""
 
 
 @dataclass(frozen=True)
@@ -39,236 +40,128 @@ def solve_path(
     """Solve for each penalty, from the largest down, each starting from the one before."""
     penalties = sorted(penalties, reverse=True)
     order, components = _nested_components(kernel, penalties)
-    kernel = np.ascontiguousarray(kernel[np.ix_(order, order)], dtype=np.float64)
-    covariance, coefficients = np.zeros(kernel.shape), np.zeros(kernel.shape)
-    largest_link = max(np.abs(kernel).max(initial=0), penalties[0])
-    for index, (penalty, labels) in enumerate(zip(penalties, components, strict=True)):
-        shrink = penalty / penalties[index - 1] if index else penalty / largest_link
-        bounds = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
-        diagonal = 1 / (kernel.diagonal() + penalty)
+    largest_component = np.bincount(components[-1]).max()
+    solver = _Solver(kernel[np.ix_(order, order)], is_large=largest_component > SMALL)
+    previous = max(kernel.max(), -kernel.min(), penalties[0])
+    everyone = np.arange(len(kernel))
+    for penalty, labels in zip(penalties, components, strict=True):
+        diagonal = 1 / (solver.exact_kernel.diagonal() + penalty)
         blocks, violation = [], 0.0
-        for start, stop in pairwise(bounds.tolist()):
+        for start, stop in pairwise(np.flatnonzero(np.diff(labels, prepend=-1, append=-1))):
             if stop - start > 1:
-                block = _Block(kernel, covariance, coefficients, start, stop, penalty)
-                precision, bound = block.solve(shrink, tolerance, max_sweeps)
-                blocks.append((start + precision.row, start + precision.col, precision.data))
+                solver.relax(start, stop, penalty, penalty / previous)
+                block, bound = solver.solve(start, stop, penalty, tolerance, max_sweeps)
+                blocks.append((start + block.row, start + block.col, block.data))
                 diagonal[start:stop], violation = 0, max(violation, bound)
-        everyone = np.arange(len(kernel))
         rows, columns, values = map(
             np.concatenate, zip((everyone, everyone, diagonal), *blocks, strict=True)
         )
         whole = sparse.csr_array((values, (order[rows], order[columns])), shape=kernel.shape)
         yield Solution(penalty, whole, violation, violation <= tolerance)
+        previous = penalty
 
 
 def _nested_components(kernel: Floats, penalties: Sequence[float]) -> tuple[Integers, Integers]:
-    """An order in which every component at every penalty is a contiguous run, and the labels."""
-    rows, columns = np.nonzero(np.triu(np.abs(kernel) > penalties[-1], 1))
-    strength = np.abs(kernel[rows, columns])
-    labels = []
+    """An order in which every component at every penalty is a contiguous run, and the labels.
+
+    Within that, like genes follow each other. They read the same rows of W, from the cache.
+    """
+    if len(kernel) == 1:
+        return np.zeros(1, int), np.zeros((len(penalties), 1), int)
+    strength = np.abs(squareform(kernel, checks=False))
+    top = max(strength.max(), *penalties)
+    distance = np.subtract(top, strength, out=strength)
+    rank = np.argsort(leaves_list(linkage(distance, "average")))
+    tree, labels = linkage(distance, "single"), []
     for penalty in penalties:
-        linked = strength > penalty
-        graph = sparse.csr_array((linked[linked], (rows[linked], columns[linked])), kernel.shape)
-        labels.append(connected_components(graph, directed=False)[1])
-    order = np.lexsort(labels)
+        component = fcluster(tree, np.nextafter(top - penalty, -1), "distance")
+        first = np.full(component.max() + 1, len(kernel))
+        np.minimum.at(first, component, rank)
+        labels.append(first[component])
+    order = np.lexsort([rank, *labels])
     return order, np.array(labels)[:, order]
 
 
-@dataclass(frozen=True)
-class _Block:
-    """One component, solved in place in the rows and columns `start` to `stop`."""
+class _Solver:
+    """W and the lassos' solutions. A component is solved in place, in rows `start` to `stop`.
 
-    kernel: Floats
-    covariance: Floats
-    coefficients: Floats
-    start: int
-    stop: int
-    penalty: float
+    Sweeps wait on memory, so a large problem is held in single precision while that suffices.
+    """
 
-    def solve(
-        self, shrink: float, tolerance: float, max_sweeps: int
-    ) -> tuple[sparse.coo_array, float]:
-        span = np.s_[self.start : self.stop, self.start : self.stop]
+    def __init__(self, kernel: Floats, is_large: bool) -> None:
+        self.exact_kernel = np.ascontiguousarray(kernel, np.float64)
+        self.kernel = self.exact_kernel.astype(np.float32) if is_large else self.exact_kernel
+        self.covariance = np.zeros(kernel.shape, self.kernel.dtype)
+        # A gene's lasso has weights for the first `counts[gene]` genes of its row in `links`.
+        self.links = np.empty(kernel.shape, np.int32)
+        self.weights = np.empty(kernel.shape)
+        self.counts = np.zeros(len(kernel), np.int64)
+
+    def relax(self, start: int, stop: int, penalty: float, shrink: float) -> None:
+        """Moving the last solution towards K keeps it positive definite and makes it feasible."""
+        span = np.s_[start:stop, start:stop]
         kernel, covariance = self.kernel[span], self.covariance[span]
-        # Moving the last solution towards K keeps it positive definite and makes it feasible.
         covariance -= kernel
         covariance *= shrink
         covariance += kernel
-        np.fill_diagonal(covariance, kernel.diagonal() + self.penalty)
-        arrays = self.kernel, self.covariance, self.coefficients
-        is_small = self.stop - self.start < SMALL_BLOCK
-        change, check_below, overshoot = 1.0, tolerance / (1000 if is_small else 20), 0.0
-        for sweep in range(1, max_sweeps + 1):
-            previous = change
-            change = _sweep(*arrays, self.start, self.stop, self.penalty, change / 30, overshoot)
-            if (change < check_below and not overshoot) or sweep == max_sweeps:
-                precision = _precision(covariance, self.coefficients[span])
-                violation = self._violation(precision, span)
+        np.fill_diagonal(covariance, kernel.diagonal() + penalty)
+
+    def solve(
+        self, start: int, stop: int, penalty: float, tolerance: float, max_sweeps: int
+    ) -> tuple[sparse.coo_array, float]:
+        is_small = stop - start <= SMALL
+        # The bound on the violation is a sum over the genes, so more of them must settle further.
+        check_below = tolerance / (1000 if is_small else max(20, (stop - start) / 50))
+        change, overshoot = 0.03, 0.0
+        for done in range(1, max_sweeps + 1):
+            if done > PATIENT_SWEEPS and self.kernel is not self.exact_kernel:
+                self.kernel, self.covariance = self.exact_kernel, self.covariance.astype(float)
+            rounding = float(np.finfo(self.kernel.dtype).eps)
+            state = self.kernel, self.covariance, self.links, self.weights, self.counts
+            # Errors of the lassos add up along the genes, and overshooting would amplify them.
+            accuracy = max(change / 200, rounding)
+            previous, change = change, sweep(*state, start, stop, penalty, accuracy, overshoot)
+            is_settled = change < max(check_below, 40 * rounding)
+            if (is_settled and not overshoot) or done == max_sweeps:
+                precision = self._precision(start, stop)
+                violation = self._violation(precision, start, stop, penalty)
                 if violation <= tolerance:
                     break
                 check_below = change * tolerance / min(violation, 1)
             # Over-relaxation pays where progress is slow. The last sweep is always a plain one.
-            if change < check_below or sweep > PATIENT_SWEEPS:
+            if is_settled or done >= PATIENT_SWEEPS:
                 overshoot = 0
-            elif sweep > 1 and change > previous / (1.5 if is_small else 3):
+            elif done > 1 and change > previous / (1.5 if is_small else 3):
                 overshoot = OVERSHOOT
         return precision, violation
 
-    def _violation(self, precision: sparse.coo_array, span: tuple[slice, slice]) -> float:
+    def _precision(self, start: int, stop: int) -> sparse.coo_array:
+        counts = self.counts[start:stop]
+        rows, slots = np.nonzero(np.arange(counts.max()) < counts[:, None])
+        columns, betas = self.links[start + rows, slots] - start, self.weights[start + rows, slots]
+        covariance = self.covariance[start:stop, start:stop]
+        explained = np.bincount(rows, betas * covariance[rows, columns], len(counts))
+        diagonal = 1 / (covariance.diagonal() - explained)
+        halves, own = -betas * diagonal[rows] / 2, np.arange(len(counts))
+        at = np.concatenate([rows, columns, own]), np.concatenate([columns, rows, own])
+        entries = np.concatenate([halves, halves, diagonal])
+        return sparse.csr_array((entries, at), shape=covariance.shape).tocoo()
+
+    def _violation(
+        self, precision: sparse.coo_array, start: int, stop: int, penalty: float
+    ) -> float:
         """Bound the error of the optimality conditions without inverting Theta.
 
         With R = I - Theta W, inverse(Theta) = W inverse(I - R), so no entry of it differs from
         W by more than max|W| |R| / (1 - |R|), in the 1-norm.
         """
-        covariance = self.covariance[span]
-        rows = precision.tocsr()
-        norm = _residual_norm(rows.indptr, rows.indices, rows.data, self.covariance, self.start)
+        offsets = np.searchsorted(precision.row, np.arange(stop - start + 1))
+        rows, columns = start + precision.row.astype(int), start + precision.col.astype(int)
+        norm = residual_norm(offsets, columns, precision.data, self.covariance, start)
         if not norm < 1:
             return np.inf
-        at = precision.row, precision.col
-        slack = covariance[at] - self.kernel[span][at] - self.penalty * np.sign(precision.data)
-        outside = _largest_difference(self.covariance, self.kernel, self.start, self.stop)
-        of_covariance = max(np.abs(slack).max(), outside - self.penalty)
-        return float(of_covariance + covariance.diagonal().max() * norm / (1 - norm))
-
-
-def _precision(covariance: Floats, coefficients: Floats) -> sparse.coo_array:
-    rows, columns = np.nonzero(coefficients)
-    betas = coefficients[rows, columns]
-    explained = np.bincount(rows, betas * covariance[rows, columns], len(covariance))
-    diagonal = 1 / (covariance.diagonal() - explained)
-    links = sparse.csr_array((-betas * diagonal[rows], (rows, columns)), shape=covariance.shape)
-    return sparse.coo_array((links + links.T) / 2 + sparse.diags_array(diagonal))
-
-
-@compiled
-def _sweep(
-    kernel: Floats,
-    covariance: Floats,
-    coefficients: Floats,
-    start: int,
-    stop: int,
-    penalty: float,
-    accuracy: float,
-    overshoot: float,
-) -> float:
-    """Update every column of W once, and return the largest change."""
-    size = stop - start
-    active, column = np.empty(size, np.int64), np.empty(size)
-    largest = 0.0
-    for j in range(size):
-        target, beta = kernel[start + j, start:stop], coefficients[start + j, start:stop]
-        count = 0
-        for i in range(size):
-            if beta[i] != 0:
-                active[count] = i
-                count += 1
-        while True:
-            _lasso(covariance, start, active[:count], target, beta, penalty, accuracy)
-            _combine_rows(covariance, start, active[:count], beta[active[:count]], column)
-            column[j] = target[j]
-            settled = count
-            if _count_beyond(column, target, penalty + accuracy):
-                for i in range(size):
-                    if (
-                        abs(target[i] - column[i]) > penalty + accuracy
-                        and i not in active[:settled]
-                    ):
-                        active[count] = i
-                        count += 1
-            if count == settled:
-                break
-        row = covariance[start + j, start:stop]
-        column[j] = row[j]
-        if _count_beyond(column, row, largest):
-            largest = np.abs(column - row).max()
-        for i in range(size):
-            row[i] = column[i] + overshoot * (column[i] - row[i])
-        for i in range(size):
-            covariance[start + i, start + j] = row[i]
-    return largest
-
-
-@compiled
-def _combine_rows(matrix: Floats, start: int, rows: Integers, weights: Floats, out: Floats) -> None:
-    """A weighted sum of a block's rows, four at a time to spare the memory traffic."""
-    stop, whole = start + len(out), len(rows) // 4 * 4
-    out[:] = 0
-    for n in range(0, whole, 4):
-        a, b = matrix[start + rows[n], start:stop], matrix[start + rows[n + 1], start:stop]
-        c, d = matrix[start + rows[n + 2], start:stop], matrix[start + rows[n + 3], start:stop]
-        wa, wb, wc, wd = weights[n], weights[n + 1], weights[n + 2], weights[n + 3]
-        for i in range(len(out)):
-            out[i] += wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i]
-    for n in range(whole, len(rows)):
-        a, wa = matrix[start + rows[n], start:stop], weights[n]
-        for i in range(len(out)):
-            out[i] += wa * a[i]
-
-
-@compiled
-def _count_beyond(first: Floats, second: Floats, distance: float) -> int:
-    count = 0
-    for i in range(len(first)):
-        count += abs(first[i] - second[i]) > distance
-    return count
-
-
-@compiled
-def _lasso(
-    covariance: Floats,
-    start: int,
-    active: Integers,
-    target: Floats,
-    beta: Floats,
-    penalty: float,
-    accuracy: float,
-) -> None:
-    """Coordinate descent on the active entries of `beta`, in place."""
-    count = len(active)
-    gram, residual = np.empty((count, count)), np.empty(count)
-    for a in range(count):
-        residual[a] = target[active[a]]
-        for b in range(count):
-            gram[a, b] = covariance[start + active[a], start + active[b]]
-            residual[a] -= gram[a, b] * beta[active[b]]
-    for _ in range(1000):
-        largest = 0.0
-        for a in range(count):
-            pull = residual[a] + gram[a, a] * beta[active[a]]
-            value = np.sign(pull) * max(abs(pull) - penalty, 0.0) / gram[a, a]
-            step = value - beta[active[a]]
-            if step != 0:
-                beta[active[a]] = value
-                largest = max(largest, abs(step))
-                for b in range(count):
-                    residual[b] -= step * gram[a, b]
-        if largest <= accuracy:
-            break
-
-
-@compiled
-def _residual_norm(
-    offsets: Integers, columns: Integers, values: Floats, covariance: Floats, start: int
-) -> float:
-    """The largest column sum of |I - Theta W|, for Theta in compressed rows."""
-    size = len(offsets) - 1
-    sums, residual = np.zeros(size), np.empty(size)
-    for i in range(size):
-        entries = slice(offsets[i], offsets[i + 1])
-        _combine_rows(
-            covariance, start, columns[entries].astype(np.int64), values[entries], residual
-        )
-        residual[i] -= 1
-        for k in range(size):
-            sums[k] += abs(residual[k])
-    return sums.max()
-
-
-@compiled
-def _largest_difference(first: Floats, second: Floats, start: int, stop: int) -> float:
-    largest = 0.0
-    for i in range(start, stop):
-        for j in range(start, i):
-            largest = max(largest, abs(first[i, j] - second[i, j]))
-    return largest
+        gaps = self.covariance[rows, columns] - self.exact_kernel[rows, columns]
+        on_edges = np.abs(gaps - penalty * np.sign(precision.data)).max()
+        elsewhere = largest_difference(self.covariance, self.exact_kernel, start, stop) - penalty
+        largest = float(self.covariance.diagonal()[start:stop].max())
+        return float(max(on_edges, elsewhere) + largest * norm / (1 - norm))

@@ -1,15 +1,18 @@
 """The statistic kernel between bags of images."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from embryomap.arrays import Booleans, Floats, Integers
 
-STATISTICS: dict[str, Callable[..., Floats]] = {"mean": np.mean, "median": np.median, "max": np.max}
 FLAT = 1e-9
 """Variation below this share of the largest value is rounding."""
+ALL = slice(None)
+BLOCK_GENES = 256
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,29 @@ class Kernel:
 
 def bag_statistics(features: Floats, gene_of_image: Integers, statistics: Sequence[str]) -> Floats:
     """(genes, statistics, locations), where each gene is the bag of its images."""
-    order = np.argsort(gene_of_image, kind="stable")
-    bags = np.split(features[order], np.flatnonzero(np.diff(gene_of_image[order])) + 1)
-    return np.array([[STATISTICS[name](bag, axis=0) for name in statistics] for bag in bags])
+    return np.stack([_of_bags(features, gene_of_image, name) for name in statistics], axis=1)
 
 
-def bag_kernel(features: Floats, gene_of_image: Integers, statistics: Sequence[str]) -> Kernel:
+def _of_bags(features: Floats, gene_of_image: Integers, statistic: str) -> Floats:
+    if statistic != "mean":
+        return pd.DataFrame(features).groupby(gene_of_image).agg(statistic).to_numpy()
+    _, bag, sizes = np.unique(gene_of_image, return_inverse=True, return_counts=True)
+    members = sparse.csr_array((np.ones(len(bag)), (bag, np.arange(len(bag)))))
+    return np.asarray(members @ features / sizes[:, None])
+
+
+def bag_kernel(
+    features: Floats,
+    gene_of_image: Integers,
+    statistics: Sequence[str],
+    locations: Integers | slice = ALL,
+) -> Kernel:
     """The covariance over locations of the bags' statistics, scaled to a correlation."""
-    floor = FLAT * np.abs(features).max()
-    varies = np.ptp(features, axis=0) > floor
-    bags = bag_statistics(features[:, varies], gene_of_image, statistics)
+    lowest, highest = features.min(axis=0), features.max(axis=0)
+    floor = FLAT * max(highest.max(), -lowest.min())
+    varies = (highest - lowest)[locations] > floor
+    used = np.arange(features.shape[1])[locations][varies]
+    bags = bag_statistics(features, gene_of_image, statistics)[..., used]
     centred = bags - bags.sum(axis=2, keepdims=True) / max(varies.sum(), 1)
     vectors = centred.reshape(len(bags), -1)
     lengths = np.linalg.norm(vectors, axis=1)
@@ -44,3 +60,15 @@ def kernel_matrix(factor: Floats) -> Floats:
     kernel = np.clip(factor @ factor.T, -1, 1)
     np.fill_diagonal(kernel, 1)
     return kernel
+
+
+def linked_genes(factor: Floats, level: float) -> Integers:
+    """Every gene whose kernel with another passes `level`, and any within rounding of it."""
+    rough, strongest = factor.astype(np.float32), np.zeros(len(factor), np.float32)
+    for first in range(0, len(factor), BLOCK_GENES):
+        rows = slice(first, first + BLOCK_GENES)
+        block = rough[rows] @ rough[first:].T
+        np.fill_diagonal(np.abs(block, out=block), 0)
+        strongest[rows] = np.maximum(strongest[rows], block.max(axis=1))
+        strongest[first:] = np.maximum(strongest[first:], block.max(axis=0))
+    return np.flatnonzero(strongest > level - 1e-3)

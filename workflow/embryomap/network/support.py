@@ -7,7 +7,7 @@ import numpy as np
 from embryomap.arrays import Booleans, Floats, Integers, Points
 from embryomap.network.glasso import solve_path
 from embryomap.network.graph import Edges, edges_of
-from embryomap.network.kernel import bag_kernel, kernel_matrix
+from embryomap.network.kernel import bag_kernel, kernel_matrix, linked_genes
 
 REGIONS_ALONG, REGIONS_ACROSS = 10, 4
 
@@ -37,14 +37,15 @@ def returns_once(
     by_gene, sizes = np.argsort(gene_of_image, kind="stable"), np.bincount(gene_of_image)
     gene = gene_of_image[by_gene]
     images = by_gene[(sizes.cumsum() - sizes)[gene] + rng.integers(sizes[gene])]
-    kernel = bag_kernel(features[np.ix_(images, locations)], gene, statistics)
-    if len(kernel.factor) < 2:
+    kernel = bag_kernel(features[images], gene, statistics, locations)
+    linked = linked_genes(kernel.factor, penalty)
+    if len(linked) < 2:
         return np.zeros(len(edges), bool)
-    (solution,) = solve_path(kernel_matrix(kernel.factor), [penalty])
+    (solution,) = solve_path(kernel_matrix(kernel.factor[linked]), [penalty])
     if not solution.converged:
         raise ArithmeticError(f"A resampled network did not converge at lambda {penalty}.")
     again = _signed_pairs(
-        edges_of(solution.precision), np.flatnonzero(kernel.has_pattern), len(sizes)
+        edges_of(solution.precision), np.flatnonzero(kernel.has_pattern)[linked], len(sizes)
     )
     return np.isin(_signed_pairs(edges, np.arange(len(sizes)), len(sizes)), again)
 
