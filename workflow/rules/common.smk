@@ -16,6 +16,11 @@ if (WORKFLOW / "embryomap").is_dir():
         PYTHONPATH=os.pathsep.join(filter(None, [str(WORKFLOW), os.getenv("PYTHONPATH")]))
     )
 
+# Left to itself, glibc returns each image's arrays to the system, and a third of a job's time
+# goes on asking for them again.
+os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
+os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**27))
+
 import pandas as pd
 from snakemake.exceptions import IncompleteCheckpointException
 
@@ -68,6 +73,7 @@ DEMO = f"{RESULTS}/demo"
 GRID = f"{RESULTS}/{{dataset}}/{{grid}}"
 GRID_WORK = f"{WORK}/{{dataset}}/{{grid}}"
 MATRIX = f"{GRID}/matrix.tsv.gz"
+GENE_MATRIX = f"{GRID}/gene_matrix.tsv.gz"
 SYMBOLS = f"{GRID}/symbols.tsv"
 CELLS = f"{GRID}/cells.json"
 GRID_LOGS = f"{LOGS}/{{dataset}}/{{grid}}"

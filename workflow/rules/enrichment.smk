@@ -87,7 +87,7 @@ rule enrich_coclusters:
     """Test the co-clusters of one k for enriched terms."""
     input:
         clusters=rules.cocluster.output.genes,
-        matrix=MATRIX,
+        genes=GENE_MATRIX,
         symbols=SYMBOLS,
         annotations=list(ANNOTATIONS.values()),
     output:
@@ -116,7 +116,7 @@ rule enrich_modules:
     """Test the modules for enriched terms."""
     input:
         clusters=rules.find_modules.output.modules,
-        matrix=MATRIX,
+        genes=GENE_MATRIX,
         symbols=SYMBOLS,
         annotations=list(ANNOTATIONS.values()),
     output:
@@ -145,7 +145,7 @@ rule enrich_hubs:
     """Test the hubs, as one group, for enriched terms."""
     input:
         clusters=rules.describe_network.output.hubs,
-        matrix=MATRIX,
+        genes=GENE_MATRIX,
         symbols=SYMBOLS,
         annotations=list(ANNOTATIONS.values()),
     output:

@@ -3,7 +3,7 @@ rule outline:
     input:
         image_source,
     output:
-        outlines=f"{WORK}/{{dataset}}/outlines/{{batch}}.json",
+        outlines=f"{WORK}/{{dataset}}/outlines/{{batch}}.npz",
         checksums=f"{WORK}/{{dataset}}/checksums/{{batch}}.json",
     log:
         f"{LOGS}/{{dataset}}/outline/{{batch}}.log",

@@ -1,5 +1,7 @@
 """Gives each script its Snakemake job, with a log file and plain error messages."""
 
+import atexit
+import gc
 import logging
 import sys
 from types import TracebackType
@@ -8,6 +10,11 @@ from typing import Any
 from embryomap.errors import InputError
 
 job: Any = sys.modules["__main__"].snakemake
+
+# A job is short, and makes few cycles. Searching its libraries for them, as they load and
+# again at exit, would take a quarter of its start-up.
+gc.set_threshold(200_000)
+atexit.register(gc.freeze)
 
 logging.basicConfig(filename=job.log[0], filemode="w", format="%(asctime)s %(message)s", force=True)
 logging.getLogger("embryomap").setLevel(logging.INFO)

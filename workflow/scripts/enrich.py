@@ -5,11 +5,11 @@ from embryomap.figures.terms import term_figure
 from embryomap.pipeline.enriching import EnrichmentSettings, GeneClusters, enrichment_table
 from embryomap.pipeline.enrichment_null import null_table
 from embryomap.store.annotations import read_annotations
-from embryomap.store.matrix import read_matrix
+from embryomap.store.matrix import read_symbols
 from embryomap.store.tables import read_table, write_table
 
 settings, rules = job.params.settings, EnrichmentSettings(**job.params.rules)
-background = read_matrix(job.input.matrix).of_control(settings["control"]).symbols
+background = read_symbols(job.input.genes, job.input.symbols, settings["control"])
 members = read_table(job.input.clusters)
 clusters = GeneClusters.of(members.assign(cluster=members.get("cluster", "hubs")), background)
 sources = read_annotations(job.input.annotations, settings["stage"])

@@ -10,9 +10,11 @@ from scipy.spatial.distance import pdist
 from embryomap.arrays import Floats, Integers
 from embryomap.cocluster.agreement import adjusted_rand_index, jaccard_indices
 from embryomap.cocluster.em import FINAL_FLOOR, Fit, fit, random_factors, unit_columns
-from embryomap.kmeans import assign_directions, unit_rows
+from embryomap.kmeans import assign_directions, sums_by_label, unit_rows
 
 MOST_ROWS = 2000
+POOLING_DIRECTIONS = 64
+"""Likeness is judged along this many principal directions. The rest are mostly noise."""
 SHARPNESS = 6
 """Memberships are raised to this power, so that a runner-up counts only if it is close."""
 REFITS, REFIT_STEPS = 8, 10
@@ -44,7 +46,7 @@ def fit_restarts(
     """Past MOST_ROWS, like images are pooled for the restarts, which are there to find domains."""
     generator = np.random.default_rng([seed, k])
     if len(data) > (rows := max(MOST_ROWS, 10 * k)):
-        data = _pooled(data, rows, generator)
+        data = _pooled(data, rows, k, generator)
     for rng in generator.spawn(restarts):
         yield fit(
             data, *random_factors(data.shape, k, rng), max_steps=max_steps, tolerance=tolerance
@@ -99,13 +101,20 @@ def fit_images(data: Floats, locations: Floats) -> Fit:
     )
 
 
-def _pooled(data: Floats, count: int, rng: np.random.Generator) -> Floats:
+def _pooled(data: Floats, count: int, k: int, rng: np.random.Generator) -> Floats:
     """Sums of like rows. Under the multinomial model, summing proportional rows loses nothing."""
     shapes = np.sqrt(data)
+    shapes = shapes @ _leading_directions(shapes, max(POOLING_DIRECTIONS, 2 * k), rng)
     labels = assign_directions(shapes, shapes[rng.choice(len(data), count, replace=False)], steps=4)
-    sums = np.zeros((count, data.shape[1]), data.dtype)
-    np.add.at(sums, labels, data)
-    return sums[np.unique(labels)]
+    return sums_by_label(data, labels, count)[np.unique(labels)]
+
+
+def _leading_directions(rows: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """By subspace iteration, whose cost stays linear in the number of locations."""
+    directions = rng.standard_normal((rows.shape[1], count), np.float32)
+    for _ in range(3):
+        directions = np.linalg.qr(rows.T @ (rows @ directions)).Q
+    return directions
 
 
 def _settle(points: Floats, labels: Integers, k: int) -> Integers:

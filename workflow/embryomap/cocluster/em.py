@@ -61,6 +61,11 @@ def em_step(data: Floats, images: Floats, locations: Floats, floor: float = FINA
     return unit_columns(images * for_images, floor), unit_columns(locations * for_locations, floor)
 
 
+def _step_images(data: Floats, images: Floats, locations: Floats, floor: float) -> Factors:
+    gains = np.concatenate([ratio @ locations for _, ratio in _ratios(data, images, locations)])
+    return unit_columns(images * gains, floor), locations
+
+
 def fit(
     data: Floats,
     images: Floats,
@@ -76,6 +81,7 @@ def fit(
     Each published step is taken from a point that momentum has carried ahead. A run of steps
     that lowers the likelihood is discarded and retried with less, so the likelihood never falls.
     """
+    take_step = _step_images if hold_locations else em_step
     trace = [divergence(data, images, locations)]
     factors = before = (images, locations)
     moving, converged = 0, False  # Steps since the momentum was last reset.
@@ -86,8 +92,7 @@ def fit(
             ahead = [
                 _carry_on(*pair, momentum, floor) for pair in zip(trial, trial_before, strict=True)
             ]
-            stepped = em_step(data, ahead[0], ahead[1], floor)
-            trial, trial_before = (stepped[0], locations) if hold_locations else stepped, trial
+            trial, trial_before = take_step(data, ahead[0], ahead[1], floor), trial
         reached = divergence(data, *trial)
         gain = trace[-1] - reached
         if gain > 0:

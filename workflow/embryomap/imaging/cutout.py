@@ -3,8 +3,9 @@
 import numpy as np
 
 from embryomap.arrays import Floats, Points
-from embryomap.imaging.contour import largest_piece, trace
-from embryomap.imaging.filters import grow, shrink
+from embryomap.imaging.contour import trace
+from embryomap.imaging.filters import grow, padded, shrink
+from embryomap.imaging.pieces import largest_piece
 
 FAINTEST_TISSUE = 3.5 / 255
 RINGING, STRONGEST_RINGING = 0.2, 0.06
@@ -15,23 +16,23 @@ EDGE_BLUR = 2
 
 def outline_cutout(pixels: Floats, is_jpeg: bool = False) -> Points:
     """The edge lies where a pixel is half as dark as the tissue just inside it."""
-    darkness = 1 - np.minimum.reduce(list(np.moveaxis(pixels, 2, 0)))
+    darkness = 1 - pixels.min(axis=2)
     # Highlights in pale tissue are as white as the background; closing bridges them.
     gap = 2 * round(max(darkness.shape) / 100) + 1
     faintest: Floats | float = FAINTEST_TISSUE
     if is_jpeg:
         faintest = np.clip(RINGING * grow(darkness, 7), faintest, STRONGEST_RINGING)
-    tissue = np.pad(darkness > faintest, gap)
+    tissue = padded(darkness > faintest, gap)
     closed = shrink(grow(tissue, gap // 2), gap // 2)
     body = largest_piece(closed[gap:-gap, gap:-gap])
     coverage = darkness / np.maximum(grow(darkness, EDGE_BLUR), FAINTEST_TISSUE)
     core = shrink(body, EDGE_BLUR - 1)
-    return trace(np.where(core, 1, coverage * body))
+    return trace(np.maximum(core, coverage * body))
 
 
 def is_cutout(pixels: Floats) -> bool:
     """A frame with white corners, as slender as an embryo, and almost spanned by what it shows."""
-    darkness = 1 - np.minimum.reduce(list(np.moveaxis(pixels, 2, 0)))
+    darkness = 1 - pixels.min(axis=2)
     if darkness[[0, 0, -1, -1], [0, -1, 0, -1]].max() > 2 * FAINTEST_TISSUE:
         return False
     tissue = darkness > FAINTEST_TISSUE

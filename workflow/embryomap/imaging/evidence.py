@@ -11,9 +11,9 @@ from scipy import ndimage
 
 from embryomap.arrays import Booleans, Floats
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.contour import fill_holes
 from embryomap.imaging.filters import grow, shrink
 from embryomap.imaging.lighting import fit_surface, surface
+from embryomap.imaging.pieces import fill_holes
 
 FAINTEST_RELIEF = 0.0045
 FAINTEST_CONTRAST = 0.03

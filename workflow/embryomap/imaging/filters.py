@@ -25,3 +25,10 @@ def _extreme(image: NDArray[Any], radius: int, pick: np.ufunc) -> NDArray[Any]:
             image, reached = wider, reached + step
         image = image.T
     return image
+
+
+def padded(image: NDArray[Any], margin: int) -> NDArray[Any]:
+    """In a margin of zeros. np.pad's generality would cost more than the copy."""
+    wider = np.zeros(np.add(image.shape, 2 * margin), image.dtype)
+    wider[margin:-margin, margin:-margin] = image
+    return wider

@@ -47,6 +47,8 @@ def recognise(picture: Picture) -> Kind:
 def has_dark_background(pixels: Floats) -> Booleans:
     """For each channel: the frame is dark, and the picture rises far above it."""
     frame = _frame(pixels)
+    if frame.min() > 0.75:
+        return np.zeros(pixels.shape[2], bool)  # Nothing can rise far enough above that.
     flat = pixels.reshape(-1, pixels.shape[2])
     level = np.percentile(frame, 60, axis=0)
     low, high = np.percentile(flat, [2, 99.5], axis=0)

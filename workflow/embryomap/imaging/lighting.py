@@ -45,6 +45,9 @@ def fit_surface(values: Floats, background: Booleans, degree: int, ceiling: floa
 def surface(coefficients: Floats, shape: tuple[int, ...], ceiling: float) -> Floats:
     """(height, width, channels) values. The same coefficients serve any size of the image."""
     degree = coefficients.shape[1] - 1
+    if not degree:
+        level = np.minimum(coefficients, ceiling)
+        return np.full((len(level), *shape[:2]), level, np.float32).transpose(1, 2, 0)
     down, across = (_powers(size, degree).astype(np.float32) for size in shape[:2])
     return np.moveaxis(np.minimum(down @ coefficients.astype(np.float32) @ across.T, ceiling), 0, 2)
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from embryomap.arrays import Points
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.contour import largest_piece, trace
+from embryomap.imaging.contour import trace
 from embryomap.imaging.picture import Picture
+from embryomap.imaging.pieces import largest_piece
 
 
 def outline_mask(mask: Picture, image_size: tuple[int, int]) -> Points:
@@ -18,5 +19,5 @@ def outline_mask(mask: Picture, image_size: tuple[int, int]) -> Points:
     coverage = np.abs(mask.pixels - corner).max(axis=2)
     if not coverage.any():
         raise UnusableImageError("unusable mask: it is blank")
-    outline = trace(largest_piece(coverage > coverage.max() / 2).astype(np.float32))
+    outline = trace(largest_piece(coverage > coverage.max() / 2))
     return np.asarray((mask.to_file(outline) + 0.5) * scale - 0.5)

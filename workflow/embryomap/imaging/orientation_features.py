@@ -1,12 +1,12 @@
 """What tells anterior from posterior and dorsal from ventral: shape, shading and texture."""
 
-from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy import ndimage
 
 from embryomap.arrays import Floats, Points
-from embryomap.imaging.standard_view import standard_view
+from embryomap.imaging.standard_view import sample, standard_view
 from embryomap.mesh.ellipse import MIRRORS, Ellipse
 
 VIEW = (32, 80)
@@ -21,31 +21,42 @@ def orientation_features(grey: Floats, outline: Points, tilt: float) -> Floats:
 
     The first RAYS features are the shape alone.
     """
-    level = Ellipse(0, 0, 1, 1, tilt).level(outline)
-    unit = 2 * (level - level.min(axis=0)) / np.ptp(level, axis=0) - 1
-    polar, radius = np.arctan2(unit[:, 1], unit[:, 0]), np.hypot(*unit.T)
-
-    def reach(angles: Floats) -> Floats:
-        return np.asarray(np.interp(angles, polar, radius, period=2 * np.pi))
-
-    maps = _maps(standard_view(grey, outline, tilt, "none", VIEW), reach)
-    rays = np.exp(2j * np.pi * (np.arange(RAYS) + 0.5) / RAYS)
-    views = []
-    for x, y in MIRRORS.values():
-        shape = 25 * (reach(np.arctan2(y * rays.imag, x * rays.real)) - 1)
-        views.append(np.concatenate([shape, maps[:, ::y, ::x].ravel()]))
-    return np.array(views)
+    x, y = Ellipse(0, 0, 1, 1, tilt).level(outline).T
+    x, y = (2 * (c - c.min()) / (c.max() - c.min()) - 1 for c in (x, y))
+    grid_x, grid_y, angles = _grid()
+    reach = np.interp(angles, np.arctan2(y, x), np.hypot(x, y), period=2 * np.pi)
+    shapes, scale = 25 * (reach[: 4 * RAYS].reshape(4, RAYS) - 1), INSET * reach[4 * RAYS :]
+    maps = _maps(standard_view(grey, outline, tilt, "none", VIEW), scale * grid_x, scale * grid_y)
+    return np.hstack([shapes, [maps[:, ::dy, ::dx].ravel() for dx, dy in MIRRORS.values()]])
 
 
-def _maps(view: Floats, reach: Callable[[Floats], Floats]) -> Floats:
-    """Shading and three kinds of texture, as ranks, on a grid that is bent to fill the outline."""
+@cache
+def _grid() -> tuple[Floats, Floats, Floats]:
+    """A square grid bent to fill a disc; and the angles of each view's rays, then of the grid."""
     x, y = np.meshgrid(*((np.arange(n * POOL) + 0.5) / (n * POOL) * 2 - 1 for n in (COLUMNS, ROWS)))
-    x, y = x * np.sqrt(1 - y**2 / 2), y * np.sqrt(1 - x**2 / 2)
-    scale = INSET * reach(np.arctan2(y, x))
-    places = [(scale * c + 1) / 2 * size - 0.5 for c, size in zip((y, x), VIEW, strict=True)]
-    smooth = ndimage.gaussian_filter(np.log(view + 0.1 * view.max() + 1e-6), 0.6, truncate=2)
-    down, across = np.gradient(smooth)
-    layers = smooth, np.abs(down), np.abs(across), np.abs(ndimage.laplace(smooth))
-    values = np.array([ndimage.map_coordinates(layer, places, order=1).ravel() for layer in layers])
-    ranks = values.argsort(axis=1).argsort(axis=1) / values.shape[1] - 0.5
-    return np.asarray(3.5 * ranks.reshape(-1, ROWS, POOL, COLUMNS, POOL).mean(axis=(2, 4)))
+    x, y = (x * np.sqrt(1 - y**2 / 2)).ravel(), (y * np.sqrt(1 - x**2 / 2)).ravel()
+    rays = np.exp(2j * np.pi * (np.arange(RAYS) + 0.5) / RAYS)
+    angles = [np.arctan2(dy * rays.imag, dx * rays.real) for dx, dy in MIRRORS.values()]
+    return x, y, np.concatenate([*angles, np.arctan2(y, x)])
+
+
+@cache
+def _filters(size: int) -> Floats:
+    """Smoothing, slope and curvature along one axis, as matrices."""
+    identity = np.eye(size)
+    smoothing = ndimage.gaussian_filter1d(identity, 0.6, axis=0, truncate=2)
+    curvature = ndimage.correlate1d(identity, [1, -2, 1], axis=0)
+    return np.array([smoothing, np.gradient(identity, axis=0), curvature], np.float32)
+
+
+def _maps(view: Floats, x: Floats, y: Floats) -> Floats:
+    """Shading and three kinds of texture, as ranks, at places that run from -1 to 1."""
+    (blur_y, slope_y, bend_y), (blur_x, slope_x, bend_x) = map(_filters, VIEW)
+    smooth = blur_y @ np.log(view + 0.1 * view.max() + 1e-6) @ blur_x.T
+    textures = slope_y @ smooth, smooth @ slope_x.T, bend_y @ smooth + smooth @ bend_x.T
+    x, y = (x + 1) / 2 * VIEW[1] - 0.5, (y + 1) / 2 * VIEW[0] - 0.5
+    values = np.array([sample(layer, x, y, 0) for layer in (smooth, *map(np.abs, textures))])
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, values.argsort(axis=1), np.arange(len(x)) / len(x) - 0.5, axis=1)
+    pooled = np.einsum("lrpcq->lrc", ranks.reshape(-1, ROWS, POOL, COLUMNS, POOL))
+    return np.asarray(3.5 / POOL**2 * pooled)

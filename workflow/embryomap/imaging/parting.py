@@ -7,8 +7,8 @@ from skimage.segmentation import watershed
 
 from embryomap.arrays import Booleans, Floats, Integers, Points
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.contour import largest_piece
 from embryomap.imaging.filters import grow, shrink
+from embryomap.imaging.pieces import largest_piece
 from embryomap.mesh.ellipse import Ellipse, conic_fit
 
 WAIST = 0.8

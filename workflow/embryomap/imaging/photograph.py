@@ -63,7 +63,7 @@ def _outline(picture: Picture, kind: Kind) -> Found:
     if own.mean() < 1.5 * SMALL and evidence.mottle > MOST_MOTTLE and kind.name != FLUORESCENT:
         raise UnusableImageError("close-up: tissue, not background, surrounds the middle")
     others = (evidence.objects & ~own).astype(np.float32)
-    outline = snap(trace(without_debris(own).astype(np.float32)), evidence, others)
+    outline = snap(trace(without_debris(own)), evidence, others)
 
     def at(image: Floats, offset: float) -> Floats:
         places = outline + offset * outward_normals(outline)

@@ -1,10 +1,13 @@
 """Turn pixels into an amount of expression, against the image's own background."""
 
+import math
+
 import numpy as np
 
 from embryomap.arrays import Booleans, Floats
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.kinds import COLOUR, FLUORESCENT, GREY
+from embryomap.mesh.sampling import median
 
 STAIN, DARKNESS, BRIGHTNESS = "stain", "darkness", "brightness"
 NATURAL_MEASURE = {COLOUR: STAIN, GREY: DARKNESS, FLUORESCENT: BRIGHTNESS}
@@ -31,15 +34,18 @@ def blue_stain(pixels: Floats, light: Floats, inside: Booleans) -> Floats:
     and pink or greenish tissue takes only one, so these cancel. Dense stain turns black and
     loses its hue; there, the absorbance beyond that of any tissue takes over.
     """
-    transmitted = np.maximum(pixels / np.maximum(light, LEAST_LIGHT), LEAST_LIGHT)
-    red, green, blue = -np.log10(np.moveaxis(transmitted, 2, 0))
-    taken = np.minimum(red, green)
-    by_hue = (taken - blue) / (1 - BLUE_SHARE)
+    red, green, blue = np.moveaxis(pixels / np.maximum(light, LEAST_LIGHT), 2, 0)
+    taken = _absorbance(np.maximum(red, green))
+    by_hue = (taken - _absorbance(blue)) / (1 - BLUE_SHARE)
     # Yellow yolk hides weak stain. It is discounted where the embryo is also darker than usual.
-    yellow = min(np.median(by_hue[inside][::5]), 0)
-    through_yolk = np.minimum(by_hue - yellow, taken - np.median(taken[inside][::5]) - RELIEF)
+    yellow = min(median(by_hue[inside][::5]), 0)
+    through_yolk = np.minimum(by_hue - yellow, taken - median(taken[inside][::5]) - RELIEF)
     by_density = np.minimum(1.5 * (taken - DARKEST_TISSUE), taken)
     return np.asarray(np.maximum(np.maximum(by_hue, 0), np.maximum(through_yolk, by_density)))
+
+
+def _absorbance(transmitted: Floats) -> Floats:
+    return np.asarray(np.log(np.maximum(transmitted, LEAST_LIGHT)) * (-1 / math.log(10)))
 
 
 def darkness(pixels: Floats, light: Floats) -> Floats:
@@ -57,8 +63,9 @@ def saturated_share(pixels: Floats, inside: Booleans, is_fluorescent: bool) -> l
 
     For fluorescence, the top end in each channel. For transmitted light, one number for both.
     """
-    planes = [plane[inside] for plane in np.moveaxis(pixels, 2, 0)]
     if is_fluorescent:
-        return [float(np.mean(plane >= 0.99)) for plane in planes]
-    darkest = np.minimum.reduce(planes)
-    return [float(np.mean((darkest >= 0.995) | (darkest <= LEAST_LIGHT)))]
+        at_end = [plane >= 0.99 for plane in np.moveaxis(pixels, 2, 0)]
+    else:
+        darkest = pixels.min(axis=2)
+        at_end = [(darkest >= 0.995) | (darkest <= LEAST_LIGHT)]
+    return [float(np.count_nonzero(ends & inside) / np.count_nonzero(inside)) for ends in at_end]

@@ -1,9 +1,9 @@
 """An embryo levelled, mirrored and stretched to fill a small frame, as FlyExpress shows it."""
 
 import numpy as np
-from scipy import ndimage
 
 from embryomap.arrays import Floats, Points
+from embryomap.compiled import compiled
 from embryomap.mesh.ellipse import MIRRORS, Ellipse
 
 
@@ -11,12 +11,37 @@ def standard_view(
     plane: Floats, outline: Points, tilt: float, flip: str, shape: tuple[int, int]
 ) -> Floats:
     frame = Ellipse(0, 0, 1, 1, tilt)
-    level = frame.level(outline) * MIRRORS[flip]
-    low, size = level.min(axis=0), np.ptp(level, axis=0)
-    fractions = (np.indices(shape)[::-1].reshape(2, -1).T + 0.5) / shape[::-1]
-    places = frame.unlevel((low + fractions * size) * MIRRORS[flip])
-    if (step := round(size[0] / shape[1])) > 1:
-        plane = ndimage.uniform_filter(plane, step | 1)  # Or fine texture would alias.
-    return np.asarray(
-        ndimage.map_coordinates(plane, places.T[::-1], order=1, mode="nearest")
-    ).reshape(shape)
+    x, y = (frame.level(outline) * MIRRORS[flip]).T
+    step = np.array([x.max() - x.min(), y.max() - y.min()]) / shape[::-1]
+    corner, right, down = frame.unlevel(
+        np.array([(x.min(), y.min()) + step / 2, (step[0], 0), (0, step[1])]) * MIRRORS[flip]
+    )
+    rows, columns = np.arange(shape[0])[:, None], np.arange(shape[1])
+    x, y = ((corner[i] + rows * down[i] + columns * right[i]).ravel() for i in (0, 1))
+    # Each value is a mean over about a step, or fine texture would alias.
+    return sample(np.ascontiguousarray(plane, np.float32), x, y, round(step[0]) // 2).reshape(shape)
+
+
+@compiled
+def sample(plane: Floats, xs: Floats, ys: Floats, radius: int) -> Floats:
+    """Bilinear values of the plane's mean over a square. Past the frame, the nearest value."""
+    height, width = plane.shape
+    values, side = np.empty(len(xs), plane.dtype), 2 * radius + 1
+    for index in range(len(xs)):
+        x, y = min(max(xs[index], 0), width - 1), min(max(ys[index], 0), height - 1)
+        left, top, total = int(x) - radius, int(y) - radius, 0.0
+        right_share, lower_share = x - int(x), y - int(y)
+        for down in range(side + 1):
+            row = plane[_mirrored(top + down, height)]
+            along = (1 - right_share) * row[_mirrored(left, width)]
+            along += right_share * row[_mirrored(left + side, width)]
+            for across in range(1, side):
+                along += row[_mirrored(left + across, width)]
+            total += along * (1 - lower_share if down == 0 else lower_share if down == side else 1)
+        values[index] = total / side**2
+    return values
+
+
+@compiled
+def _mirrored(index: int, size: int) -> int:
+    return min(-1 - index, size - 1) if index < 0 else max(min(index, 2 * size - 1 - index), 0)

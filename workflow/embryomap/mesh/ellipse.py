@@ -1,5 +1,6 @@
 """Ellipses: the fit to an outline, and the average over a dataset."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -42,7 +43,7 @@ class Ellipse:
 
     @property
     def _axes(self) -> Floats:
-        cos, sin = np.cos(np.radians(self.tilt)), np.sin(np.radians(self.tilt))
+        cos, sin = math.cos(math.radians(self.tilt)), math.sin(math.radians(self.tilt))
         return np.array([[cos, -sin], [sin, cos]])
 
 
@@ -57,29 +58,33 @@ def conic_fit(points: Points) -> Ellipse | None:
 
     scikit-image 0.26 has this fit, but it fails on NumPy 2.5's complex eigenvectors.
     """
-    origin = points.mean(axis=0)
-    if len(points) < 5 or np.linalg.matrix_rank(points - origin) < 2:
+    if len(points) < 5:
         return None
-    scale = (points - origin).std()
-    x, y = ((points - origin) / scale).T
-    squares = np.column_stack([x * x, x * y, y * y])
-    lines = np.column_stack([x, y, np.ones_like(x)])
-    to_linear = -np.linalg.lstsq(lines, squares)[0]
-    scatter = squares.T @ (squares + lines @ to_linear)
+    origin = points.mean(axis=0)
+    x, y = (points - origin).T
+    if not (xx := x @ x) * (yy := y @ y) - (x @ y) ** 2 > 1e-14 * (xx + yy) ** 2:
+        return None  # They lie on a line.
+    scale = math.sqrt((xx + yy) / len(points))
+    x, y = x / scale, y / scale
+    terms = np.array([x * x, x * y, y * y, x, y, np.ones(len(x))])
+    moments = terms @ terms.T
+    to_linear = -np.linalg.solve(moments[3:, 3:], moments[3:, :3])
+    scatter = moments[:3, :3] + moments[:3, 3:] @ to_linear
     conics = np.linalg.eig(scatter[::-1] * [[0.5], [-1], [0.5]]).eigenvectors.real
     elliptic = conics[:, 4 * conics[0] * conics[2] > conics[1] ** 2]
     if elliptic.shape[1] != 1:
         return None
-    a, b, c = elliptic[:, 0]
-    linear = to_linear @ elliptic[:, 0]
-    form = np.array([[a, b / 2], [b / 2, c]])
-    centre = np.linalg.lstsq(-2 * form, linear[:2])[0]
-    curvatures, directions = np.linalg.eigh(form / (centre @ form @ centre - linear[2]))
-    if not curvatures[0] > 0:
+    quadratic = elliptic[:, 0] * np.sign(elliptic[0, 0])
+    a, b, c, d, e, f = [*quadratic.tolist(), *(to_linear @ quadratic).tolist()]
+    centre = np.array([b * e - 2 * c * d, b * d - 2 * a * e]) / (4 * a * c - b * b)
+    depth = -f - (d * centre[0] + e * centre[1]) / 2
+    least, most = (a + c - math.hypot(a - c, b)) / 2, (a + c + math.hypot(a - c, b)) / 2
+    if not (depth > 0 and least > 0):
         return None
-    angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
+    axes = scale * math.sqrt(depth / least), scale * math.sqrt(depth / most)
+    angle = math.degrees(math.atan2(-b, c - a)) / 2
     tilt = 90 - (90 - angle) % 180  # The smallest turn that levels the long axis.
-    return Ellipse(*map(float, (*(origin + scale * centre), *(scale / np.sqrt(curvatures)), tilt)))
+    return Ellipse(*(origin + scale * centre).tolist(), *axes, tilt)
 
 
 def average_aspect(ellipses: Sequence[Ellipse]) -> float:

@@ -13,22 +13,23 @@ def signed_area(polygon: Points) -> float:
 
 def arc_lengths(polygon: Points) -> Floats:
     """Distance along the polygon to each vertex; one more entry holds the perimeter."""
-    sides = np.diff(polygon, axis=0, prepend=polygon[:1], append=polygon[:1])
-    return np.cumsum(np.hypot(sides[:, 0], sides[:, 1]))
+    ring = np.concatenate([polygon[:1], polygon, polygon[:1]])
+    x, y = (ring[1:] - ring[:-1]).T
+    return np.asarray(np.hypot(x, y).cumsum())
 
 
 def points_along(polygon: Points, distances: Floats) -> Points:
     """The points at these distances from the first vertex, going round as often as needed."""
     lengths = arc_lengths(polygon)
-    closed = np.vstack([polygon, polygon[:1]])
-    return np.column_stack([np.interp(distances % lengths[-1], lengths, c) for c in closed.T])
+    ring = np.concatenate([polygon, polygon[:1]]) @ (1, 1j)
+    return np.interp(distances % lengths[-1], lengths, ring).view(float).reshape(-1, 2)
 
 
 def resample(polygon: Points, count: int) -> Points:
     """Evenly spaced vertices, in the direction of growing polar angle."""
     if signed_area(polygon) < 0:
         polygon = polygon[::-1]
-    return points_along(polygon, np.linspace(0, arc_lengths(polygon)[-1], count, endpoint=False))
+    return points_along(polygon, np.arange(count) * (arc_lengths(polygon)[-1] / count))
 
 
 def smooth(polygon: Points, width: float) -> Points:
@@ -43,7 +44,8 @@ def smooth(polygon: Points, width: float) -> Points:
 
 
 def outward_normals(polygon: Points) -> Points:
-    tangent = np.roll(polygon, -1, axis=0) - np.roll(polygon, 1, axis=0)
+    ring = np.concatenate([polygon[-1:], polygon, polygon[:1]])
+    tangent = ring[2:] - ring[:-2]
     tangent /= np.maximum(np.hypot(*tangent.T), 1e-12)[:, None]
     return np.sign(signed_area(polygon)) * tangent[:, ::-1] * (1, -1)
 

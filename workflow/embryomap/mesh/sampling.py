@@ -70,6 +70,11 @@ def triangle_medians(
     return medians
 
 
+def median(values: Floats) -> float:
+    """np.median, at a fraction of its cost for an image's worth of values."""
+    return _median(values.copy(), len(values))
+
+
 @compiled
 def _median(values: Floats, count: int) -> float:
     """Median of the first `count` values, which are reordered. Quickselect without branches."""

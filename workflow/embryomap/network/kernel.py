@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from embryomap.arrays import Booleans, Floats, Integers
+from embryomap.kmeans import sums_by_label
 
 FLAT = 1e-9
 """Variation below this share of the largest value is rounding."""
@@ -33,8 +33,7 @@ def _of_bags(features: Floats, gene_of_image: Integers, statistic: str) -> Float
     if statistic != "mean":
         return pd.DataFrame(features).groupby(gene_of_image).agg(statistic).to_numpy()
     _, bag, sizes = np.unique(gene_of_image, return_inverse=True, return_counts=True)
-    members = sparse.csr_array((np.ones(len(bag)), (bag, np.arange(len(bag)))))
-    return np.asarray(members @ features / sizes[:, None])
+    return sums_by_label(features, bag, len(sizes)) / sizes[:, None]
 
 
 def bag_kernel(

@@ -4,7 +4,9 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-LARGEST_BATCH = 1000
+LARGEST_BATCH, LARGEST_OF_MANY = 1000, 4000
+MANY = 8
+"""Once a dataset has this many batches, each may grow larger, since a job is slow to start."""
 
 
 def assign_batches(images: Iterable[str], setting: str | int) -> dict[str, list[str]]:
@@ -21,7 +23,7 @@ def assign_batches(images: Iterable[str], setting: str | int) -> dict[str, list[
 
 def _split(bits: dict[str, str], prefix: str) -> dict[str, list[str]]:
     """A batch that grows too large is halved by the next bit of the hash."""
-    if len(bits) <= LARGEST_BATCH:
+    if len(bits) <= (LARGEST_BATCH if 2 ** len(prefix) < MANY else LARGEST_OF_MANY):
         return {f"b{prefix}": list(bits)} if bits else {}
     halves = (prefix + "0", prefix + "1")
     first, second = (_split({i: b for i, b in bits.items() if b.startswith(h)}, h) for h in halves)

@@ -2,30 +2,39 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from embryomap.arrays import Points
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.kinds import Kind
 from embryomap.imaging.quality import Scores
 from embryomap.mesh.ellipse import Ellipse
+from embryomap.store.arrays import read_arrays, write_arrays
 
 
 def write_findings(findings: Mapping[str, Finding], path: str) -> None:
-    content = {image: asdict(finding) for image, finding in findings.items()}
-    Path(path).write_text(json.dumps(content, default=np.ndarray.tolist))
+    """The outlines are one array, since six jobs would otherwise parse them from text."""
+    outlines = [found.outline for found in findings.values() if found.outline is not None]
+    records = {
+        image: vars(found) | {"outline": found.outline is not None}
+        for image, found in findings.items()
+    }
+    text = json.dumps(
+        records, default=lambda part: getattr(part, "__dict__", None) or part.tolist()
+    )
+    write_arrays(path, records=text.encode(), outlines=outlines)
 
 
 def read_findings(paths: Iterable[str]) -> dict[str, Finding]:
     """By image, in an order that does not depend on the batches."""
-    findings = {
-        image: _finding(record)
-        for path in paths
-        for image, record in json.loads(Path(path).read_bytes()).items()
-    }
+    findings = {}
+    for stored in map(read_arrays, paths):
+        outlines = iter(stored["outlines"])
+        for image, record in json.loads(stored["records"].item()).items():
+            findings[image] = _finding(record, next(outlines) if record["outline"] else None)
     return dict(sorted(findings.items()))
 
 
@@ -51,8 +60,7 @@ def read_verdict(paths: Iterable[str]) -> bool:
     return any(json.loads(Path(path).read_bytes())["at_random"] for path in paths)
 
 
-def _finding(record: dict[str, Any]) -> Finding:
-    outline = None if record["outline"] is None else np.array(record["outline"])
+def _finding(record: dict[str, Any], outline: Points | None) -> Finding:
     if "reason" in record:
         return Rejection(record["reason"], outline, record["kind"])
     kind: dict[str, Any] = {

@@ -27,3 +27,11 @@ def read_matrix(matrix: str | Path) -> Patterns:
     rows = table.reindex(columns=ROW_COLUMNS, fill_value="").astype(object)
     rows["symbol"] = rows["gene"].map(symbols.set_index("gene")["symbol"])
     return Patterns(rows, locations, table[locations].to_numpy(float))
+
+
+def read_symbols(gene_matrix: str, symbols: str, control: str | None) -> dict[str, str]:
+    """Each gene of the control with its symbol, without reading any values."""
+    genes = read_table(gene_matrix, only=("gene", "condition"))
+    genes = genes if control is None else genes[genes.get("condition", "") == control]
+    table = read_table(symbols)
+    return dict(table[table["gene"].isin(genes["gene"])].to_numpy())

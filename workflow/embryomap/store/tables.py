@@ -41,7 +41,9 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
     Path(path).write_bytes(gzip.compress(data, compresslevel=3, mtime=0) if is_gzip else data)
 
 
-def read_table(path: str | Path, text: Collection[str] = ()) -> pd.DataFrame:
+def read_table(
+    path: str | Path, text: Collection[str] = (), only: Collection[str] | None = None
+) -> pd.DataFrame:
     """`nan` and `NA` stay genes. `text` names further columns that are not numbers."""
     header = pd.read_csv(path, sep="\t", nrows=0).columns
     # `genes` is a list of names beside a term, and a count elsewhere.
@@ -51,6 +53,7 @@ def read_table(path: str | Path, text: Collection[str] = ()) -> pd.DataFrame:
     return pd.read_csv(
         path,
         sep="\t",
+        usecols=None if only is None else lambda name: name in only,
         dtype=dict.fromkeys(text, object),
         keep_default_na=False,
         float_precision="round_trip" if "lambda" in header else None,
@@ -62,6 +65,12 @@ def _formatted(column: pd.Series) -> tuple[str, list[object]]:
     number_format = "%.6g" if column.dtype == np.float32 else "%.10g"
     if column.dtype.kind in "iuf" and not column.hasnans:
         return number_format, column.tolist()
+    if pd.api.types.infer_dtype(column, skipna=False) == "string" and not column.hasnans:
+        cells = column.tolist()
+        if all(_text(text) == text for text in set(cells)):
+            return "%s", cells
+    if column.dtype.kind == "f":
+        return "%s", [number_format % value if value == value else "" for value in column.tolist()]
     return "%s", [_cell(value, number_format) for value in column.tolist()]
 
 
