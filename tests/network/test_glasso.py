@@ -7,6 +7,7 @@ from sklearn.covariance import graphical_lasso
 from embryomap.errors import InputError
 from embryomap.network.glasso import solve_path
 from embryomap.network.graph import edges_of
+from embryomap.network.kernel import kernel_matrix, linked_genes
 from embryomap.pipeline.network_fit import choose_network
 from embryomap.pipeline.network_sweep import sweep_lambdas
 
@@ -43,6 +44,24 @@ def test_the_reported_bound_holds(genes, samples, seed):
     for solution in solve_path(matrix, [0.1, 0.4, 0.7, 0.9, 1.0]):
         assert solution.converged
         assert violation(matrix, solution) <= solution.violation + 1e-9 <= 1.1e-3
+
+
+@pytest.mark.parametrize("tolerance", [1e-3, 1e-8])
+def test_a_large_network_meets_even_a_tolerance_beyond_single_precision(tolerance):
+    matrix = kernel(genes=400, samples=60)
+    for solution in solve_path(matrix, [0.4, 0.6, 0.8], tolerance=tolerance):
+        assert solution.converged
+        assert violation(matrix, solution) <= solution.violation + 1e-12 <= 1.01 * tolerance
+
+
+def test_genes_without_a_link_can_be_left_out():
+    vectors = factor(genes=600, samples=60)
+    whole = kernel_matrix(vectors)
+    linked = linked_genes(vectors, 0.92)
+    assert set(np.flatnonzero((np.abs(whole) > 0.92).sum(axis=1) > 1)) <= set(linked)
+    assert 20 < len(linked) < 400
+    (of_all,), (of_linked,) = (solve_path(k, [0.92]) for k in (whole, whole[linked][:, linked]))
+    assert len(edges_of(of_all.precision)) == len(edges_of(of_linked.precision))
 
 
 def test_scikit_learn_agrees_once_its_diagonal_is_penalised():

@@ -29,6 +29,11 @@ def test_a_new_image_changes_one_batch():
     assert [len(assign_batches(images, setting)) for setting in (7, "per_image")] == [7, 2500]
 
 
+def test_a_large_dataset_has_larger_batches_but_enough_to_share_out():
+    counts = [len(assign_batches(map(str, range(n)), "auto")) for n in (900, 7000, 28_000, 60_000)]
+    assert counts == [1, 8, 8, 16]
+
+
 @given(st.sets(st.tuples(*[st.text(st.sampled_from("aA_/. °-"), max_size=3)] * 2)))
 def test_folder_names_are_safe_and_distinct(labels):
     names = dataset_names(labels).values()

@@ -66,6 +66,7 @@ def profile_pages(profiles: pd.DataFrame, most: int, title: str) -> Iterator[Fig
     embryos = profiles.groupby(["symbol", "gene"])["n_embryos"].sum()
     genes = embryos.sort_values(ascending=False, kind="stable")[:most].sort_index().index
     colours = {name: cycled(STRONG, n) for n, name in enumerate(sorted(set(profiles["condition"])))}
+    profiles = profiles[profiles["gene"].isin(genes.get_level_values("gene"))]
     chosen = f", {len(genes)} of {len(embryos)} genes" * (len(genes) < len(embryos))
     for first in range(0, len(genes), GENES_PER_PAGE):
         shown = genes[first : first + GENES_PER_PAGE]

@@ -16,14 +16,14 @@ def largest_piece(mask: Booleans) -> Booleans:
     if sizes.max() < SMALLEST_AREA:
         raise UnusableImageError("no embryo: nothing large enough stands out from the background")
     chosen = piece == sizes.argmax()
-    return fill_holes(_painted(starts[chosen], stops[chosen], *mask.shape))
+    return fill_holes(_painted(starts[chosen], stops[chosen], mask.shape))
 
 
 def fill_holes(mask: Booleans) -> Booleans:
     around = np.ones(np.add(mask.shape, 2), bool)
     around[1:-1, 1:-1] = ~mask
     starts, stops, piece = _runs(around)
-    return ~_painted(starts[piece == 0], stops[piece == 0], *around.shape)[1:-1, 1:-1]
+    return ~_painted(starts[piece == 0], stops[piece == 0], around.shape)[1:-1, 1:-1]
 
 
 def _runs(mask: Booleans) -> tuple[Integers, Integers, Integers]:
@@ -59,7 +59,8 @@ def _joined(starts: Integers, stops: Integers, row: int) -> Integers:
     return first
 
 
-def _painted(starts: Integers, stops: Integers, height: int, width: int) -> Booleans:
+def _painted(starts: Integers, stops: Integers, shape: tuple[int, ...]) -> Booleans:
+    height, width = shape
     bounds = np.concatenate([[0], np.column_stack([starts, stops]).ravel(), [height * (width + 1)]])
     is_run = np.arange(len(bounds) - 1) % 2 == 1
     return is_run.repeat(bounds[1:] - bounds[:-1]).reshape(height, width + 1)[:, :-1]

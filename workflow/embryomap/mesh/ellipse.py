@@ -75,7 +75,7 @@ def conic_fit(points: Points) -> Ellipse | None:
     if elliptic.shape[1] != 1:
         return None
     quadratic = elliptic[:, 0] * np.sign(elliptic[0, 0])
-    a, b, c, d, e, f = [*quadratic.tolist(), *(to_linear @ quadratic).tolist()]
+    a, b, c, d, e, f = np.concatenate([quadratic, to_linear @ quadratic]).tolist()
     centre = np.array([b * e - 2 * c * d, b * d - 2 * a * e]) / (4 * a * c - b * b)
     depth = -f - (d * centre[0] + e * centre[1]) / 2
     least, most = (a + c - math.hypot(a - c, b)) / 2, (a + c + math.hypot(a - c, b)) / 2
@@ -84,7 +84,7 @@ def conic_fit(points: Points) -> Ellipse | None:
     axes = scale * math.sqrt(depth / least), scale * math.sqrt(depth / most)
     angle = math.degrees(math.atan2(-b, c - a)) / 2
     tilt = 90 - (90 - angle) % 180  # The smallest turn that levels the long axis.
-    return Ellipse(*(origin + scale * centre).tolist(), *axes, tilt)
+    return Ellipse(*map(float, (*(origin + scale * centre), *axes, tilt)))
 
 
 def average_aspect(ellipses: Sequence[Ellipse]) -> float:

@@ -47,7 +47,8 @@ def solve_path(
     for penalty, labels in zip(penalties, components, strict=True):
         diagonal = 1 / (solver.exact_kernel.diagonal() + penalty)
         blocks, violation = [], 0.0
-        for start, stop in pairwise(np.flatnonzero(np.diff(labels, prepend=-1, append=-1))):
+        bounds = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
+        for start, stop in pairwise(bounds.tolist()):
             if stop - start > 1:
                 solver.relax(start, stop, penalty, penalty / previous)
                 block, bound = solver.solve(start, stop, penalty, tolerance, max_sweeps)
@@ -116,6 +117,7 @@ class _Solver:
         for done in range(1, max_sweeps + 1):
             if done > PATIENT_SWEEPS and self.kernel is not self.exact_kernel:
                 self.kernel, self.covariance = self.exact_kernel, self.covariance.astype(float)
+                self.relax(start, stop, penalty, 1)  # The diagonal, too, was rounded.
             rounding = float(np.finfo(self.kernel.dtype).eps)
             state = self.kernel, self.covariance, self.links, self.weights, self.counts
             # Errors of the lassos add up along the genes, and overshooting would amplify them.

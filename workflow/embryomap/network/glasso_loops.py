@@ -100,7 +100,7 @@ def _lacks(genes: Integers, count: int, gene: int) -> bool:
 
 
 @compiled
-def _count_beyond(first: Floats, second: Floats, distance: float) -> int:
+def _count_beyond(first: Floats, second: Floats, distance: np.floating) -> int:
     count = 0
     for i in range(len(first)):
         count += abs(first[i] - second[i]) > distance
