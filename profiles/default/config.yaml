@@ -2,3 +2,5 @@
 rerun-incomplete: true
 # The workflow takes a lock of its own, which does not outlive the run.
 nolock: true
+# Every job takes one core, so there is nothing for the default solver to optimise.
+scheduler: greedy

@@ -212,6 +212,18 @@ def test_kills_and_a_full_disk_leave_nothing_that_passes_for_a_result(finished, 
     assert all(path.read_bytes() == content for path, content in inputs.items())
 
 
+@pytest.mark.parametrize(
+    ("arguments", "is_limited"), [((), False), (("--max-jobs-per-timespan", "5/1s"), True)]
+)
+def test_only_a_users_own_rate_limit_keeps_the_scheduler_awake(project, arguments, is_limited):
+    project.snakefile = project.folder / "Snakefile"
+    project.snakefile.write_text(
+        f"include: {str(ROOT / 'Snakefile')!r}\n"
+        "onsuccess:\n    print('Limited:', workflow.scheduler.job_rate_limiter is not None)\n"
+    )
+    assert f"Limited: {is_limited}" in project.run("results/gene_names.tsv", "--force", *arguments)
+
+
 def test_an_input_is_never_an_output(project):
     project.configure(**changed(mesh={"template": "results/all/mesh60/mesh.json"}))
     assert "would overwrite results/all/mesh60/mesh.json" in project.run(succeeds=False)

@@ -121,6 +121,7 @@ refuse_overwriting_inputs()
 
 onstart:
     checked(hold_lock, f"{WORK}/lock")
+    quieten_scheduler()
 
 
 onsuccess:

@@ -191,3 +191,14 @@ def matrix_digest(wildcards):
     values = given.values[given.samples.index.get_indexer(samples_of(wildcards).index)]
     layout = repr([given.locations, None if given.positions is None else given.positions.tolist()])
     return short_digest(values.tobytes() + layout.encode())
+
+
+def quieten_scheduler():
+    """Drop the default limit of 100 jobs a second from a local run, which never reaches it.
+
+    To keep to a limit, Snakemake 9 starts one more endless timer for each job that ends. After
+    some hundred jobs, they take a whole core.
+    """
+    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if workflow.local_exec and limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
