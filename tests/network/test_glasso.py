@@ -46,10 +46,10 @@ def test_the_reported_bound_holds(genes, samples, seed):
         assert violation(matrix, solution) <= solution.violation + 1e-9 <= 1.1e-3
 
 
-@pytest.mark.parametrize("tolerance", [1e-3, 1e-8])
-def test_a_large_network_meets_even_a_tolerance_beyond_single_precision(tolerance):
+@pytest.mark.parametrize(("tolerance", "sweeps"), [(1e-3, 40), (1e-6, 40), (1e-8, 500)])
+def test_a_large_network_meets_even_a_tolerance_beyond_single_precision(tolerance, sweeps):
     matrix = kernel(genes=400, samples=60)
-    for solution in solve_path(matrix, [0.4, 0.6, 0.8], tolerance=tolerance):
+    for solution in solve_path(matrix, [0.4, 0.6, 0.8], tolerance=tolerance, max_sweeps=sweeps):
         assert solution.converged
         assert violation(matrix, solution) <= solution.violation + 1e-12 <= 1.01 * tolerance
 

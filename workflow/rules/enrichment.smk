@@ -100,7 +100,7 @@ rule enrich_coclusters:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(1000, values=50),
+        mem_mb=needs(1000, images=20),
         runtime=needs(10),
     params:
         rules=settings("enrichment"),
@@ -129,7 +129,7 @@ rule enrich_modules:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(1000, values=50),
+        mem_mb=needs(1000, images=20),
         runtime=needs(10),
     params:
         rules=settings("enrichment"),
@@ -158,7 +158,7 @@ rule enrich_hubs:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(1000, values=50),
+        mem_mb=needs(1000, images=20),
         runtime=needs(10),
     params:
         rules=settings("enrichment"),

@@ -11,9 +11,9 @@ from embryomap.errors import InputError
 
 job: Any = sys.modules["__main__"].snakemake
 
-# A job is short, and makes few cycles. Searching its libraries for them, as they load and
-# again at exit, would take a quarter of its start-up.
-gc.set_threshold(200_000)
+# Searching the libraries for cycles, as they load and again at exit, slows every job's start.
+# Figures are cycles, so the search is only made rarer.
+gc.set_threshold(100_000, 1, 1)
 atexit.register(gc.freeze)
 
 logging.basicConfig(filename=job.log[0], filemode="w", format="%(asctime)s %(message)s", force=True)

@@ -71,7 +71,7 @@ def triangle_medians(
 
 
 def median(values: Floats) -> float:
-    """np.median, at a fraction of its cost for an image's worth of values."""
+    """Of at least one value, all finite. np.median is several times slower on so few."""
     return _median(values.copy(), len(values))
 
 

@@ -19,7 +19,7 @@ from embryomap.network.glasso_loops import largest_difference, residual_norm, sw
 
 OVERSHOOT = 0.7
 SMALL = 200
-"""So few genes cost next to nothing, and are solved far more exactly than was asked."""
+"""A component of so few genes costs next to nothing, so it is solved more exactly than asked."""
 PATIENT_SWEEPS = 40
 """After this many, only plain sweeps in double precision are made: they are certain to converge."""
 
@@ -115,9 +115,8 @@ class _Solver:
         check_below = tolerance / (1000 if is_small else max(20, (stop - start) / 50))
         change, overshoot = 0.03, 0.0
         for done in range(1, max_sweeps + 1):
-            if done > PATIENT_SWEEPS and self.kernel is not self.exact_kernel:
-                self.kernel, self.covariance = self.exact_kernel, self.covariance.astype(float)
-                self.relax(start, stop, penalty, 1)  # The diagonal, too, was rounded.
+            if done > PATIENT_SWEEPS:
+                self._use_double_precision(start, stop, penalty)
             rounding = float(np.finfo(self.kernel.dtype).eps)
             state = self.kernel, self.covariance, self.links, self.weights, self.counts
             # Errors of the lassos add up along the genes, and overshooting would amplify them.
@@ -130,12 +129,19 @@ class _Solver:
                 if violation <= tolerance:
                     break
                 check_below = change * tolerance / min(violation, 1)
+                if check_below < 10 * rounding:
+                    self._use_double_precision(start, stop, penalty)
             # Over-relaxation pays where progress is slow. The last sweep is always a plain one.
             if is_settled or done >= PATIENT_SWEEPS:
                 overshoot = 0
             elif done > 1 and change > previous / (1.5 if is_small else 3):
                 overshoot = OVERSHOOT
         return precision, violation
+
+    def _use_double_precision(self, start: int, stop: int, penalty: float) -> None:
+        if self.kernel is not self.exact_kernel:
+            self.kernel, self.covariance = self.exact_kernel, self.covariance.astype(float)
+            self.relax(start, stop, penalty, 1)  # The diagonal, too, was rounded.
 
     def _precision(self, start: int, stop: int) -> sparse.coo_array:
         counts = self.counts[start:stop]

@@ -31,7 +31,8 @@ def read_matrix(matrix: str | Path) -> Patterns:
 
 def read_symbols(gene_matrix: str, symbols: str, control: str | None) -> dict[str, str]:
     """Each gene of the control with its symbol, without reading any values."""
-    genes = read_table(gene_matrix, only=("gene", "condition"))
-    genes = genes if control is None else genes[genes.get("condition", "") == control]
+    columns = ["gene", "condition"]
+    genes = read_table(gene_matrix, only=columns).reindex(columns=columns)
+    genes = genes if control is None else genes[genes["condition"] == control]
     table = read_table(symbols)
     return dict(table[table["gene"].isin(genes["gene"])].to_numpy())
