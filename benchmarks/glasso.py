@@ -28,7 +28,7 @@ PATIENCE = 20
 
 def run(data: Path) -> Iterator[str]:
     values = wu2016(data).values
-    list(solve_path(_kernel(values[:300]), [0.5]))
+    list(solve_path(_kernel(values[:600]), [0.5]))  # Compiles the solver.
     kernels = {
         "wu2016": _kernel(values),
         "3,258 synthetic genes": _kernel(_more_genes(values)),
