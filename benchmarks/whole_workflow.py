@@ -1,7 +1,6 @@
 """The default workflow on a synthetic study of BDGP's size, on two cores."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -30,6 +29,12 @@ rule measure:
 """
 NOTHING = "import numpy, PIL.Image\nopen(snakemake.output[0], 'w').close()\n"
 """Each job starts Python and imports the least that could open an image, but does no work."""
+WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+"""A process inherits its parent's peak memory, so Snakemake is started from a small one."""
 
 
 def run(data: Path) -> Iterator[str]:
@@ -98,20 +103,11 @@ def _cost_of_empty_jobs(folder: Path) -> float:
 
 def _snakemake(folder: Path, snakefile: Path, *arguments: str) -> tuple[float, float]:
     """Seconds, and the peak memory in GB of the largest process."""
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        *arguments,
-        "--snakefile",
-        str(snakefile),
-        "--cores",
-        "2",
-    ]
+    snakemake = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(snakefile)]
+    command = [sys.executable, "-c", WATCHER, *snakemake, "--cores", "2"]
     started = time.perf_counter()
     with open(folder / "snakemake.log", "w") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=log, check=False)
+    if done.returncode:
         raise RuntimeError((folder / "snakemake.log").read_text()[-5000:])
-    return time.perf_counter() - started, usage.ru_maxrss / 1e6
+    return time.perf_counter() - started, int(done.stdout) / 1e6
