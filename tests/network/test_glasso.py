@@ -38,6 +38,11 @@ def test_two_genes_have_the_exact_solution():
     assert edges_of(solution.precision).partial_correlation == pytest.approx([-0.2], abs=1e-6)
 
 
+def test_a_pair_just_past_the_penalty_is_an_edge():
+    (solution,) = solve_path(np.array([[1, 0.80001], [0.80001, 1]]), [0.8])
+    assert len(edges_of(solution.precision)) == 1
+
+
 @given(st.integers(2, 60), st.integers(3, 40), st.integers(0, 1000))
 def test_the_reported_bound_holds(genes, samples, seed):
     matrix = kernel(genes=genes, samples=samples, seed=seed)

@@ -122,7 +122,7 @@ class _Solver:
             # Errors of the lassos add up along the genes, and overshooting would amplify them.
             accuracy = max(change / 200, rounding)
             previous, change = change, sweep(*state, start, stop, penalty, accuracy, overshoot)
-            is_settled = change < max(check_below, 40 * rounding)
+            is_settled = max(change, accuracy) < max(check_below, 40 * rounding)
             if (is_settled and not overshoot) or done == max_sweeps:
                 precision = self._precision(start, stop)
                 violation = self._violation(precision, start, stop, penalty)
