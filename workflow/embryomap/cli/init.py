@@ -45,7 +45,7 @@ def run(folder: Path, images: Path | None) -> None:
         (folder / name).write_text(
             text.replace("workflow/profiles/", "profiles/"), encoding="utf-8"
         )
-    print(f"Wrote {', '.join(names)} in {folder}.")
+    print(f"Wrote {', '.join(names)} in {folder.resolve()}.")
     if sheet is None:
         print("There, `snakemake --cores all` runs the synthetic demo.")
         return
