@@ -14,7 +14,7 @@ setup: .venv/installed
 
 # The package behind `embryomap init --example`, into the user's cache. Its tests skip without it.
 example-data: setup
-	$(BIN)/python -c "from embryomap.example.archive import fetch_archive; fetch_archive()"
+	$(BIN)/python -c "from embryomap.cli.example import fetch_archive; fetch_archive()"
 
 demo: setup
 	$(BIN)/snakemake --cores $(CORES)

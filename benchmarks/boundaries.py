@@ -15,10 +15,9 @@ from scipy.signal import find_peaks
 from scipy.special import expit
 
 from embryomap import find_boundaries
-from embryomap.analyses.phenotypes.tables import Boundaries
 from embryomap.arrays import Floats
-from embryomap.patterns import Patterns
-from embryomap.traces import Profile, Traces
+from embryomap.patterns import Patterns, Profile, Traces
+from embryomap.phenotypes.tables import Boundaries
 
 Reader = Callable[[pd.DataFrame, Floats], Traces]
 """From rows, and their profiles at PERCENT. The traces keep the rows' `image` and `gene`."""

@@ -15,10 +15,10 @@ from scipy.optimize import linear_sum_assignment
 
 import embryomap as em
 from benchmarks.whole_workflow import SNAKEFILE
-from embryomap.cocluster.agreement import adjusted_rand_index
-from embryomap.cocluster.contrast import above_tissue, tissue_of
+from embryomap.cocluster.consensus import adjusted_rand_index
+from embryomap.cocluster.mapping import above_tissue, tissue_of
+from embryomap.io.results.matrix import read_matrix
 from embryomap.patterns import Patterns
-from embryomap.store.matrix import read_matrix
 
 K, SEEDS, SPLITS = 20, 3, 5
 PAPER = {"method": "paper", "max_steps": 300}

@@ -12,14 +12,14 @@ import pandas as pd
 import yaml
 
 import embryomap as em
-from embryomap.analyses.network.agreement import agreement_table
-from embryomap.analyses.network.stored import StoredKernel
-from embryomap.analyses.network.tables import Network, along_the_egg
-from embryomap.enrichment.terms import Annotations
+from embryomap.annotations import Annotations
+from embryomap.io.results.annotations import read_annotations
+from embryomap.io.results.matrix import read_matrix
+from embryomap.network.fitting import agreement_table
 from embryomap.network.graph import Edges
+from embryomap.network.selected import StoredKernel
+from embryomap.network.tables import Network, along_the_egg
 from embryomap.patterns import Patterns
-from embryomap.store.annotations import read_annotations
-from embryomap.store.matrix import read_matrix
 
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
 PATTERNING_GENES = ["hb", "Kr", "kni", "gt", "eve", "h", "sog", "rho"]

@@ -12,15 +12,15 @@ from training.orientation import examples, train
 
 from embryomap.imaging.embryo import Embryo
 from embryomap.imaging.orientation import FLIPS
-from embryomap.imaging.sketch import Sketch
-from embryomap.inputs.labels import parse_flip
-from embryomap.inputs.sheet import read_sheet
-from embryomap.measuring.orienting import Orientation, orient_embryos
-from embryomap.measuring.outlining import outline_file
-from embryomap.measuring.rows import Row
-from embryomap.measuring.stains import Stain, usable_stains
+from embryomap.imaging.standard_view import Sketch
+from embryomap.io.results.images import AUTOMATIC
+from embryomap.io.sheets.labels import parse_flip
+from embryomap.io.sheets.samples import read_sheet
+from embryomap.measure.orienting import Orientation, orient_embryos
+from embryomap.measure.outlining import outline_file
+from embryomap.measure.sources import Row
+from embryomap.measure.stains import Stain, usable_stains
 from embryomap.mesh.ellipse import MIRRORS
-from embryomap.store.images import AUTOMATIC
 
 PHOTOGRAPHS = {
     "embryo.png": "DV",

@@ -9,9 +9,9 @@ import pandas as pd
 from PIL import Image
 
 from benchmarks.common import elastic_mesh, matrix_row
-from embryomap.demo.photographs import photograph
+from embryomap.demo.files import photograph
 from embryomap.imaging.embryo import Embryo
-from embryomap.measuring.outlining import outline_file
+from embryomap.measure.outlining import outline_file
 from embryomap.mesh.sampling import fill_polygon
 
 PATTERNED = 0.05

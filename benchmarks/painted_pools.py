@@ -16,16 +16,15 @@ from benchmarks.boundaries import CONTROL, PERCENT, Reader
 from benchmarks.common import elastic_mesh
 from benchmarks.painting import paint
 from embryomap.arrays import Floats, Integers, Points
-from embryomap.inputs.rasters import StackSettings
-from embryomap.measuring.gathering import gather
-from embryomap.measuring.medians import measure_batch
-from embryomap.measuring.outlining import outline_file
-from embryomap.measuring.rows import Row
-from embryomap.measuring.stains import usable_stains
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.images import EVERYTHING
+from embryomap.measure.gathering import gather
+from embryomap.measure.outlining import outline_file
+from embryomap.measure.sampling import measure_batch
+from embryomap.measure.sources import Row
+from embryomap.measure.stains import usable_stains
 from embryomap.mesh.cells import triangle_cells
-from embryomap.patterns import ROW_KEY, Patterns
-from embryomap.store.images import EVERYTHING
-from embryomap.traces import AUTO, Banding, Profile, Traces
+from embryomap.patterns import AUTO, ROW_KEY, Banding, Patterns, Profile, Traces
 
 LENGTH, GAIN, GAIN_SPREAD = 300, 0.6, 0.15
 MUTANT = "mutant"

@@ -27,7 +27,7 @@ from benchmarks.painting import real_outlines
 from benchmarks.simulated_embryos import real_profiles, without_stripes
 from embryomap import compare_conditions, find_boundaries
 from embryomap.arrays import Points
-from embryomap.measuring.rows import Row
+from embryomap.measure.sources import Row
 from embryomap.mesh.polygon import vertical_extent
 from embryomap.patterns import Patterns
 

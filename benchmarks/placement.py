@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 import embryomap as em
 from benchmarks.common import wu2016
-from embryomap.compare.search import Finder
+from embryomap.reference.matching import Finder
 
 DRAWS, TRIED = 5, 100
 

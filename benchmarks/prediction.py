@@ -8,13 +8,12 @@ from sklearn.metrics import roc_auc_score
 
 import embryomap as em
 from benchmarks.domains import grey_datasets
-from embryomap.enrichment.agreement import informative
-from embryomap.enrichment.terms import Annotations, restrict
-from embryomap.inputs.anatomy import read_anatomy
-from embryomap.inputs.gene_ids import read_gene_ids
+from embryomap.annotations import Annotations, restrict
+from embryomap.io.annotations.anatomy import read_anatomy
+from embryomap.io.annotations.gene_ids import read_gene_ids
+from embryomap.network.graph import informative
 from embryomap.patterns import Patterns
-from embryomap.prediction.folds import FOLDS, stratified_folds
-from embryomap.prediction.model import learn
+from embryomap.reference.term_model import FOLDS, learn, stratified_folds
 
 FEWEST_GENES, NEAREST, SEEDS = 20, 10, 3
 

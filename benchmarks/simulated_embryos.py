@@ -11,8 +11,7 @@ from scipy.special import expit
 
 from embryomap.arrays import Floats
 from embryomap.mesh.cells import given_cells
-from embryomap.patterns import Patterns
-from embryomap.traces import Profile, Traces
+from embryomap.patterns import Patterns, Profile, Traces
 
 ALONG, DOWN = np.arange(0.25, 100, 0.5), np.arange(2.5, 100, 5)
 CONTROL, MUTANT = "wt", "mutant"

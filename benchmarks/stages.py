@@ -11,14 +11,12 @@ from training.stage import held_out, labels_of, scores_of, temperature
 from training.stage_examples import examples
 
 from embryomap.arrays import Floats
-from embryomap.demo.photographs import photograph
+from embryomap.demo.files import photograph
 from embryomap.imaging.embryo import Embryo
-from embryomap.imaging.stage import Model, Suggestion
-from embryomap.imaging.stage_network import softmax
-from embryomap.inputs.sheet import read_sheet
-from embryomap.measuring.auto_stages import LEAST_RANGE_CONFIDENCE
-from embryomap.measuring.outlining import outline_file
-from embryomap.measuring.staging import stage_remark
+from embryomap.imaging.stage import Model, Suggestion, softmax
+from embryomap.io.sheets.samples import read_sheet
+from embryomap.measure.outlining import outline_file
+from embryomap.measure.staging import LEAST_RANGE_CONFIDENCE, stage_remark
 
 CONFIDENCES = (0, 0.5, 0.7, 0.9, 1)
 

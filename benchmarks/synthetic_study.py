@@ -9,8 +9,8 @@ import pandas as pd
 from PIL import Image
 
 from embryomap.demo.design import MODULES, band
-from embryomap.demo.embryos import render_embryo
-from embryomap.inputs.labels import BDGP_STAGES
+from embryomap.demo.files import render_embryo
+from embryomap.io.sheets.labels import BDGP_STAGES
 
 DISTINCT_REPLICATES = 3
 """Drawing takes longer than analysing, so a gene's further images are links to these."""

@@ -11,8 +11,8 @@ from skimage.draw import polygon
 from benchmarks.common import elastic_mesh, seconds
 from embryomap.arrays import Floats, Points
 from embryomap.imaging.embryo import Embryo
-from embryomap.inputs.images import read_picture
-from embryomap.measuring.outlining import outline_file
+from embryomap.io.microscopes.images import read_picture
+from embryomap.measure.outlining import outline_file
 from embryomap.mesh.elasticity import LAME_LAMBDA, LAME_MU
 from embryomap.mesh.sampling import interior_pixels, triangle_medians
 from embryomap.mesh.template import Template

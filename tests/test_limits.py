@@ -10,8 +10,7 @@ from support import ROOT
 
 from embryomap import limits
 from embryomap.errors import InputError
-from embryomap.inputs.mysql_export import read_export
-from embryomap.inputs.tables import read_user_table
+from embryomap.io.sheets.tables import read_export, read_user_table
 
 
 def test_the_docs_and_the_schema_state_the_codes_limits():

@@ -7,14 +7,13 @@ from embryomap import measure_image
 from embryomap.cocluster.consensus import find_consensus, fit_consensus, fit_restarts
 from embryomap.cocluster.em import normalise
 from embryomap.demo.design import MODULES
-from embryomap.demo.embryos import render_embryo
+from embryomap.demo.files import render_embryo
 from embryomap.mesh.elasticity import interior_response
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.warp import ElasticMesh
-from embryomap.network.features import process
 from embryomap.network.glasso import solve_path
 from embryomap.network.graph import edges_of
-from embryomap.network.kernel import bag_kernel, kernel_matrix
+from embryomap.network.kernel import bag_kernel, kernel_matrix, process
 
 
 def test_its_example_finds_its_two_groups(tmp_path, monkeypatch):

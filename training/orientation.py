@@ -17,11 +17,10 @@ from scipy import ndimage
 
 from embryomap.arrays import Floats, Points
 from embryomap.imaging.embryo import Embryo
-from embryomap.imaging.orientation import MODEL_PATH, Model
-from embryomap.imaging.orientation_features import RAYS, VIEW, orientation_features
-from embryomap.inputs.images import read_picture
-from embryomap.inputs.sheet import read_sheet
-from embryomap.measuring.outlining import outline_picture
+from embryomap.imaging.orientation import MODEL_PATH, RAYS, VIEW, Model, orientation_features
+from embryomap.io.microscopes.images import read_picture
+from embryomap.io.sheets.samples import read_sheet
+from embryomap.measure.outlining import outline_picture
 from embryomap.mesh.ellipse import fit_ellipse
 from embryomap.mesh.polygon import outward_normals, smooth
 

@@ -8,9 +8,9 @@ from scipy import ndimage
 
 from embryomap.arrays import Floats, Points
 from embryomap.imaging.embryo import Embryo
-from embryomap.imaging.stage_features import stage_features
-from embryomap.inputs.images import read_picture
-from embryomap.measuring.outlining import outline_picture
+from embryomap.imaging.stage import stage_features
+from embryomap.io.microscopes.images import read_picture
+from embryomap.measure.outlining import outline_picture
 from embryomap.mesh.ellipse import fit_ellipse
 from training.orientation import as_if_raw
 

@@ -4,7 +4,7 @@ from support import table
 
 from embryomap.cli.main import main
 from embryomap.errors import InputError
-from embryomap.inputs.sheet import read_sheet
+from embryomap.io.sheets.samples import read_sheet
 
 LABELS = ["gene", "stage", "view", "condition"]
 

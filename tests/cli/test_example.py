@@ -16,15 +16,16 @@ from PIL import Image
 from support import Project, synthetic_embryo, table
 
 from embryomap import open_run
-from embryomap.analyses.placement.placing import place
-from embryomap.analyses.placement.source import placement_source
+from embryomap.annotations import restrict
 from embryomap.checksums import file_checksum
+from embryomap.cli import example as anatomy
+from embryomap.cli import example as archive
 from embryomap.cli.main import main
-from embryomap.enrichment.terms import restrict
-from embryomap.example import anatomy, archive
-from embryomap.inputs.anatomy import read_anatomy
-from embryomap.inputs.gene_ids import read_gene_ids
-from embryomap.plan.reference import open_reference
+from embryomap.io.annotations.anatomy import read_anatomy
+from embryomap.io.annotations.gene_ids import read_gene_ids
+from embryomap.reference.placing import place
+from embryomap.reference.sources import placement_source
+from embryomap.study.reference import open_reference
 
 # Synthetic terms. BDGP knows zld as vfl, so only its ids can match that row.
 TERMS = b"vfl,CG12701,,2,syn-term\nsna,CG3956,FBgn0003448,2,syn-term\n"

@@ -3,10 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from embryomap.analyses.domains.fitting import fit_domains, shuffled_domains
-from embryomap.cocluster.agreement import adjusted_rand_index
-from embryomap.cocluster.choice import most_stable_k
-from embryomap.cocluster.consensus import find_consensus
+from embryomap.cocluster.choosing import most_stable_k
+from embryomap.cocluster.consensus import adjusted_rand_index, find_consensus
+from embryomap.cocluster.fitting import fit_domains, shuffled_domains
 from embryomap.mesh.cells import given_cells
 from embryomap.patterns import Patterns
 

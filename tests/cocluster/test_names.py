@@ -8,10 +8,9 @@ import pytest
 from scipy import sparse, stats
 
 import embryomap as em
-from embryomap.analyses.domains.naming import describe
-from embryomap.analyses.domains.positions import EXTENT, position_table
-from embryomap.cocluster.markers import marker_scores, rank_sums
-from embryomap.enrichment.terms import collect
+from embryomap.annotations import collect
+from embryomap.cocluster.naming import describe, marker_scores, rank_sums
+from embryomap.cocluster.positions import EXTENT, position_table
 from embryomap.mesh.cells import given_cells
 from embryomap.patterns import Patterns
 

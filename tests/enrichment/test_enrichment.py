@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from embryomap.analyses.enrichment.testing import EnrichmentSettings, GeneClusters, enrichment_table
-from embryomap.enrichment.hypergeometric import benjamini_hochberg, tabulate_tails
-from embryomap.enrichment.terms import collect, restrict
-from embryomap.inputs.gene_ids import GeneIds
-from embryomap.inputs.gene_ontology import read_gene_ontology
+from embryomap.annotations import collect, restrict
+from embryomap.enrichment.enriching import EnrichmentSettings, GeneClusters, enrichment_table
+from embryomap.enrichment.statistics import benjamini_hochberg, tabulate_tails
+from embryomap.io.annotations.gene_ids import GeneIds
+from embryomap.io.annotations.gene_ontology import read_gene_ontology
 
 EVERYTHING = EnrichmentSettings(min_term_size=5, list_up_to_p=1)
 

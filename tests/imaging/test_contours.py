@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.contour import longest_contour
-from embryomap.imaging.pieces import fill_holes, largest_piece
+from embryomap.imaging.morphology import fill_holes, largest_piece
+from embryomap.imaging.outlines import longest_contour
 from embryomap.imaging.standard_view import sample
 
 SEEDS = st.integers(0, 10_000)

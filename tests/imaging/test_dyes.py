@@ -7,21 +7,19 @@ from PIL import Image
 from skimage.color import rgb_from_rbd
 from support import elastic_mesh
 
-from embryomap.demo.embryos import render_embryo
-from embryomap.demo.photographs import photograph
+from embryomap.demo.files import photograph, render_embryo
 from embryomap.errors import InputError
 from embryomap.imaging.clipping import lost_light, saturated_share
 from embryomap.imaging.dyes import DYES
 from embryomap.imaging.embryo import Rejection
 from embryomap.imaging.stain import blue_stain
-from embryomap.measuring.dye_checks import refuse_confounded_dyes
-from embryomap.measuring.expression import expression_sketch
-from embryomap.measuring.one_image import measure_image
-from embryomap.measuring.orientation_clues import Guides
-from embryomap.measuring.outlining import outline_file
-from embryomap.measuring.reviewing import review
-from embryomap.measuring.rows import Row
-from embryomap.measuring.stains import join_rows
+from embryomap.measure.gathering import refuse_confounded_dyes
+from embryomap.measure.one_image import measure_image
+from embryomap.measure.orienting import Guides
+from embryomap.measure.outlining import outline_file
+from embryomap.measure.reviewing import review
+from embryomap.measure.sources import Row
+from embryomap.measure.stains import expression_sketch, join_rows
 
 PURPLE, DAB, RED, XGAL = (1, 1, 0.45), (0.35, 0.73, 1), (0.25, 1, 0.56), (1, 0.45, 0.3)
 NAMES = {PURPLE: "NBT/BCIP", DAB: "DAB", RED: "Fast Red", XGAL: "X-gal"}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from embryomap.imaging.filters import grow, shrink
+from embryomap.imaging.morphology import grow, shrink
 
 
 @pytest.mark.parametrize("radius", [0, 1, 2, 7, 30])

@@ -6,12 +6,12 @@ from PIL import Image, ImageDraw
 from scipy.signal import find_peaks
 from support import elastic_mesh, matrix_row, synthetic_embryo
 
-from embryomap.demo.photographs import photograph
+from embryomap.demo.files import photograph
 from embryomap.imaging.embryo import Rejection
-from embryomap.measuring.outlining import outline_file
-from embryomap.measuring.peers import objections
-from embryomap.measuring.rows import Row
-from embryomap.measuring.stains import usable_stains
+from embryomap.measure.outlining import outline_file
+from embryomap.measure.reviewing import objections
+from embryomap.measure.sources import Row
+from embryomap.measure.stains import usable_stains
 from embryomap.mesh.sampling import fill_polygon
 
 Y, X = np.indices((400, 700))

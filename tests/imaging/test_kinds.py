@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 from support import elastic_mesh, matrix_row, synthetic_embryo
 
-from embryomap.demo.photographs import photograph
+from embryomap.demo.files import photograph
 from embryomap.imaging.embryo import Embryo
-from embryomap.inputs.images import read_picture
-from embryomap.measuring.one_image import measure_image
-from embryomap.measuring.outlining import outline_file, outline_picture
+from embryomap.io.microscopes.images import read_picture
+from embryomap.measure.one_image import measure_image
+from embryomap.measure.outlining import outline_file, outline_picture
 
 Y, X = np.indices((540, 760))
 RADIUS = np.hypot(X - 380, Y - 270)[..., None]

@@ -4,8 +4,8 @@ from PIL import Image
 from support import elastic_mesh, synthetic_embryo
 
 from embryomap.imaging.orientation import FLIPS
-from embryomap.measuring.one_image import measure_image
-from embryomap.measuring.outlining import outline_file
+from embryomap.measure.one_image import measure_image
+from embryomap.measure.outlining import outline_file
 
 
 @pytest.mark.parametrize(("flip", "axes"), [(1, 1), (2, 0), (3, (0, 1))])

@@ -4,7 +4,7 @@ from benchmarks import painting
 from PIL import Image
 from support import ellipse_outline
 
-from embryomap.measuring.outlining import outline_file
+from embryomap.measure.outlining import outline_file
 
 
 def length_of(outline, path, **options):

@@ -4,9 +4,9 @@ import pytest
 from PIL import Image
 from support import matrix_row, synthetic_embryo
 
-from embryomap.demo.photographs import photograph
+from embryomap.demo.files import photograph
 from embryomap.imaging.embryo import Embryo
-from embryomap.measuring.outlining import outline_file
+from embryomap.measure.outlining import outline_file
 from embryomap.mesh.sampling import fill_polygon
 
 

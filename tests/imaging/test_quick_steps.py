@@ -5,8 +5,7 @@ import pytest
 from scipy import ndimage
 from skimage.morphology import local_maxima, reconstruction
 
-from embryomap.imaging.depths import depths, summits
-from embryomap.imaging.percentiles import column_percentiles, percentile
+from embryomap.imaging.morphology import column_percentiles, depths, percentile, summits
 from embryomap.imaging.standard_view import values_at
 from embryomap.mesh.ellipse import conic_fits
 

@@ -8,13 +8,11 @@ from support import fluorescent_stack, synthetic_embryo
 from training.stage_fitting import gradients, initial_weights
 
 from embryomap import measure_image
-from embryomap.compare.ages import age_differences
-from embryomap.imaging.stage import STAGES, Suggestion
-from embryomap.imaging.stage_network import convolve, network_scores, softmax
-from embryomap.inputs.sheet import read_sheet
-from embryomap.measuring.image_list import image_summary
-from embryomap.measuring.outlining import outline_file
-from embryomap.measuring.staging import stage_remark
+from embryomap.imaging.stage import STAGES, Suggestion, convolve, network_scores, softmax
+from embryomap.io.sheets.samples import read_sheet
+from embryomap.measure.listing import age_differences, image_summary
+from embryomap.measure.outlining import outline_file
+from embryomap.measure.staging import stage_remark
 
 
 def sure_of(stage):

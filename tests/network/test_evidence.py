@@ -5,18 +5,15 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from embryomap.analyses.enrichment.null import null_table
-from embryomap.analyses.enrichment.testing import EnrichmentSettings, GeneClusters
-from embryomap.analyses.network.agreement import agreement_table
-from embryomap.analyses.network.kernel import build_kernel
-from embryomap.analyses.network.stored import StoredKernel
-from embryomap.enrichment.agreement import mean_jaccard
-from embryomap.enrichment.terms import collect
-from embryomap.network.features import process
-from embryomap.network.graph import Edges
-from embryomap.network.simulation import chain_precision, dependent_samples
-from embryomap.network.support import regions, returns_once
+from embryomap.annotations import collect
+from embryomap.enrichment.enriching import EnrichmentSettings, GeneClusters, null_table
+from embryomap.network.fitting import agreement_table, build_kernel
+from embryomap.network.graph import Edges, mean_jaccard
+from embryomap.network.kernel import process
+from embryomap.network.penalty import regions, returns_once
+from embryomap.network.selected import StoredKernel
 from embryomap.patterns import Patterns
+from embryomap.reproduce.simulation import chain_precision, dependent_samples
 
 
 def test_tissue_links_no_genes_and_a_broad_pattern_survives():

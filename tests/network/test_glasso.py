@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.covariance import graphical_lasso
 
-from embryomap.analyses.network.choosing import choose_network
-from embryomap.analyses.network.sweep import sweep_lambdas
 from embryomap.errors import InputError
+from embryomap.network.fitting import choose_network, sweep_lambdas
 from embryomap.network.glasso import solve_path
 from embryomap.network.graph import edges_of
 from embryomap.network.kernel import kernel_matrix, linked_genes

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from embryomap.analyses.network.fitting import fit_network
-from embryomap.analyses.network.tables import along_the_egg
 from embryomap.errors import InputError
 from embryomap.mesh.cells import given_cells
+from embryomap.network.fitting import fit_network
 from embryomap.network.kernel import kernel_matrix
 from embryomap.network.penalty import crowding, gene_scales, solve_scaled_path
+from embryomap.network.tables import along_the_egg
 from embryomap.patterns import Patterns
 
 LOCATIONS = 400

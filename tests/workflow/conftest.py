@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from support import Project, write_study
 
 from embryomap.demo.design import MODULES
-from embryomap.demo.embryos import render_embryo
+from embryomap.demo.files import render_embryo
 
 
 @pytest.fixture(scope="session")

@@ -12,13 +12,12 @@ from lab_support import HOSTILE, download, first_column, open_tab
 from playwright.sync_api import expect
 from support import table
 
-from embryomap.analyses.phenotypes import atlas as phenotypes
-from embryomap.analyses.phenotypes.atlas_pictures import pack_picture
-from embryomap.analyses.placement.excerpt import _genes_in, read_excerpt
-from embryomap.figures.canvas import CONTROL
-from embryomap.report.dataset import Budget, DatasetAtlas
-from embryomap.report.packing import as_script_text, pack_table
-from embryomap.store.run import Run
+from embryomap.atlas.section import Budget, DatasetAtlas, as_script_text, pack_table
+from embryomap.io.results.folder import Run
+from embryomap.phenotypes import atlas as phenotypes
+from embryomap.phenotypes.atlas import pack_picture
+from embryomap.plotting.canvas import CONTROL
+from embryomap.reference.placing import _genes_in, read_excerpt
 
 pytestmark = pytest.mark.xdist_group("lab")
 CONTENT = re.compile(r'(<script[^>]*id="content"[^>]*>)(.*?)(</script>)', re.S)

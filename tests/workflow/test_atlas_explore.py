@@ -6,12 +6,12 @@ from lab_support import HOSTILE, VENTRAL, download, first_column, open_tab
 from playwright.sync_api import expect
 from support import table
 
-from embryomap.analyses import parts
-from embryomap.analyses.enrichment.atlas import numbered_lists
-from embryomap.analyses.enrichment.tables import DomainTerms
-from embryomap.report.dataset import DatasetAtlas
-from embryomap.report.page import render_page
-from embryomap.store.run import Run
+from embryomap.atlas.page import render_page
+from embryomap.atlas.parts import parts
+from embryomap.atlas.section import DatasetAtlas
+from embryomap.enrichment.atlas import numbered_lists
+from embryomap.enrichment.tables import DomainTerms
+from embryomap.io.results.folder import Run
 
 pytestmark = pytest.mark.xdist_group("lab")
 

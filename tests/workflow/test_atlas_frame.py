@@ -7,11 +7,11 @@ from lab_support import HOSTILE, VENTRAL, download, first_column, open_tab
 from playwright.sync_api import expect
 from support import table
 
-from embryomap.analyses import parts
-from embryomap.analyses.network.tables import Network
-from embryomap.report.dataset import DatasetAtlas
-from embryomap.report.page import render_page
-from embryomap.store.run import Run
+from embryomap.atlas.page import render_page
+from embryomap.atlas.parts import parts
+from embryomap.atlas.section import DatasetAtlas
+from embryomap.io.results.folder import Run
+from embryomap.network.tables import Network
 
 pytestmark = pytest.mark.xdist_group("lab")
 

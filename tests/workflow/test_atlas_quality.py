@@ -7,20 +7,19 @@ from lab_support import download, open_tab
 from playwright.sync_api import expect
 from support import ROOT, table
 
-from embryomap.analyses import parts
+from embryomap.atlas.page import render_page
+from embryomap.atlas.parts import parts
 from embryomap.checksums import file_checksum
-from embryomap.inputs.images import read_picture
-from embryomap.inputs.rasters import StackSettings
-from embryomap.measuring.image_list import list_images
-from embryomap.measuring.rows import rows_of
-from embryomap.measuring.thumbnails import thumbnails
-from embryomap.plan.config import resolve_config
-from embryomap.plan.corrections import corrections_for_atlas, excluded_embryos
-from embryomap.plan.study import as_params, plan_study
-from embryomap.report.page import render_page
-from embryomap.store.images import IMAGES
-from embryomap.store.run import Run
-from embryomap.store.thumbnails import write_thumbnails
+from embryomap.io.microscopes.images import read_picture
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.folder import Run
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.outlines import write_thumbnails
+from embryomap.measure.contact_sheets import thumbnails
+from embryomap.measure.listing import list_images
+from embryomap.measure.sources import rows_of
+from embryomap.study.plan import as_params, corrections_for_atlas, excluded_embryos, plan_study
+from embryomap.study.settings import resolve_config
 
 pytestmark = pytest.mark.xdist_group("lab")
 FIRST, SECOND = "img/even0_0.png", "img/even0_1.png"

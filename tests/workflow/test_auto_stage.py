@@ -7,10 +7,10 @@ from support import ROOT, Project, fluorescent_stack, table, write_study
 
 from embryomap.checksums import file_checksum
 from embryomap.errors import InputError
-from embryomap.measuring import auto_stages
-from embryomap.measuring.outlining import outline_file
-from embryomap.plan.config import resolve_config
-from embryomap.plan.study import plan_study
+from embryomap.measure import staging as auto_stages
+from embryomap.measure.outlining import outline_file
+from embryomap.study.plan import plan_study
+from embryomap.study.settings import resolve_config
 
 
 def plan(folder, sheet, suggest, **config):

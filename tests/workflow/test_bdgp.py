@@ -18,11 +18,11 @@ from PIL import Image
 from support import Project, synthetic_embryo, table
 
 import embryomap
-from embryomap.demo.photographs import photograph
+from embryomap.demo.files import photograph
 from embryomap.errors import InputError
-from embryomap.inputs.bdgp import read_image_list
-from embryomap.inputs.download import Downloader
-from embryomap.inputs.download_cache import Patience, cached_path
+from embryomap.io.bdgp import read_image_list
+from embryomap.io.download_cache import Patience, cached_path
+from embryomap.io.downloads import Downloader
 
 
 class Handler(BaseHTTPRequestHandler):

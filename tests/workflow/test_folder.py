@@ -10,8 +10,8 @@ from support import ROOT, Project, table
 
 from embryomap.checksums import Checksums
 from embryomap.errors import InputError
-from embryomap.plan.ledger import Ledger
-from embryomap.plan.lock import LOCK_VARIABLE
+from embryomap.study.ledger import Ledger
+from embryomap.study.lock import LOCK_VARIABLE
 
 pytestmark = pytest.mark.xdist_group("folder")
 MATRIX = "image,gene,p1,p2,p3\n" + "".join(

@@ -3,7 +3,7 @@ import tifffile
 from PIL import Image
 from support import Project, fluorescent_stack, synthetic_embryo, table
 
-from embryomap.demo.photographs import photograph
+from embryomap.demo.files import photograph
 
 MATRIX = "results/all/mesh311/matrix.tsv.gz"
 

@@ -12,11 +12,11 @@ from PIL import Image
 from support import ROOT, Project, synthetic_embryo
 
 import embryomap as em
-from embryomap.analyses.placement.placing import place
-from embryomap.analyses.placement.source import placement_source
 from embryomap.demo.design import MODULES
 from embryomap.errors import InputError
-from embryomap.plan.reference import open_reference
+from embryomap.reference.placing import place
+from embryomap.reference.sources import placement_source
+from embryomap.study.reference import open_reference
 
 pytestmark = pytest.mark.xdist_group("python")
 

@@ -6,10 +6,10 @@ import pandas as pd
 from support import Project, table
 
 from embryomap import fit_domains
-from embryomap.analyses.network.stored import read_sweep
 from embryomap.demo.design import MODULES
-from embryomap.plan.experiments import EXPERIMENTS
-from embryomap.store.matrix import read_matrix
+from embryomap.io.results.matrix import read_matrix
+from embryomap.network.selected import read_sweep
+from embryomap.reproduce.catalogue import EXPERIMENTS
 
 
 def test_the_experiments_run_on_a_matrix_and_say_which_were_skipped(tmp_path):

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from embryomap.analyses.domains.fitting import fit_domains
-    from embryomap.analyses.domains.naming import name_domains
-    from embryomap.analyses.enrichment.enriching import enrich
-    from embryomap.analyses.finished_run import open_run
-    from embryomap.analyses.network.fitting import fit_network
-    from embryomap.analyses.phenotypes.boundaries import find_boundaries
-    from embryomap.analyses.phenotypes.comparing import compare_conditions
-    from embryomap.analyses.placement.searching import search
-    from embryomap.measuring.given_matrix import read_matrix
-    from embryomap.measuring.one_image import measure_image
+    from embryomap.cocluster.fitting import fit_domains
+    from embryomap.cocluster.naming import name_domains
+    from embryomap.enrichment.enriching import enrich
+    from embryomap.measure.given_matrix import read_matrix
+    from embryomap.measure.one_image import measure_image
+    from embryomap.network.fitting import fit_network
+    from embryomap.phenotypes.boundaries import find_boundaries
+    from embryomap.phenotypes.comparing import compare_conditions
+    from embryomap.reference.searching import search
+    from embryomap.run import open_run
 
 __version__ = "0.2.0"
 __all__ = [
@@ -23,16 +23,16 @@ __all__ = [
 ]  # fmt: skip
 
 MODULE_OF = {
-    "compare_conditions": "analyses.phenotypes.comparing",
-    "enrich": "analyses.enrichment.enriching",
-    "find_boundaries": "analyses.phenotypes.boundaries",
-    "fit_domains": "analyses.domains.fitting",
-    "fit_network": "analyses.network.fitting",
-    "measure_image": "measuring.one_image",
-    "name_domains": "analyses.domains.naming",
-    "open_run": "analyses.finished_run",
-    "read_matrix": "measuring.given_matrix",
-    "search": "analyses.placement.searching",
+    "compare_conditions": "phenotypes.comparing",
+    "enrich": "enrichment.enriching",
+    "find_boundaries": "phenotypes.boundaries",
+    "fit_domains": "cocluster.fitting",
+    "fit_network": "network.fitting",
+    "measure_image": "measure.one_image",
+    "name_domains": "cocluster.naming",
+    "open_run": "run",
+    "read_matrix": "measure.given_matrix",
+    "search": "reference.searching",
 }
 
 

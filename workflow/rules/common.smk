@@ -21,7 +21,7 @@ if (WORKFLOW / "embryomap").is_dir():
 os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
 os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**27))
 
-from embryomap.plan.warm_start import WarmStart
+from embryomap.study.warm_start import WarmStart
 
 # First of all, so that it warms up while the run is planned. Forking a process that has loaded
 # such libraries is known to be safe on Linux alone.
@@ -31,25 +31,24 @@ WARM_START = MAY_RUN_JOBS and sys.platform == "linux" and WarmStart()
 import pandas as pd
 from snakemake.exceptions import IncompleteCheckpointException
 
-from embryomap.analyses import ANALYSES
 from embryomap.checksums import Checksums, short_digest
 from embryomap.errors import InputError
-from embryomap.inputs.download_cache import Patience, cached_path
-from embryomap.inputs.labels import dataset_title
-from embryomap.measuring.image_list import image_summary
-from embryomap.plan.config import lambdas, refuse_repeated_keys, resolve_config, user_files
-from embryomap.plan.corrections import corrections_for_atlas, excluded_embryos
-from embryomap.plan.experiments import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
-from embryomap.plan.reference import open_reference
-from embryomap.plan.resources import Need, Size
-from embryomap.plan.study import as_params, plan_study, source_of
-from embryomap.plan.triggers import LIBRARY, Digested, code_digest
-from embryomap.store import matrix as matrix_files
-from embryomap.store import traces as traces_file
-from embryomap.traces import MOST_MAPS
-from embryomap.store.images import GENE_NAMES, IMAGES
-from embryomap.store.matrix import PATTERN_FILES
-from embryomap.store.mesh import read_named_mesh
+from embryomap.io.download_cache import Patience, cached_path
+from embryomap.io.sheets.labels import dataset_title
+from embryomap.measure.listing import image_summary
+from embryomap.study.settings import lambdas, refuse_repeated_keys, resolve_config, user_files
+from embryomap.study.plan import corrections_for_atlas, excluded_embryos
+from embryomap.reproduce.catalogue import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
+from embryomap.study.reference import open_reference
+from embryomap.study.resources import Need, Size
+from embryomap.study.plan import as_params, plan_study, source_of
+from embryomap.study.triggers import LIBRARY, Digested, code_digest
+from embryomap.io.results import matrix as matrix_files
+from embryomap.io.results import matrix as traces_file
+from embryomap.patterns import MOST_MAPS
+from embryomap.io.results.images import GENE_NAMES, IMAGES
+from embryomap.io.results.matrix import PATTERN_FILES
+from embryomap.io.results.mesh import read_named_mesh
 
 
 configfile: "config.yaml" if Path("config.yaml").exists() else WORKFLOW.parent / "config.yaml"
@@ -66,6 +65,7 @@ def checked(function, *arguments):
 checked(refuse_repeated_keys, workflow.configfiles)
 SETTINGS = checked(resolve_config, config, WORKFLOW / "schemas/config.schema.yaml")
 SOURCE = source_of(SETTINGS)
+ANALYSES = ("phenotypes", "domains", "network", "enrichment", "prediction", "placement")
 SEED = SETTINGS["seed"]
 ENVIRONMENT = str(WORKFLOW.parent / "envs/embryomap.yaml")
 
@@ -151,7 +151,7 @@ def planned(receipt):
 
 
 def suggested_ranges(rows):
-    from embryomap.measuring.auto_stages import suggest_ranges  # Slow to import.
+    from embryomap.measure.staging import suggest_ranges  # Slow to import.
 
     stacks = {key: SETTINGS["imaging"][key] for key in STACK_KEYS}
     return suggest_ranges(rows, stacks, checksum, Path(WORK, "stages.json"))

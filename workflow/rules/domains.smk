@@ -1,6 +1,6 @@
-from embryomap.analyses.domains.choosing import too_few_genes
-from embryomap.analyses.domains.tables import ENRICHED, SUMMARY, DomainNames, Domains
-from embryomap.analyses.enrichment.tables import DomainTerms
+from embryomap.cocluster.choosing import too_few_genes
+from embryomap.cocluster.tables import ENRICHED, SUMMARY, DomainNames, Domains
+from embryomap.enrichment.tables import DomainTerms
 
 FITTING = settings(
     "coclustering", "method", "restarts", "max_steps", "tolerance", "splits", seed=SEED

@@ -1,5 +1,5 @@
-from embryomap.analyses.enrichment.coverage import coverage_warnings
-from embryomap.analyses.enrichment.tables import COVERAGE, DomainTerms, HubTerms, ModuleTerms
+from embryomap.enrichment.coverage import coverage_warnings
+from embryomap.enrichment.tables import COVERAGE, DomainTerms, HubTerms, ModuleTerms
 
 BACKGROUND = dict(
     gene_matrix=GENE_MATRIX, symbols=PATTERNS["symbols"], annotations=list(ANNOTATIONS.values())

@@ -1,5 +1,5 @@
-from embryomap.analyses.phenotypes.answers import answers
-from embryomap.analyses.phenotypes.tables import Boundaries, Comparison, Profiles
+from embryomap.phenotypes.findings import answers
+from embryomap.phenotypes.tables import Boundaries, Comparison, Profiles
 
 
 rule profiles:

@@ -1,5 +1,5 @@
-from embryomap.analyses.placement.source import placement_source
-from embryomap.analyses.placement.tables import EXCERPT, PLACEMENT
+from embryomap.reference.sources import placement_source
+from embryomap.reference.tables import EXCERPT, PLACEMENT
 
 
 rule place:

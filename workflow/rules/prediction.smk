@@ -1,5 +1,5 @@
-from embryomap.analyses.prediction.source import lends_terms, terms_source
-from embryomap.analyses.prediction.tables import MODEL, PredictedTerms
+from embryomap.reference.sources import lends_terms, terms_source
+from embryomap.reference.tables import MODEL, PredictedTerms
 
 
 rule predict_terms:

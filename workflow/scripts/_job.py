@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import Any
 
 from embryomap.errors import InputError
-from embryomap.plan.lock import join_lock
+from embryomap.study.lock import join_lock
 
 job: Any = sys.modules["__main__"].snakemake
 join_lock()

@@ -3,10 +3,10 @@ from dataclasses import replace
 from _job import job
 
 from embryomap import find_boundaries
-from embryomap.analyses.phenotypes.boundary_figures import boundary_pages
-from embryomap.figures.canvas import save_pages
-from embryomap.store.images import IMAGES, dataset_listing
-from embryomap.store.matrix import read_patterns
+from embryomap.io.results.images import IMAGES, dataset_listing
+from embryomap.io.results.matrix import read_patterns
+from embryomap.phenotypes.boundary_figures import boundary_pages
+from embryomap.plotting.canvas import save_pages
 
 listing = dataset_listing(IMAGES.read(job.input.images), job.wildcards.dataset)
 patterns = replace(read_patterns(job.input, job.params.control), listing=listing)

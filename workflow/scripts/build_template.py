@@ -1,12 +1,12 @@
 from _job import job
 
-from embryomap.measuring.templates import template_for
+from embryomap.io.results.matrix import write_cells
+from embryomap.io.results.mesh import read_mesh, write_mesh
+from embryomap.io.results.outlines import read_findings
+from embryomap.io.results.tables import write_arrays
+from embryomap.measure.outlining import template_for
 from embryomap.mesh.cells import triangle_cells
 from embryomap.mesh.elasticity import interior_response
-from embryomap.store.arrays import write_arrays
-from embryomap.store.cells import write_cells
-from embryomap.store.mesh import read_mesh, write_mesh
-from embryomap.store.outlines import read_findings
 
 grid = job.wildcards.grid
 if saved := job.params.settings["template"]:

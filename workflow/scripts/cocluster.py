@@ -1,7 +1,7 @@
 from _job import job
 
 from embryomap import fit_domains
-from embryomap.store.matrix import read_patterns
+from embryomap.io.results.matrix import read_patterns
 
 patterns = read_patterns(job.input, job.params.control)
 fit_domains(patterns, int(job.wildcards.k), **job.params.settings).write(job.output)

@@ -1,9 +1,8 @@
 from _job import job
 
-from embryomap.analyses.network.describing import describe
-from embryomap.analyses.network.graphml import write_graphml
-from embryomap.analyses.network.selected import read_selected
-from embryomap.analyses.network.tables import Network
+from embryomap.network.fitting import describe
+from embryomap.network.selected import read_selected, write_graphml
+from embryomap.network.tables import Network
 
 so_far = Network(job.input)
 tables = describe(read_selected(job.input), so_far.modules, **job.params.settings)

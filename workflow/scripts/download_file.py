@@ -1,8 +1,8 @@
 from _job import job
 
-from embryomap.inputs.download import Downloader
-from embryomap.inputs.download_cache import cached_path
-from embryomap.store.tables import write_table
+from embryomap.io.download_cache import cached_path
+from embryomap.io.downloads import Downloader
+from embryomap.io.results.tables import write_table
 
 address = job.params.address
 receipt = Downloader(job.params.patience).fetch_file(

@@ -1,7 +1,7 @@
 from _job import job
 
-from embryomap.inputs.download import Downloader
-from embryomap.store.tables import write_table
+from embryomap.io.downloads import Downloader
+from embryomap.io.results.tables import write_table
 
 rows = job.params.rows
 write_table(

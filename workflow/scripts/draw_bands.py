@@ -1,15 +1,14 @@
 from _job import job
 
-from embryomap.figures.canvas import save
-from embryomap.inputs.rasters import StackSettings
-from embryomap.measuring.band_examples import band_figure, example_keys
-from embryomap.measuring.kept_pictures import kept_in
-from embryomap.measuring.rows import rows_of
-from embryomap.measuring.stains import usable_stains
-from embryomap.store.images import IMAGES
-from embryomap.store.outlines import read_findings
-from embryomap.store.traces import read_traces
-from embryomap.traces import Banding
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.matrix import read_traces
+from embryomap.io.results.outlines import read_findings
+from embryomap.measure.figures import band_figure, example_keys
+from embryomap.measure.sources import kept_in, rows_of
+from embryomap.measure.stains import usable_stains
+from embryomap.patterns import Banding
+from embryomap.plotting.canvas import save
 
 traces, settings = read_traces(job.input.traces), job.params.settings
 keys = example_keys(traces)

@@ -1,13 +1,11 @@
 from _job import job
 
-from embryomap.figures.contact_sheets import save_contact_sheets
-from embryomap.inputs.rasters import StackSettings
-from embryomap.measuring.contact_tiles import most_doubtful_first, quality_tile
-from embryomap.measuring.kept_pictures import kept_in
-from embryomap.measuring.rows import by_embryo, rows_of
-from embryomap.measuring.stains import read_elastic_mesh
-from embryomap.store.images import IMAGES
-from embryomap.store.outlines import read_findings
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.outlines import read_findings
+from embryomap.measure.contact_sheets import most_doubtful_first, quality_tile, save_contact_sheets
+from embryomap.measure.sources import by_embryo, kept_in, rows_of
+from embryomap.measure.stains import read_elastic_mesh
 
 settings, stacks = job.params.settings, StackSettings(**job.params.stacks)
 findings = read_findings(job.input.outlines)

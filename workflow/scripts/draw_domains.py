@@ -1,11 +1,11 @@
 from _job import job
 
-from embryomap.analyses.domains.figures import plot
-from embryomap.analyses.domains.tables import Domains
-from embryomap.figures.canvas import save
-from embryomap.store.cells import read_cells
-from embryomap.store.results import Origin
-from embryomap.store.tables import read_table
+from embryomap.cocluster.figures import plot
+from embryomap.cocluster.tables import Domains
+from embryomap.io.results.matrix import read_cells
+from embryomap.io.results.result import Origin
+from embryomap.io.results.tables import read_table
+from embryomap.plotting.canvas import save
 
 unsure_of = list(read_table(job.input.unsure, ["unsure_of"])["unsure_of"])
 origin = Origin(

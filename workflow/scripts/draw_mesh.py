@@ -1,16 +1,13 @@
 from _job import job
 
-from embryomap.figures.canvas import save
-from embryomap.figures.meshes import mesh_figure
-from embryomap.inputs.rasters import StackSettings
-from embryomap.measuring.kept_pictures import kept_in
-from embryomap.measuring.mesh_examples import EXAMPLES, meshed_examples, rows_shown
-from embryomap.measuring.rows import rows_of
-from embryomap.measuring.stains import read_elastic_mesh, usable_stains
-from embryomap.store.cells import read_cells
-from embryomap.store.images import IMAGES
-from embryomap.store.matrix import read_patterns
-from embryomap.store.outlines import read_findings
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.matrix import read_cells, read_patterns
+from embryomap.io.results.outlines import read_findings
+from embryomap.measure.figures import EXAMPLES, mesh_figure, meshed_examples, rows_shown
+from embryomap.measure.sources import kept_in, rows_of
+from embryomap.measure.stains import read_elastic_mesh, usable_stains
+from embryomap.plotting.canvas import save
 
 mesh = read_elastic_mesh(job.input.mesh, job.input.response)
 findings, review = read_findings(job.input.outlines), IMAGES.read(job.input.review)

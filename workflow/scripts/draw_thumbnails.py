@@ -1,12 +1,10 @@
 from _job import job
 
-from embryomap.inputs.rasters import StackSettings
-from embryomap.measuring.kept_pictures import kept_in
-from embryomap.measuring.rows import by_embryo, rows_of
-from embryomap.measuring.thumbnails import by_urgency, thumbnails
-from embryomap.store.images import IMAGES
-from embryomap.store.outlines import read_findings
-from embryomap.store.thumbnails import write_thumbnails
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.outlines import read_findings, write_thumbnails
+from embryomap.measure.contact_sheets import by_urgency, thumbnails
+from embryomap.measure.sources import by_embryo, kept_in, rows_of
 
 sources = by_embryo(rows_of(job.params.rows))
 urgent = [sources[name] for name in by_urgency(IMAGES.read(job.input.review))]

@@ -1,13 +1,13 @@
 from _job import job
 
 from embryomap import enrich
-from embryomap.analyses.domains.tables import Domains
-from embryomap.analyses.enrichment.figures import plot
-from embryomap.analyses.network.tables import Network
-from embryomap.figures.canvas import save
-from embryomap.store.annotations import read_annotations
-from embryomap.store.matrix import read_symbols
-from embryomap.store.results import Origin
+from embryomap.cocluster.tables import Domains
+from embryomap.enrichment.figures import plot
+from embryomap.io.results.annotations import read_annotations
+from embryomap.io.results.matrix import read_symbols
+from embryomap.io.results.result import Origin
+from embryomap.network.tables import Network
+from embryomap.plotting.canvas import save
 
 symbols = read_symbols(job.input.gene_matrix, job.input.symbols, job.params.control)
 kind = Domains if job.input.get("genes") else Network

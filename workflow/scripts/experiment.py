@@ -4,9 +4,9 @@ from pathlib import Path
 import pandas as pd
 from _job import job
 
-from embryomap.figures.canvas import notice, save
+from embryomap.io.results.tables import write_table
+from embryomap.plotting.canvas import notice, save
 from embryomap.reproduce.evidence import Evidence, NotPossibleError
-from embryomap.store.tables import write_table
 
 settings = job.params.settings
 experiment = import_module(f"embryomap.reproduce.{settings['module']}")

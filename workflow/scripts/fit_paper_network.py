@@ -1,11 +1,8 @@
 from _job import job
 
-from embryomap.analyses.network.choosing import choose_network
-from embryomap.analyses.network.modules import module_table
-from embryomap.analyses.network.selected import selected_network
-from embryomap.analyses.network.stored import read_kernel, write_sweep
-from embryomap.analyses.network.sweep import sweep_lambdas
-from embryomap.store.tables import write_table
+from embryomap.io.results.tables import write_table
+from embryomap.network.fitting import choose_network, module_table, sweep_lambdas
+from embryomap.network.selected import read_kernel, selected_network, write_sweep
 
 settings, kernel = job.params.settings, read_kernel(job.input.kernel)
 sweep = sweep_lambdas(kernel.factor, **job.params.sweep)

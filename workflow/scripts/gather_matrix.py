@@ -1,13 +1,12 @@
 import pandas as pd
 from _job import job
 
-from embryomap.measuring.gathering import gather
-from embryomap.measuring.tracing import traces_of
-from embryomap.store.arrays import read_arrays
-from embryomap.store.images import IMAGES
-from embryomap.store.matrix import write_patterns
-from embryomap.store.mesh import read_mesh
-from embryomap.store.traces import write_traces
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.matrix import write_patterns, write_traces
+from embryomap.io.results.mesh import read_mesh
+from embryomap.io.results.tables import read_arrays
+from embryomap.measure.gathering import gather
+from embryomap.measure.profiles import traces_of
 
 locations = read_mesh(job.input.mesh).location_names
 review = IMAGES.read(job.input.review)

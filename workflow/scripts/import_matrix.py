@@ -1,13 +1,11 @@
 import pandas as pd
 from _job import job
 
-from embryomap.inputs.matrix import read_given_matrix
-from embryomap.measuring.given_matrix import take_rows
-from embryomap.measuring.tracing import traces_of
-from embryomap.store.cells import write_cells
-from embryomap.store.matrix import write_patterns
-from embryomap.store.traces import write_traces
-from embryomap.traces import Banding
+from embryomap.io.results.matrix import write_cells, write_patterns, write_traces
+from embryomap.io.sheets.matrix import read_given_matrix
+from embryomap.measure.given_matrix import take_rows
+from embryomap.measure.profiles import traces_of
+from embryomap.patterns import Banding
 
 files = job.params.settings["files"]
 given = read_given_matrix(files["values"], files["locations"])

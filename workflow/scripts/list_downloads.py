@@ -1,7 +1,7 @@
 import pandas as pd
 from _job import job
 
-from embryomap.store.tables import read_table, write_table
+from embryomap.io.results.tables import read_table, write_table
 
 write_table(
     pd.concat([read_table(path, ["address", "path", "sha256"]) for path in job.input]).sort_values(

@@ -1,9 +1,9 @@
 from _job import job
 
-from embryomap.analyses.network.selected import read_selected
-from embryomap.analyses.network.support import edge_support
-from embryomap.store.matrix import read_patterns
-from embryomap.store.tables import write_table
+from embryomap.io.results.matrix import read_patterns
+from embryomap.io.results.tables import write_table
+from embryomap.network.fitting import edge_support
+from embryomap.network.selected import read_selected
 
 network, patterns = read_selected(job.input), read_patterns(job.input, job.params.control)
 support = edge_support(network, patterns.of_control(), **job.params.settings)

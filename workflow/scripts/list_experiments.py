@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 from _job import job
 
-from embryomap.store.tables import write_table
+from embryomap.io.results.tables import write_table
 
 notes = {(p.parents[1].name, p.stem): p.read_text(encoding="utf-8") for p in map(Path, job.input)}
 rows = [("", "simulation", "")] + [

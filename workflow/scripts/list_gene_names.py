@@ -1,6 +1,6 @@
 import pandas as pd
 from _job import job
 
-from embryomap.store.tables import write_table
+from embryomap.io.results.tables import write_table
 
 write_table(pd.DataFrame(job.params.rows), job.output[0])

@@ -1,14 +1,13 @@
 from _job import job
 
-from embryomap.inputs.rasters import StackSettings
-from embryomap.measuring.kept_pictures import kept_in
-from embryomap.measuring.medians import measure_batch
-from embryomap.measuring.rows import rows_of
-from embryomap.measuring.stains import read_elastic_mesh, usable_stains
-from embryomap.store.arrays import write_arrays
-from embryomap.store.images import IMAGES
-from embryomap.store.outlines import read_findings
-from embryomap.traces import Banding
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.outlines import read_findings
+from embryomap.io.results.tables import write_arrays
+from embryomap.measure.sampling import measure_batch
+from embryomap.measure.sources import kept_in, rows_of
+from embryomap.measure.stains import read_elastic_mesh, usable_stains
+from embryomap.patterns import Banding
 
 rows, findings = rows_of(job.params.rows), read_findings(job.input.outlines)
 review = IMAGES.read(job.input.review) if job.input.review else None

@@ -2,13 +2,12 @@ from zipfile import ZipFile
 
 from _job import job
 
-from embryomap.inputs.rasters import StackSettings
-from embryomap.measuring.kept_pictures import keeping
-from embryomap.measuring.outlining import outline_file
-from embryomap.measuring.rows import by_embryo, rows_of
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.folder import write_checksums
+from embryomap.io.results.outlines import write_findings
+from embryomap.measure.outlining import outline_file
+from embryomap.measure.sources import by_embryo, keeping, rows_of
 from embryomap.progress import progress
-from embryomap.store.outlines import write_findings
-from embryomap.store.provenance import write_checksums
 
 files, stacks = job.params.files, StackSettings(**job.params.stacks)
 embryos = by_embryo(rows_of(files))

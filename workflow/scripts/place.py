@@ -1,11 +1,10 @@
 from _job import job
 
-from embryomap.analyses.placement.excerpt import write_excerpt
-from embryomap.analyses.placement.placing import place
-from embryomap.analyses.prediction.staining import unstained_rows
-from embryomap.store.images import IMAGES
-from embryomap.store.matrix import read_patterns
-from embryomap.store.tables import write_table
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.matrix import read_patterns
+from embryomap.io.results.tables import write_table
+from embryomap.reference.placing import place, write_excerpt
+from embryomap.reference.predicting import unstained_rows
 
 patterns = read_patterns(job.input)
 unstained = unstained_rows(patterns, IMAGES.read(job.input.images))

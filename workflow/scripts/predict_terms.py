@@ -1,12 +1,14 @@
 from _job import job
 
-from embryomap.analyses.prediction.borrowing import borrow_terms
-from embryomap.analyses.prediction.learning import learn_terms
-from embryomap.analyses.prediction.staining import unstained_rows
-from embryomap.analyses.prediction.stored import write_predictor
-from embryomap.store.annotations import read_annotations
-from embryomap.store.images import IMAGES
-from embryomap.store.matrix import read_patterns
+from embryomap.io.results.annotations import read_annotations
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.matrix import read_patterns
+from embryomap.reference.predicting import (
+    borrow_terms,
+    learn_terms,
+    unstained_rows,
+    write_predictor,
+)
 
 patterns, source = read_patterns(job.input, job.params.control), job.params.source
 anatomy = read_annotations(job.input.anatomy, job.params.stage)

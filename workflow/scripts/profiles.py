@@ -1,13 +1,13 @@
 from _job import job
 
-from embryomap.analyses.phenotypes.profile_figures import heat_map_pages, profile_pages
-from embryomap.analyses.phenotypes.profiling import (
+from embryomap.io.results.matrix import read_traces
+from embryomap.phenotypes.profile_figures import heat_map_pages, profile_pages
+from embryomap.phenotypes.profiles import (
     coarsened,
     write_embryo_profiles,
     write_gene_profiles,
 )
-from embryomap.figures.canvas import save_pages
-from embryomap.store.traces import read_traces
+from embryomap.plotting.canvas import save_pages
 
 traces = read_traces(job.input.traces)
 tabled = traces if job.params.is_fine else coarsened(traces)

@@ -2,7 +2,7 @@ import sys
 
 from _job import job
 
-from embryomap.plan.leftovers import remove_files
+from embryomap.study.leftovers import remove_files
 
 names = job.params.files["names"]
 remove_files(names)

@@ -2,12 +2,12 @@ from pathlib import Path
 
 from _job import job
 
-from embryomap.measuring.orientation_clues import Guides, read_reference_sketches
-from embryomap.measuring.reviewing import accepted_embryos, review
-from embryomap.measuring.rows import rows_of
-from embryomap.measuring.stains import read_elastic_mesh
-from embryomap.store.outlines import read_findings, write_geojson
-from embryomap.store.tables import write_table
+from embryomap.io.results.outlines import read_findings, write_geojson
+from embryomap.io.results.tables import write_table
+from embryomap.measure.orienting import Guides, read_reference_sketches
+from embryomap.measure.reviewing import accepted_embryos, review
+from embryomap.measure.sources import rows_of
+from embryomap.measure.stains import read_elastic_mesh
 
 findings = read_findings(job.input.outlines)
 meshes = {

@@ -1,10 +1,9 @@
 from _job import job
 
-from embryomap.analyses.network.agreement import agreement_table
-from embryomap.analyses.network.selected import read_selected
-from embryomap.analyses.network.stored import read_sweep
-from embryomap.store.annotations import read_annotations
-from embryomap.store.tables import write_table
+from embryomap.io.results.annotations import read_annotations
+from embryomap.io.results.tables import write_table
+from embryomap.network.fitting import agreement_table
+from embryomap.network.selected import read_selected, read_sweep
 
 network = read_selected(job.input)
 anatomy = read_annotations([job.input.anatomy], job.params.settings["stage"])

@@ -1,11 +1,11 @@
 from _job import job
 
-from embryomap.analyses.domains.choosing import count_enriched, summarise
-from embryomap.analyses.domains.figures import choice_figure
-from embryomap.analyses.domains.tables import Domains
-from embryomap.analyses.enrichment.tables import DomainTerms
-from embryomap.figures.canvas import save
-from embryomap.store.tables import write_table
+from embryomap.cocluster.choosing import count_enriched, summarise
+from embryomap.cocluster.figures import choice_figure
+from embryomap.cocluster.tables import Domains
+from embryomap.enrichment.tables import DomainTerms
+from embryomap.io.results.tables import write_table
+from embryomap.plotting.canvas import save
 
 fits = list(map(Domains.fit.read, job.input.fits))
 summary = summarise(fits, **job.params.settings)

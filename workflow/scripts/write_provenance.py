@@ -1,5 +1,5 @@
 from _job import job
 
-from embryomap.store.provenance import write_provenance
+from embryomap.io.results.folder import write_provenance
 
 write_provenance(job.params.config, job.params.checksums, job.input, job.output[0])

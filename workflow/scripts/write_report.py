@@ -2,9 +2,9 @@ from pathlib import Path
 
 from _job import job
 
-from embryomap.analyses import parts
-from embryomap.report.page import render_page
-from embryomap.store.run import Run
+from embryomap.atlas.page import render_page
+from embryomap.atlas.parts import parts
+from embryomap.io.results.folder import Run
 
 target = Path(job.output[0])
 run = Run(target.parent, dict.fromkeys(job.params.files["names"], ""))

@@ -1,19 +1,30 @@
-"""Start a project, search a finished run, or export its matrix. Snakemake runs the analysis."""
+"""Start a project, search a finished run, or export its matrix. Snakemake runs the analysis.
+
+`embryomap export`: a matrix as AnnData.
+
+`embryomap search`: a finished run's genes, by likeness to a gene or to new photographs.
+"""
 
 import argparse
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from embryomap import __version__
+from embryomap import __version__, open_run, search
+from embryomap.cli import init
 from embryomap.errors import InputError, UnusableImageError
+from embryomap.plotting.canvas import save_pages
+from embryomap.reference.tables import MATCH, Matches
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = vars(_parser().parse_args(argv))
     try:
-        import_module(f"embryomap.cli.{arguments.pop('command')}").run(**arguments)
+        {"init": init.run, "export": run, "search": search_run}[arguments.pop("command")](
+            **arguments
+        )
     except (InputError, UnusableImageError, OSError) as error:
         sys.exit(f"Error: {error}")
 
@@ -63,3 +74,56 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError("must be a whole number from 1")
     return int(text)
+
+
+def run(results: Path, dataset: str | None, grid: str | None, output: Path, images: bool) -> None:
+    if output.exists():
+        raise InputError(f"{output} exists. Remove it, or choose another name.")
+    if not find_spec("anndata"):
+        raise InputError('This needs anndata. In the checkout, run: pip install ".[anndata]"')
+    data = open_run(results).to_anndata(dataset, grid, by_image=images)
+    data.write_h5ad(output)
+    variables = "images" if images else "genes"
+    print(f"Wrote {data.n_obs} locations by {data.n_vars} {variables} to {output}.")
+
+
+ENDINGS = {
+    "ranking": "tsv",
+    "summary": "summary.tsv",
+    "terms": "terms.tsv",
+    "png": "png",
+    "pdf": "pdf",
+}
+RELEASED_HEADER = b"rank\tgene\tsymbol\tlikeness\n"
+HEADER = b"rank\tgene\tsymbol\tlikeness\tmatch\tquery\n"
+PRINTED = {"matches": "Matches", "terms": "Predicted terms", "domains": "Domains", "note": "Note"}
+
+
+def search_run(results: Path, top: int, output: str, **query: Any) -> None:
+    paths = {key: f"{output}.{ending}" for key, ending in ENDINGS.items()}
+    _refuse_overwriting({key: Path(path) for key, path in paths.items()})
+    matches = search(results, **query)
+    matches.write(paths)
+    pages = (matches.plot(top, index) for index in range(len(matches.summary)))
+    save_pages(pages, paths["png"], paths["pdf"])
+    _print(matches, top)
+    print(f"Wrote {', '.join(paths.values())}.")
+
+
+def _print(matches: Matches, top: int) -> None:
+    for row in matches.summary.to_dict("records"):
+        print(f"{row['query']}: {row['verdict']}" + f" in {row['dataset']}" * bool(row["dataset"]))
+        for key, title in PRINTED.items():
+            if row[key]:
+                print(f"  {title}: {row[key]}")
+    if list(matches.summary["verdict"]) == [MATCH]:
+        print(matches.ranking[:top].drop(columns="query").to_string(index=False))
+
+
+def _refuse_overwriting(targets: dict[str, Path]) -> None:
+    """What an earlier search wrote may be replaced, and nothing else."""
+    start = targets["ranking"].read_bytes() if targets["ranking"].is_file() else b""
+    earlier = ("ranking", "png") if start.startswith(RELEASED_HEADER) else ()
+    for key, path in targets.items():
+        if path.exists() and not start.startswith(HEADER) and key not in earlier:
+            raise InputError(f"{path} exists, and is no earlier search. Choose another --output.")

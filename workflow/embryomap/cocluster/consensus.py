@@ -1,4 +1,9 @@
-"""Domains that restarts agree on, and the genes that belong to them."""
+"""Domains that restarts agree on, and the genes that belong to them.
+
+How alike two partitions of the same locations are.
+
+Smaller stand-ins for a matrix of many images.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,10 +13,63 @@ from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import pdist
 
 from embryomap.arrays import Floats, Integers
-from embryomap.cocluster.agreement import adjusted_rand_index, jaccard_indices
 from embryomap.cocluster.em import FINAL_FLOOR, Fit, fit, random_factors, unit_columns
-from embryomap.cocluster.pooling import image_shapes, pooled
-from embryomap.kmeans import settle, unit_rows
+from embryomap.kmeans import assign_directions, settle, sums_by_label, unit_rows
+
+
+def contingency(first: Integers, second: Integers, size: int = 0) -> Floats:
+    size = max(size, first.max() + 1, second.max() + 1)
+    return np.bincount(first * size + second, minlength=size**2).reshape(size, size).astype(float)
+
+
+def jaccard_indices(first: Integers, second: Integers, k: int) -> Floats:
+    """(k, k): each cluster of the first partition against each of the second."""
+    shared = contingency(first, second, k)
+    return np.asarray(shared / np.maximum(shared.sum(1)[:, None] + shared.sum(0) - shared, 1))
+
+
+def adjusted_rand_index(first: Integers, second: Integers) -> float:
+    """Written out, because importing scikit-learn for it would take longer than a small fit."""
+    shared = contingency(first, second)
+    both, in_first, in_second, pairs = (
+        np.sum(counts * (counts - 1))
+        for counts in (shared, shared.sum(1), shared.sum(0), shared.sum())
+    )
+    expected, most = in_first * in_second / pairs, (in_first + in_second) / 2
+    return float((both - expected) / (most - expected)) if most > expected else 1.0
+
+
+DIRECTIONS = 64
+"""Likeness is judged along this many principal directions, or 2k. The rest are mostly noise."""
+
+
+def image_shapes(data: Floats, k: int, rng: np.random.Generator) -> Floats:
+    """(images, directions), in which like images point the same way."""
+    roots = np.sqrt(data)
+    return roots @ _leading_directions(roots, k, rng)
+
+
+def pooled(data: Floats, shapes: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Sums of like rows. Under the multinomial model, summing proportional rows loses nothing."""
+    if len(data) <= count:
+        return data
+    labels = assign_directions(shapes, shapes[rng.choice(len(data), count, replace=False)], steps=4)
+    return sums_by_label(data, labels, count)[np.unique(labels)]
+
+
+def location_profiles(rows: Floats, k: int, rng: np.random.Generator) -> Floats:
+    """(locations, directions) points that lie about as far apart as the columns do."""
+    directions = _leading_directions(rows, k, rng)
+    return np.asarray(directions @ np.transpose(np.linalg.qr(rows @ directions, mode="r")))
+
+
+def _leading_directions(rows: Floats, k: int, rng: np.random.Generator) -> Floats:
+    """By subspace iteration, whose cost stays linear in the number of locations."""
+    directions = rng.standard_normal((rows.shape[1], max(DIRECTIONS, 2 * k)), np.float32)
+    for _ in range(3):
+        directions = np.linalg.qr(rows.T @ (rows @ directions)).Q
+    return directions
+
 
 MOST_ROWS = 2000
 SHARPNESS = 6

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from embryomap.arrays import Floats
-from embryomap.inputs.samples import complete
+from embryomap.io.sheets.samples import complete
 
 STAGE, VIEW = "4-6", "lateral"
 GENES_PER_MODULE = 6

@@ -7,8 +7,8 @@ import numpy as np
 from embryomap.arrays import Booleans, Floats
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.picture import RGB
-from embryomap.imaging.sketch import Sketch
 from embryomap.imaging.stain import BLUE_SHARE, LEAST_LIGHT, NO_LIGHT, blue_stain
+from embryomap.imaging.standard_view import Sketch
 from embryomap.mesh.sampling import median
 
 SOME, NEARLY_ALL = 0.25, 0.8

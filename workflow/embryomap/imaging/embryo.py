@@ -8,8 +8,8 @@ from embryomap.arrays import Floats, Points
 from embryomap.imaging.kinds import Kind
 from embryomap.imaging.picture import CameraRange
 from embryomap.imaging.quality import Scores
-from embryomap.imaging.sketch import Sketch
 from embryomap.imaging.stage import Suggestion
+from embryomap.imaging.standard_view import Sketch
 from embryomap.mesh.ellipse import Ellipse
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from embryomap.arrays import Booleans, Floats
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.percentiles import column_percentiles
+from embryomap.imaging.morphology import column_percentiles
 from embryomap.imaging.picture import Picture
-from embryomap.imaging.sketch import Sketch
+from embryomap.imaging.standard_view import Sketch
 
 COLOUR, GREY, FLUORESCENT, DARK_FIELD = "colour", "grey", "fluorescent", "dark-field"
 BRIGHT_FIELD = "bright-field"

@@ -9,9 +9,7 @@ from skimage.segmentation import watershed
 
 from embryomap.arrays import Booleans, Floats, Integers, Points
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.depths import depths, summits
-from embryomap.imaging.filters import grow, padded, share, shrink
-from embryomap.imaging.pieces import largest_piece
+from embryomap.imaging.morphology import depths, grow, largest_piece, padded, share, shrink, summits
 from embryomap.mesh.ellipse import Ellipse, conic_fit, conic_fits
 
 WAIST = 0.8

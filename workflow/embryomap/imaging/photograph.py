@@ -1,18 +1,29 @@
-"""Outline the central embryo of a raw photograph."""
+"""Outline the central embryo of a raw photograph.
+
+Where a photograph shows something other than background.
+
+An unstained embryo can have the very colour of the background, but it has relief; a blurred,
+stained one has no relief, but it has colour. Each is measured against the image's own noise.
+
+What glows in a dark image, as one channel in which to look for the embryo.
+
+Move a rough outline onto the embryo's edge.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from embryomap.arrays import Booleans, Floats, Integers, Points
+from embryomap.compiled import compiled
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.contour import trace
-from embryomap.imaging.evidence import Evidence, gather_evidence
-from embryomap.imaging.filters import share
-from embryomap.imaging.glow import glow_levels
+from embryomap.imaging.background import fit_surface, surface
 from embryomap.imaging.kinds import Kind
+from embryomap.imaging.morphology import fill_holes, grow, padded, percentile, share, shrink
+from embryomap.imaging.outlines import OUTLINE_VERTICES, trace
 from embryomap.imaging.parting import (
     central_body,
     central_embryo,
@@ -20,12 +31,170 @@ from embryomap.imaging.parting import (
     part_bodies,
     without_debris,
 )
-from embryomap.imaging.percentiles import percentile
 from embryomap.imaging.picture import Picture
-from embryomap.imaging.shape import angularity
-from embryomap.imaging.snapping import snap
+from embryomap.imaging.quality import angularity
 from embryomap.imaging.standard_view import values_at
-from embryomap.mesh.polygon import outward_normals, signed_area
+from embryomap.mesh.polygon import outward_normals, resample, signed_area, smooth
+
+FAINTEST_RELIEF = 0.0045
+FAINTEST_CONTRAST = 0.03
+RELIEF_OVER_NOISE = 3.5
+CONTRAST_OVER_NOISE = 8
+HALO, STRONGEST_HALO = 0.3, 5
+"""Near a strong edge, anything below this share of it is its blur, up to a limit: pale tissue
+beside dense stain is faint too."""
+WRONG_SIDE = 0.4
+QUIET_GRAIN = 0.005
+LEAST_BACKGROUND = 0.04
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`strength` passes 1 on objects. `edges` is the length of the gradient."""
+
+    strength: Floats
+    edges: Floats
+    objects: Booleans
+    mottle: float
+    """How far what was taken for background is from smooth."""
+
+
+def gather_evidence(levels: Floats, ceiling: float, glows: bool) -> Evidence:
+    """From (height, width, channels) levels on which equal steps are about equally visible."""
+    # A noisy image is smoothed more, or the faint edge of a pale embryo would drown.
+    grain = percentile(np.abs(np.diff(levels[::2], axis=1)), 40)
+    blur = float(np.clip(0.6 * np.sqrt(grain / QUIET_GRAIN), 0.6, 1.6))
+    levels = ndimage.gaussian_filter(
+        levels, (blur, blur, 0), output=np.empty_like(levels), mode="nearest", truncate=2
+    )
+    exposed = levels.min(axis=2) < ceiling - 0.004
+    objects = _solid(_above_noise(_slope(_brightness(levels)), exposed) > 1)
+    for degree in (2, 4):
+        background = ~grow(objects, 1)
+        if share(background) < LEAST_BACKGROUND:
+            raise UnusableImageError("close-up: tissue fills the frame, and leaves no background")
+        light = surface(fit_surface(levels, background, degree, ceiling), levels.shape, ceiling)
+        excess = levels - light if glows else light - levels
+        brightness = _brightness(excess)
+        edges = _slope(brightness)
+        # A smooth patch on the wrong side of the background is far more often light than tissue.
+        contrast = np.maximum(excess.max(axis=2), -WRONG_SIDE * excess.min(axis=2))
+        noisy = background & exposed
+        noise = percentile(contrast[noisy if share(noisy) > 0.1 else background], 50)
+        contrast /= max(FAINTEST_CONTRAST, CONTRAST_OVER_NOISE * noise)
+        strength = np.maximum(_above_noise(edges, exposed), contrast)
+        objects = _solid(strength > np.clip(HALO * grow(strength, 3), 1, STRONGEST_HALO / 2))
+    blotches = np.abs(ndimage.uniform_filter(brightness, 5))
+    return Evidence(strength, edges, objects, percentile(blotches[background], 75))
+
+
+def _brightness(levels: Floats) -> Floats:
+    return np.asarray(levels.sum(axis=2) / levels.shape[2])
+
+
+def _slope(brightness: Floats) -> Floats:
+    """Of the brightness alone: JPEG leaves steps in the colour of a smooth background."""
+    down, across = np.gradient(brightness)
+    return np.asarray(np.sqrt(down * down + across * across))
+
+
+def _above_noise(slope: Floats, exposed: Booleans) -> Floats:
+    """Overexposed pixels have no noise, so they do not count, unless they are the background."""
+    counted = exposed | (slope > FAINTEST_RELIEF / 4)
+    noise = percentile(slope[::2, ::2], 20)
+    if share(counted) > 0.6:
+        noise = min(percentile(slope[counted][::3], 15), noise + FAINTEST_RELIEF / 2)
+    return np.asarray(slope / max(FAINTEST_RELIEF, RELIEF_OVER_NOISE * noise))
+
+
+def _solid(marked: Booleans) -> Booleans:
+    """Bridge small gaps, fill what is enclosed, and drop specks and lines."""
+    closed = shrink(grow(marked, 1), 1)
+    return grow(shrink(fill_holes(closed), 1), 1)
+
+
+OFFSET = 0.35
+LETTERING = 0.02
+"""Half the height of a line of text, at most, as a share of the frame."""
+
+
+def glow_levels(pixels: Floats, haze: float = 0) -> Floats:
+    """On a scale where faint and strong contrasts are alike.
+
+    With `haze`, that share of the glow becomes background, and so does all that is thin.
+    """
+    scaled = pixels / np.percentile(pixels, 99.5, axis=(0, 1)).clip(1e-9)
+    glow = scaled.mean(axis=2, dtype=np.float32)
+    if haze:
+        glow = ndimage.gaussian_filter(glow, 0.8)
+        low, high = np.percentile(glow, [10, 99])
+        floor, radius = np.float32(low + haze * (high - low)), round(LETTERING * max(glow.shape))
+        thick = grow(shrink(fill_holes(glow > floor), radius), radius + 1)
+        glow = np.where(thick, np.maximum(glow, floor), floor)
+    return np.asarray(np.log(glow[..., None] + OFFSET))
+
+
+STEP = 0.5
+"""Pixels between the positions that are tried along each normal."""
+PLAIN_EDGE = 0.05
+"""Steeper edges gain little more, or dense stain would outshine the pale rim outside it."""
+PLAIN_GLOWING_EDGE = 0.2
+"""On black, even the blur around an embryo is steep."""
+STIFFNESS = 0.05
+DEPTH_PENALTY = 0.12
+"""For each pixel of tissue that a position leaves outside, so that the outermost edge wins."""
+
+
+def snap(rough: Points, evidence: Evidence, others: Floats, glows: bool) -> Points:
+    """The smooth closed path along strong edges. `others` is 1 on neighbouring bodies."""
+    guide = smooth(rough, 3)
+    normals = outward_normals(guide)
+    reach = max(5, 0.14 * np.sqrt(signed_area(guide)))
+    offsets = np.arange(-1.5 * reach, reach, STEP)
+    places = np.moveaxis(guide.T[..., None] + normals.T[..., None] * offsets, 0, 2)
+
+    def along_normals(image: Floats | Booleans) -> Floats:
+        """Past the frame, nothing glows."""
+        return values_at(padded(image, 1), places + 1) if glows else values_at(image, places)
+
+    edges = np.tanh(along_normals(evidence.edges) / (PLAIN_GLOWING_EDGE if glows else PLAIN_EDGE))
+    edges = np.sqrt(edges / np.maximum(edges.max(axis=1, keepdims=True), 1e-9))
+    strength, neighbours = along_normals(evidence.strength), along_normals(others)
+    halo = np.clip(HALO * strength.max(axis=1, keepdims=True), 1, STRONGEST_HALO)
+    tissue = np.clip(strength / halo - 0.5, 0, 1) * (1 - neighbours)
+    left_out = tissue[:, ::-1].cumsum(axis=1)[:, ::-1] * STEP
+    taken_in = (1 - along_normals(evidence.objects)).cumsum(axis=1) * STEP
+    # Against a neighbour the border is a guess, so mostly edges and smoothness count there.
+    is_free = 1 - 0.88 * neighbours.max(axis=1, keepdims=True)
+    taken_in += neighbours.cumsum(axis=1) * STEP
+    cost = is_free * DEPTH_PENALTY * (np.maximum(left_out - 2, 0) + taken_in) - edges
+    chosen = offsets[_cheapest_loop(cost)]
+    outline = smooth(guide + chosen[:, None] * normals, 0.9)
+    return resample(outline.clip(-0.5, np.subtract(others.shape[::-1], 0.5)), OUTLINE_VERTICES)
+
+
+@compiled
+def _cheapest_loop(cost: Floats) -> Integers:
+    """A position for each row, by dynamic programming. Going round twice closes the loop."""
+    count, positions = cost.shape
+    total = np.zeros(positions)
+    came_from = np.zeros((2 * count, positions), np.int64)
+    for row in range(2 * count):
+        before = total.copy()
+        for here in range(positions):
+            total[here] = np.inf
+            for there in range(max(here - 6, 0), min(here + 7, positions)):
+                reached = before[there] + STIFFNESS * (here - there) ** 2
+                if reached < total[here]:
+                    total[here], came_from[row, here] = reached, there
+            total[here] += cost[row % count, here]
+    path = np.empty(count, np.int64)
+    here = int(total.argmin())
+    for row in range(2 * count - 1, count // 2 - 1, -1):
+        path[row % count] = here
+        here = came_from[row, here]
+    return path
+
 
 WORKING_SIDE = 200
 CROP_SIDE = 360

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from embryomap.arrays import Floats, Points
-from embryomap.imaging.percentiles import percentile
+from embryomap.imaging.morphology import percentile
 
 RGB = ("red", "green", "blue")
 COLOURS = {

@@ -1,10 +1,16 @@
-"""An embryo levelled, mirrored and stretched to fill a small frame, as FlyExpress shows it."""
+"""An embryo levelled, mirrored and stretched to fill a small frame, as FlyExpress shows it.
+
+A coarse copy of an embryo's inside, by which embryos are compared without their files.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from embryomap.arrays import Booleans, Floats, Points
 from embryomap.compiled import compiled
 from embryomap.mesh.ellipse import MIRRORS, Ellipse
+from embryomap.mesh.polygon import vertical_extent
 
 
 def standard_view(
@@ -65,3 +71,44 @@ def sample(plane: Floats, xs: Floats, ys: Floats, radius: int) -> Floats:
 @compiled
 def _mirrored(index: int, size: int) -> int:
     return min(-1 - index, size - 1) if index < 0 else max(min(index, 2 * size - 1 - index), 0)
+
+
+ROWS, COLUMNS = 12, 40
+REACH = 0.94
+"""The share of the length and of each height that is read, so that no background leaks in."""
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """(ROWS, COLUMNS, channels) pixels of the levelled embryo, and the light behind each.
+
+    Columns run from tip to tip, and each from edge to edge, so mirroring the embryo mirrors them.
+    """
+
+    pixels: Floats
+    light: Floats
+
+
+def sketch_places(level_outline: Points) -> Points:
+    """(ROWS, COLUMNS, 2) positions inside a levelled outline."""
+    along, down = ((np.arange(count) + 0.5) / count - 0.5 for count in (COLUMNS, ROWS))
+    first, last = level_outline[:, 0].min(), level_outline[:, 0].max()
+    x = (first + last) / 2 + REACH * (last - first) * along
+    top, bottom = vertical_extent(level_outline, x)
+    y = (top + bottom) / 2 + REACH * np.outer(down, bottom - top)
+    return np.stack(np.broadcast_arrays(x, y), axis=-1)
+
+
+def sketch_of(pixels: Floats, light: Floats, outline: Points, tilt: float) -> Sketch:
+    """`outline` is in these pixels, and `light` has their shape."""
+    frame = Ellipse(0, 0, 1, 1, tilt)
+    level = frame.level(outline)
+    x, y = np.ascontiguousarray(frame.unlevel(sketch_places(level).reshape(-1, 2)).T)
+    blur = int(np.ptp(level[:, 0]) / COLUMNS) // 3
+
+    def read(image: Floats, radius: int) -> Floats:
+        planes = np.ascontiguousarray(np.moveaxis(image, 2, 0), np.float32)
+        values = np.column_stack([sample(plane, x, y, radius) for plane in planes])
+        return values.reshape(ROWS, COLUMNS, -1)
+
+    return Sketch(read(pixels, blur), read(light, 0))

@@ -8,11 +8,10 @@ from matplotlib.figure import Figure
 from sklearn.cluster import affinity_propagation
 from sklearn.exceptions import ConvergenceWarning
 
-from embryomap.analyses.enrichment.null import null_table
-from embryomap.analyses.enrichment.testing import GeneClusters
 from embryomap.arrays import Floats, Integers
-from embryomap.figures.canvas import BLUE, ORANGE, panels
+from embryomap.enrichment.enriching import GeneClusters, null_table
 from embryomap.kmeans import unit_rows
+from embryomap.plotting.canvas import BLUE, ORANGE, panels
 from embryomap.reproduce.evidence import Evidence, NotPossibleError
 
 MOST_IMAGES = 8000

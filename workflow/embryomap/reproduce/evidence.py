@@ -8,20 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from embryomap.analyses.enrichment.testing import EnrichmentSettings
-from embryomap.analyses.network.selected import SelectedNetwork, read_selected
-from embryomap.analyses.network.stored import read_sweep
+from embryomap.annotations import Annotations
 from embryomap.arrays import Floats, Integers
-from embryomap.enrichment.terms import Annotations
+from embryomap.enrichment.enriching import EnrichmentSettings
+from embryomap.io.results.annotations import read_annotations
+from embryomap.io.results.matrix import read_cells, read_patterns
+from embryomap.io.results.tables import read_table
 from embryomap.mesh.cells import Cells
-from embryomap.network.features import process
 from embryomap.network.graph import Edges
-from embryomap.network.kernel import bag_statistics
+from embryomap.network.kernel import bag_statistics, process
+from embryomap.network.selected import SelectedNetwork, read_selected, read_sweep
 from embryomap.patterns import Patterns
-from embryomap.store.annotations import read_annotations
-from embryomap.store.cells import read_cells
-from embryomap.store.matrix import read_patterns
-from embryomap.store.tables import read_table
 
 
 class NotPossibleError(Exception):

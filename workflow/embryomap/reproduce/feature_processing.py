@@ -3,8 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.figures.canvas import BLUE, panels
-from embryomap.network.features import METHODS, process
+from embryomap.network.kernel import METHODS, process
+from embryomap.plotting.canvas import BLUE, panels
 from embryomap.reproduce.evidence import Evidence
 from embryomap.reproduce.scoring import network_of, score_modules
 

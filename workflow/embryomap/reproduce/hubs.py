@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.analyses.enrichment.testing import GeneClusters, enrichment_table
-from embryomap.analyses.network.figures import HALO, draw_edges
-from embryomap.enrichment.rules import GINI_BONFERRONI
-from embryomap.figures.canvas import BLUE, ORANGE, panels, shorten
+from embryomap.enrichment.enriching import GeneClusters, enrichment_table
+from embryomap.enrichment.statistics import GINI_BONFERRONI
+from embryomap.network.figures import HALO, draw_edges
+from embryomap.plotting.canvas import BLUE, ORANGE, panels, shorten
 from embryomap.reproduce.evidence import Evidence, NotPossibleError
 
 HUBS_SHOWN = 4

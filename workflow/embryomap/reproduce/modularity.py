@@ -5,9 +5,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.figures.canvas import BLUE, GREY, new_figure
-from embryomap.network.graph import Edges, share_within_modules
-from embryomap.network.modules import find_modules
+from embryomap.network.graph import Edges, find_modules, share_within_modules
+from embryomap.plotting.canvas import BLUE, GREY, new_figure
 from embryomap.reproduce.evidence import Evidence
 
 REWIRINGS = 10

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from embryomap.arrays import Floats
-from embryomap.figures.canvas import BLUE, GREY, ORANGE, new_figure
-from embryomap.figures.embryo import draw_cells
+from embryomap.plotting.canvas import BLUE, GREY, ORANGE, new_figure
+from embryomap.plotting.embryo import draw_cells
 from embryomap.reproduce.evidence import Evidence
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.analyses.network.figures import draw_degrees
-from embryomap.figures.canvas import BLUE, ORANGE, panels
+from embryomap.network.figures import draw_degrees
 from embryomap.network.graph import degree_distribution, power_law_fit
+from embryomap.plotting.canvas import BLUE, ORANGE, panels
 from embryomap.reproduce.evidence import Evidence, NotPossibleError
 
 

@@ -7,17 +7,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.analyses.enrichment.null import null_table
-from embryomap.analyses.enrichment.testing import GeneClusters
-from embryomap.analyses.network.agreement import agreement_table
-from embryomap.analyses.network.modules import module_table
-from embryomap.analyses.network.selected import SelectedNetwork
-from embryomap.analyses.network.stored import StoredKernel
 from embryomap.arrays import Floats
-from embryomap.figures.canvas import STRONG, new_figure
+from embryomap.enrichment.enriching import GeneClusters, null_table
+from embryomap.network.fitting import agreement_table, module_table
 from embryomap.network.glasso import solve_path
 from embryomap.network.graph import edges_of, select_lambda
 from embryomap.network.kernel import bag_kernel, kernel_matrix
+from embryomap.network.selected import SelectedNetwork, StoredKernel
+from embryomap.plotting.canvas import STRONG, new_figure
 from embryomap.reproduce.evidence import Evidence, NotPossibleError
 
 MODULE_COUNTS = (4, 8, 12, 16, 20)

@@ -3,10 +3,10 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.analyses.domains.figures import labels_on
-from embryomap.cocluster.agreement import adjusted_rand_index
-from embryomap.figures.canvas import panels
-from embryomap.figures.embryo import ORIENTATION, draw_domains
+from embryomap.cocluster.consensus import adjusted_rand_index
+from embryomap.cocluster.figures import labels_on
+from embryomap.plotting.canvas import panels
+from embryomap.plotting.embryo import ORIENTATION, draw_domains
 from embryomap.reproduce.evidence import Evidence
 
 

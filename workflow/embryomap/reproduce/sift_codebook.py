@@ -10,15 +10,14 @@ from sklearn.cluster import MiniBatchKMeans
 
 from embryomap.arrays import Floats
 from embryomap.imaging.standard_view import standard_view
-from embryomap.inputs.rasters import StackSettings
-from embryomap.measuring.expression import expression_of
-from embryomap.measuring.rows import keys_of, rows_of
-from embryomap.measuring.stains import Stain, usable_stains
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.images import IMAGES
+from embryomap.io.results.outlines import read_findings
+from embryomap.measure.sources import keys_of, rows_of
+from embryomap.measure.stains import Stain, expression_of, usable_stains
 from embryomap.progress import progress
 from embryomap.reproduce.evidence import Evidence
 from embryomap.reproduce.scoring import against_module_count, enrichment_curves, network_of
-from embryomap.store.images import IMAGES
-from embryomap.store.outlines import read_findings
 
 WIDTH, HEIGHT, GRID_STEP = 160, 64, 6
 KEYPOINT_SIZE = 3

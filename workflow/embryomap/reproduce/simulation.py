@@ -1,15 +1,43 @@
-"""GINI, figure 4: does the network survive samples that are not independent?"""
+"""GINI, figure 4: does the network survive samples that are not independent?
+
+GINI's simulation: a chain of genes, observed in samples that copy parts of the one before.
+"""
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
-from embryomap.figures.canvas import BLUE, ORANGE, panels
+from embryomap.arrays import Floats
 from embryomap.network.glasso import solve_path
 from embryomap.network.graph import edges_of
-from embryomap.network.simulation import GENES, chain_precision, dependent_samples
+from embryomap.plotting.canvas import BLUE, ORANGE, panels
 from embryomap.progress import progress
 from embryomap.reproduce.evidence import Evidence
+
+GENES, NEIGHBOUR = 50, 0.4
+
+
+def chain_precision() -> Floats:
+    return np.eye(GENES) + NEIGHBOUR * (np.eye(GENES, k=1) + np.eye(GENES, k=-1))
+
+
+def dependent_samples(
+    precision: Floats, count: int, overlap: float, rng: np.random.Generator
+) -> Floats:
+    """(count, genes). Each copies some genes from the last, and draws the rest given those."""
+    genes = len(precision)
+    samples = np.zeros((count, genes))
+    for index in range(count):
+        copied, drawn = np.split(rng.permutation(genes), [round(overlap * genes) if index else 0])
+        samples[index, copied] = samples[index - 1, copied]
+        rows = precision[drawn]
+        upper = cho_factor(rows[:, drawn], check_finite=False)
+        mean = -cho_solve(upper, rows[:, copied] @ samples[index, copied], check_finite=False)
+        noise = solve_triangular(upper[0], rng.standard_normal(len(drawn)), check_finite=False)
+        samples[index, drawn] = mean + noise
+    return samples
+
 
 OVERLAPS = [step / 10 for step in range(10)]
 SAMPLES, LAMBDA = 311, 0.3

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.figures.canvas import GREY, ORANGE, shorten
-from embryomap.figures.embryo import ORIENTATION, draw_pattern
 from embryomap.network.glasso import solve_path
 from embryomap.network.kernel import kernel_matrix
+from embryomap.plotting.canvas import GREY, ORANGE, shorten
+from embryomap.plotting.embryo import ORIENTATION, draw_pattern
 from embryomap.reproduce.evidence import Evidence
 
 FEWEST_GENES = 3

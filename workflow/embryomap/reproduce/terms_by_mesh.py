@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.figures.canvas import BLUE, ORANGE, panels
+from embryomap.plotting.canvas import BLUE, ORANGE, panels
 from embryomap.reproduce.evidence import Evidence, NotPossibleError
 
 

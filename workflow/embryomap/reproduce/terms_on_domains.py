@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.analyses.domains.figures import labels_on
-from embryomap.enrichment.rules import ZHANG_P
-from embryomap.figures.canvas import BLUE, LIGHT, panels, shorten
-from embryomap.figures.embryo import ORIENTATION, draw_borders, draw_cells
+from embryomap.cocluster.figures import labels_on
+from embryomap.enrichment.statistics import ZHANG_P
+from embryomap.plotting.canvas import BLUE, LIGHT, panels, shorten
+from embryomap.plotting.embryo import ORIENTATION, draw_borders, draw_cells
 from embryomap.reproduce.evidence import Evidence, NotPossibleError
 
 TERMS_PER_SOURCE = 6

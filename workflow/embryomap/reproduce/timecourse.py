@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.analyses.enrichment.testing import GeneClusters, enrichment_table
-from embryomap.analyses.network.selected import SelectedNetwork
-from embryomap.enrichment.rules import GINI_BONFERRONI
-from embryomap.inputs.gene_ids import read_gene_ids
-from embryomap.inputs.timecourse import read_timecourse
+from embryomap.enrichment.enriching import GeneClusters, enrichment_table
+from embryomap.enrichment.statistics import GINI_BONFERRONI
+from embryomap.io.annotations.gene_ids import read_gene_ids
+from embryomap.io.annotations.timecourse import read_timecourse
+from embryomap.network.selected import SelectedNetwork
 from embryomap.reproduce.evidence import Evidence, NotPossibleError
 from embryomap.reproduce.scoring import against_module_count, enrichment_curves, network_of
 

@@ -2,7 +2,7 @@
 
 from snakemake.settings.types import DeploymentMethod
 
-from embryomap.plan.experiments import jobs_have_opencv
+from embryomap.reproduce.catalogue import jobs_have_opencv
 
 UNDER_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 FREE_MESH = SOURCE != "matrix" and not SETTINGS["mesh"]["template"] and not BORROWS_MESH

@@ -1,8 +1,8 @@
 # The results folder: who may write to it, which of its files are ours, and which are stale.
 
-from embryomap.plan.ledger import Ledger
-from embryomap.plan.leftovers import find_leftovers
-from embryomap.plan.lock import LOCK_VARIABLE, hold_lock
+from embryomap.study.ledger import Ledger
+from embryomap.study.leftovers import find_leftovers
+from embryomap.study.lock import LOCK_VARIABLE, hold_lock
 
 os.environ.update({LOCK_VARIABLE: os.path.abspath(f"{WORK}/lock")})
 

@@ -23,4 +23,4 @@ def atlas_files(wildcards):
 
 def of_analyses(module):
     """For `code`: this module of each analysis, which a script loads by name."""
-    return [f"analyses/{name}/{module}.py" for name in ANALYSES]
+    return sorted(LIBRARY.glob(f"*/*{module}.py"))

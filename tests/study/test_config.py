@@ -1,0 +1,54 @@
+import pytest
+import yaml
+from support import ROOT
+
+from embryomap.errors import InputError
+from embryomap.study.settings import lambdas, resolve_config, with_penalty
+
+
+def resolve(text):
+    return resolve_config(yaml.safe_load(text), ROOT / "workflow/schemas/config.schema.yaml")
+
+
+def test_config_yaml_shows_every_default():
+    shown = yaml.safe_load((ROOT / "config.yaml").read_text())
+    assert shown | {"control": "wild type"} == resolve("{}")  # With no source, the demo's control.
+
+
+def test_values_are_read_as_they_were_meant():
+    config = resolve("{network: {tolerance: 1e-3}, select: {stages: 5}, mesh: {triangles: '300'}}")
+    assert config["network"]["tolerance"] == 0.001
+    assert config["select"]["stages"] == ["5"]
+    assert resolve("control: none")["control"] == "none"
+    assert config["mesh"]["triangles"] == [300]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("network: {module: 3}", 'unknown key "network.module". Did you mean "modules"'),
+        ("Samples: x", 'Did you mean "samples"'),
+        ("coclustering: {clusters: [10, ten]}", "coclustering.clusters: 'ten' is not of type"),
+        ("network: {lambda: .nan}", "network.lambda"),
+        ("mesh: {triangles: [1000000]}", "mesh.triangles: .* maximum of 25000"),
+        ("select: {genes: [no]}", "Put it in quotes"),
+        ("batches: some", "batches"),
+        ("{samples: a, matrix: {values: b}}", "samples and matrix are both set"),
+        ("samples: nowhere.tsv", 'no file "nowhere.tsv"'),
+        ("annotations: {gaf: x}", "need each other"),
+        ("matrix: {locations: x}", "'values' is a required"),
+    ],
+)
+def test_a_mistake_is_named(text, message):
+    with pytest.raises(InputError, match=message):
+        resolve(text)
+
+
+def test_the_sweep_has_the_papers_values_and_a_fixed_one():
+    def sweep(text, penalty):
+        return lambdas(with_penalty(resolve(text)["network"], penalty))
+
+    assert sweep("{}", "single") == [(500 + 25 * n) / 1000 for n in range(21)]
+    assert sweep("{}", "scaled") == [n / 100 for n in range(75, 96)]
+    assert sweep("network: {lambdas: {count: 3}}", "scaled") == [0.5, 0.75, 1]
+    assert 0.61 in sweep("network: {lambda: 0.61}", "scaled")

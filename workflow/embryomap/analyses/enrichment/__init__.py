@@ -1,1 +1,0 @@
-"""What the genes of a domain or a module do."""

@@ -1,1 +1,0 @@
-"""Genes that go together (Puniyani & Xing 2013)."""

@@ -1,1 +1,0 @@
-"""Anatomy terms, predicted from patterns."""

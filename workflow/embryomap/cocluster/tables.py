@@ -1,0 +1,61 @@
+"""The tables of one k, and the summary over all."""
+
+from functools import cached_property
+from importlib import import_module
+
+import pandas as pd
+
+from embryomap.io.results.result import Result, ResultTable
+
+FIT_COLUMNS = [
+    *("k", "images", "locations", "divergence", "best_restart_divergence", "restarts"),
+    *("restarts_converged", "stability", "adjusted_rand", "contiguity", "reason"),
+    *("splits", "half_agreement", "explained", "tiles_explained", "beats_tiles"),
+]
+
+
+class DomainNames(Result):
+    """What marks the domains of one k, and what they are called. A step of its own makes them."""
+
+    markers = ResultTable(
+        "coclusters/k{k}/markers.tsv", flags="transcription_factor", sheet="markers"
+    )
+    names = ResultTable(
+        "coclusters/k{k}/names.tsv",
+        "name term position markers transcription_factors unnamed_genes",
+        sheet="domain names",
+    )
+
+
+class Domains(Result):
+    """The co-clusters of one k. docs/outputs.md explains the columns."""
+
+    domains = ResultTable("coclusters/k{k}/domains.tsv", sheet="domains")
+    genes = ResultTable("coclusters/k{k}/genes.tsv", sheet="co-cluster genes")
+    domain_weights = ResultTable("coclusters/k{k}/domain_weights.tsv.gz")
+    gene_weights = ResultTable("coclusters/k{k}/gene_weights.tsv.gz")
+    clusters = ResultTable("coclusters/k{k}/clusters.tsv")
+    fit = ResultTable("coclusters/k{k}/fit.tsv")
+    tiles = ResultTable("coclusters/k{k}/tiles.tsv")
+    tile_genes = ResultTable("coclusters/k{k}/tile_genes.tsv")
+
+    @property
+    def markers(self) -> pd.DataFrame:
+        return self._named.markers
+
+    @property
+    def names(self) -> pd.DataFrame:
+        return self._named.names
+
+    @cached_property
+    def _named(self) -> DomainNames:
+        """As a run or `name_domains` gave them, and else from the patterns, without annotations."""
+        if "names" in self.sources:
+            return DomainNames(self.sources)
+        # By name, so that a change to the naming reruns no fit.
+        return DomainNames(import_module("..naming", __name__).name_domains(self).sources)
+
+
+SUMMARY = ResultTable("coclusters/summary.tsv", flags="suggested", sheet="co-cluster summary")
+ENRICHED = ResultTable("coclusters/enriched.tsv", "source", sheet="co-clusters and tiles")
+TABLES = [SUMMARY, ENRICHED, *Domains.tables().values(), *DomainNames.tables().values()]

@@ -1,1 +1,0 @@
-"""Comparisons: between conditions, along the axes, and with a reference."""

@@ -1,0 +1,1 @@
+"""Read what is known of genes: their names, functions and anatomy terms."""

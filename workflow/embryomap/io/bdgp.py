@@ -1,0 +1,67 @@
+"""BDGP's image list (insitu_images.csv), as samples."""
+
+import logging
+from urllib.parse import quote
+
+import pandas as pd
+
+from embryomap.errors import InputError
+from embryomap.io.annotations.anatomy import STAGE_OF_CODE
+from embryomap.io.download_cache import cached_path
+from embryomap.io.sheets.labels import parse_flip, parse_view
+from embryomap.io.sheets.samples import EXTRA_PREFIX, complete
+from embryomap.io.sheets.tables import read_export
+
+COLUMNS = ["alias", "symbol", "name", "fbgn", "probe", "image", "stage", "view", "flip", "zoom"]
+WHOLE_EMBRYO = "low"
+
+log = logging.getLogger(__name__)
+
+
+def read_image_list(path: str, base_address: str, folder: str) -> pd.DataFrame:
+    """The whole embryos. BDGP's orientation flag is the flip, and an empty flag means none."""
+    rows = [cells for _, cells in read_export(path, _is_image_row)]
+    listed = pd.DataFrame(list(filter(_is_image_row, rows)), columns=COLUMNS, dtype=object)
+    if len(listed) <= len(rows) / 2:
+        raise InputError(
+            f"{path}: this is not BDGP's image list. Delete it, and check bdgp.image_list."
+        )
+    if len(listed) < len(rows):
+        log.warning(
+            "%s: skipped %d rows that lack the list's ten columns.", path, len(rows) - len(listed)
+        )
+    is_whole = (listed["zoom"].str.lower() == WHOLE_EMBRYO) & listed["stage"].isin(STAGE_OF_CODE)
+    listed = listed[is_whole & (listed["image"] != "")]
+    gene = listed["fbgn"].where(
+        listed["fbgn"] != "", listed["symbol"].where(listed["symbol"] != "", listed["alias"])
+    )
+    addresses = [
+        f"{base_address.rstrip('/')}/{quote(image.lstrip('/'))}" for image in listed["image"]
+    ]
+    samples = listed[["image", "alias"]].assign(
+        gene=gene,
+        symbol=listed["symbol"].where(listed["symbol"] != "", gene),
+        stage=listed["stage"].map(STAGE_OF_CODE),
+        view=listed["view"].map(parse_view),
+        flip=listed["flip"].map(lambda flag: parse_flip(flag or "none")),
+        address=addresses,
+        path=[cached_path(address, folder) for address in addresses],
+        **{f"{EXTRA_PREFIX}probe": listed["probe"]},
+    )
+    samples = samples.drop_duplicates(["image", "gene", "stage", "view", "flip"])
+    faults = {
+        "BDGP's list gives no gene": samples["gene"] == "",
+        "BDGP's orientation flag is not known": samples["flip"].isna(),
+        "BDGP's list describes this image in more than one way": samples.duplicated(
+            "image", keep=False
+        ),
+        "BDGP's list gives no usable path": samples["image"].str.contains("..", regex=False),
+    }
+    samples["exclude"] = pd.Series("", samples.index).case_when(
+        [(rows, why) for why, rows in faults.items()]
+    )
+    return complete(samples.fillna(""))
+
+
+def _is_image_row(cells: list[str]) -> bool:
+    return len(cells) == len(COLUMNS) and (cells[6].isdecimal() or not cells[6])

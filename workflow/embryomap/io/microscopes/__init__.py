@@ -1,0 +1,1 @@
+"""Read image files, from cameras and from microscopes."""

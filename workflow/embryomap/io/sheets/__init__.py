@@ -1,0 +1,1 @@
+"""Read sample sheets, matrices and corrections as people save them."""

@@ -1,0 +1,200 @@
+"""From an image file to its embryo, or to the reason why it has none.
+
+A dataset's template, from its embryos.
+"""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from embryomap.arrays import Floats, Points
+from embryomap.errors import UnusableImageError
+from embryomap.imaging.background import (
+    is_lit_around,
+    light_behind,
+    surface,
+    white_light,
+    without_field_stop,
+    without_padding,
+)
+from embryomap.imaging.clipping import lost_light, saturated_share
+from embryomap.imaging.embryo import Embryo, Finding, Rejection
+from embryomap.imaging.kinds import BRIGHT_FIELD, FLUORESCENT, Kind, casts_shade, recognise, settled
+from embryomap.imaging.orientation import RAYS, orientation_features, shipped_model
+from embryomap.imaging.outlines import cutout_white, outline_cutout, outline_mask
+from embryomap.imaging.photograph import Found, outline_photograph
+from embryomap.imaging.picture import Picture
+from embryomap.imaging.quality import fault, glow_fault, score
+from embryomap.imaging.stage import SHORTEST, Suggestion, stage_features, stage_model
+from embryomap.imaging.standard_view import sketch_of
+from embryomap.io.microscopes.images import OUTLINING_SIDE, read_picture
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.measure.sources import Reader
+from embryomap.measure.stains import only_channel
+from embryomap.mesh.ellipse import Ellipse, average_aspect, fit_ellipse
+from embryomap.mesh.meshing import frise_mesh, mesh_ellipse
+from embryomap.mesh.sampling import interior_pixels
+from embryomap.mesh.template import TYPICAL_ASPECT, Template
+
+THINNEST = 4
+"""The least minor semi-axis, in pixels at the size for outlining."""
+UNCLEAR_KIND = "unclear kind: the frame is dark, but the embryo does not glow; state its kind"
+
+
+def outline_file(
+    path: str,
+    mask: str = "",
+    stacks: StackSettings | None = None,
+    scene: str = "",
+    kind: str = "",
+    read: Reader = read_picture,
+) -> Finding:
+    """`kind` is what the user states, if anything."""
+    try:
+        return outline_picture(
+            read(path, stacks, OUTLINING_SIDE, scene),
+            _read_mask(mask) if mask else None,
+            in_detail=lambda: read_picture(path, stacks, scene=scene),
+            stated_kind=kind,
+        )
+    except UnusableImageError as error:
+        return Rejection(str(error))
+
+
+def outline_picture(
+    picture: Picture,
+    mask: Picture | None = None,
+    in_detail: Callable[[], Picture] | None = None,
+    stated_kind: str = "",
+) -> Finding:
+    """A user's mask is trusted: it is scored, but not rejected for its scores."""
+    whole = in_detail or (lambda: picture)
+    field = without_padding(picture)
+
+    def read_as(kind: Kind) -> Finding:
+        def cleared(unpadded: Picture) -> Picture:
+            return without_field_stop(unpadded) if kind.is_transmitted else unpadded
+
+        return _finding(
+            cleared(field), kind, mask, lambda: cleared(without_padding(whole())), stated_kind
+        )
+
+    guess = recognise(field, stated_kind)
+    first = read_as(guess)
+    if stated_kind or guess.is_transmitted or not (field.is_rgb or len(field.channels) == 1):
+        return first
+    if isinstance(first, Embryo) and not casts_shade(first.sketch):
+        return first
+    # Dark corners or a white label make the frame of transmitted light look like fluorescence's.
+    second = read_as(recognise(field, BRIGHT_FIELD))
+    if _is_lit_from_behind(second, field):
+        return second
+    if isinstance(first, Embryo) and mask is None:
+        return Rejection(UNCLEAR_KIND, first.outline)
+    return first
+
+
+def _is_lit_from_behind(found: Finding, picture: Picture) -> bool:
+    if isinstance(found, Rejection) or not casts_shade(found.sketch):
+        return False
+    inside = interior_pixels(picture.from_file(found.outline), picture.pixels.shape, 0)
+    return is_lit_around(picture.pixels, inside, float(found.sketch.light.mean()))
+
+
+def _finding(
+    picture: Picture,
+    kind: Kind,
+    mask: Picture | None,
+    in_detail: Callable[[], Picture],
+    stated_kind: str,
+) -> Finding:
+    white = cutout_white(picture.pixels) if kind.is_transmitted else 0
+    try:
+        if mask is not None:
+            found = Found(outline_mask(mask.laid_over(picture), picture.file_size))
+        elif white:
+            found = Found(picture.to_file(outline_cutout(picture.pixels / white, picture.is_jpeg)))
+        else:
+            found = outline_photograph(picture, kind, in_detail)
+        outline = found.outline.round(2)
+        ellipse = fit_ellipse(outline)
+        if ellipse.minor < THINNEST * picture.reduction.mean():
+            raise UnusableImageError(
+                "implausible shape: the outline is too small or thin to measure"
+            )
+        inside = interior_pixels(picture.from_file(outline), picture.pixels.shape, 0)
+    except UnusableImageError as error:
+        return Rejection(str(error), kind=kind.name)
+    scores = score(
+        outline,
+        ellipse,
+        picture.file_size,
+        found.unclear_edge,
+        found.touching,
+        not kind.is_transmitted,
+    )
+    reason = fault(scores, bool(white)) if kind.is_transmitted else glow_fault(scores, outline)
+    if mask is None and reason:
+        hint = "; fluorescence needs a counterstain or a mask" * (kind.name == FLUORESCENT)
+        return Rejection(reason + hint, outline, kind.name)
+    light = (
+        white * white_light(len(kind.channels)) if white else light_behind(picture.pixels, inside)
+    )
+    behind = surface(light, picture.pixels.shape, 1)
+    sketch = sketch_of(picture.pixels, behind, picture.from_file(outline), ellipse.tilt)
+    exposure = picture.pixels / picture.ceiling
+    grey, traced = picture.pixels.mean(axis=2), picture.from_file(outline)
+    flips = _flip_probabilities(grey, kind, traced, ellipse.tilt)
+    return Embryo(
+        outline=outline,
+        ellipse=ellipse,
+        scores=scores,
+        outlined_from="mask" if mask else "cut-out" if white else "photograph",
+        kind=settled(kind, sketch, stated_kind),
+        light=light,
+        saturated=saturated_share(exposure, inside, not kind.is_transmitted),
+        lost_light=lost_light(exposure, inside),
+        camera=picture.camera,
+        colours=picture.colours,
+        only_channel=only_channel(picture) if kind.name == FLUORESCENT else None,
+        pixel_size=picture.pixel_size,
+        projection=picture.projection,
+        size=picture.file_size,
+        flip_probabilities=flips,
+        sketch=sketch,
+        stage=_stage(grey, kind, traced, ellipse.tilt, flips),
+    )
+
+
+def _flip_probabilities(grey: Floats, kind: Kind, outline: Points, tilt: float) -> list[float]:
+    features = orientation_features(grey, outline, tilt)
+    if not kind.is_transmitted:
+        features[:, RAYS:] = 0
+    return [round(float(p), 5) for p in shipped_model().probabilities(features)]
+
+
+def _stage(
+    grey: Floats, kind: Kind, outline: Points, tilt: float, flips: list[float]
+) -> Suggestion | None:
+    length = np.ptp(Ellipse(0, 0, 1, 1, tilt).level(outline)[:, 0])
+    if not kind.is_transmitted or length < SHORTEST:
+        return None
+    return stage_model().suggest(stage_features(grey, outline, tilt), flips)
+
+
+def _read_mask(path: str) -> Picture:
+    try:
+        return read_picture(path, StackSettings(camera_bits=32))  # Any label is in range.
+    except UnusableImageError as error:
+        raise UnusableImageError(f"unusable mask: {error}") from None
+
+
+def template_for(grid: str, findings: Mapping[str, Finding]) -> Template:
+    if grid.startswith("frise"):
+        return frise_mesh(int(grid.removeprefix("frise")))
+    triangles = int(grid.removeprefix("mesh"))
+    ellipses = [found.ellipse for found in findings.values() if isinstance(found, Embryo)]
+    # Rounded, so that one more image seldom moves the triangles.
+    return mesh_ellipse(
+        round(average_aspect(ellipses), 2) if ellipses else TYPICAL_ASPECT, triangles
+    )

@@ -1,0 +1,179 @@
+"""The sweep over lambda, the degree distribution, and the network by module."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import NullFormatter
+
+from embryomap.mesh.cells import Cells
+from embryomap.network.tables import Network, along_the_egg
+from embryomap.plotting.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    STAIN,
+    STRONG,
+    cycled,
+    new_figure,
+    notice,
+    shorten,
+)
+from embryomap.plotting.embryo import ORIENTATION, draw_cells
+
+MOST_GENES_NAMED = 40
+HALO = [withStroke(linewidth=2, foreground="white")]
+
+
+def plot(network: Network, which: str = "network") -> Figure:
+    """`which` is network, sweep, degrees or places."""
+    title, summary = network.origin.title, network.summary.iloc[0]
+    if summary["reason"]:
+        return notice(f"{title}: no network", summary["reason"])
+    at = f"at lambda {summary['lambda']:g}"
+    figures = {
+        "network": lambda: network_figure(network.genes, network.edges, f"{title}: modules {at}"),
+        "sweep": lambda: sweep_figure(network.sweep, f"{title}: edges against lambda"),
+        "degrees": lambda: degree_figure(network.degrees, summary, f"{title}: degrees {at}"),
+        "places": lambda: place_figure(
+            network.places,
+            network.origin.cells,
+            f"{title}: where the edges lie, with {summary['connected_genes']:,} of "
+            f"{summary['dataset_genes']:,} genes linked",
+        ),
+    }
+    return figures[which]()
+
+
+def place_figure(places: pd.DataFrame, cells: Cells | None, title: str) -> Figure:
+    """Beside the genes: an even network has its edges where they are expressed."""
+    if places.empty:
+        return notice(title, "The network has no positive edge.")
+    if cells is None or not cells.placed:
+        return notice(title, "The locations have no positions.")
+    figure = new_figure(9, 3.8, f"{title} ({ORIENTATION})")
+    axes = figure.subplot_mosaic([["edges", "along"], ["genes", "along"]])
+    relative = len(places) * places[["share_of_edges", "share_of_genes"]]
+    scale = PowerNorm(0.5, 0, relative.max().max())  # Or one crowded spot would hide the rest.
+    tenths = 100 * along_the_egg(places, 10)
+    for name, label, colour, offset in (
+        ("edges", "Positive edges", BLUE, 3),
+        ("genes", "All genes' patterns", GREY, 7),
+    ):
+        column = f"share_of_{name}"
+        drawn = draw_cells(axes[name], cells, array=relative[column], cmap=STAIN, norm=scale)
+        axes[name].set_title(label)
+        axes["along"].bar(10 * tenths.index + offset, tenths[column], 4, color=colour, label=label)
+    figure.colorbar(drawn, ax=[axes["edges"], axes["genes"]], label="Times an even spread")
+    axes["along"].set(xlabel="Egg length from anterior (%)", ylabel="Share (%)", xlim=(0, 100))
+    axes["along"].legend()
+    return figure
+
+
+def sweep_figure(sweep: pd.DataFrame, title: str) -> Figure:
+    figure = new_figure(8, 3.2, title)
+    counts, ratio = figure.subplots(1, 2, sharex=True)
+    counts.plot(sweep["lambda"], sweep["edges"], "o-", color=BLUE, markersize=3, label="edges")
+    counts.plot(
+        sweep["lambda"], sweep["genes"], "s-", color=ORANGE, markersize=3, label="connected genes"
+    )
+    counts.set_yscale("symlog", linthresh=1, linscale=0.3)
+    counts.yaxis.set_major_formatter("{x:,.0f}")
+    counts.set(ylabel="Count", ylim=(0, 2 * sweep[["edges", "genes"]].max().max()))
+    ratio.plot(sweep["lambda"], sweep["edges_per_gene"], "o-", color=BLUE, markersize=3)
+    ratio.set(ylabel="Edges per connected gene", ylim=(0, 1.1 * sweep["edges_per_gene"].max()))
+    for axes in (counts, ratio):
+        axes.set_xlabel("Lambda")
+        for penalty in sweep["lambda"][sweep["selected"]]:
+            axes.axvline(penalty, color=GREY, linestyle="--", label=f"selected: {penalty:g}")
+    counts.legend()
+    return figure
+
+
+def degree_figure(degrees: pd.DataFrame, summary: pd.Series, title: str) -> Figure:
+    figure = new_figure(6, 3.6, title)
+    draw_degrees(
+        figure.add_subplot(), degrees, summary["degree_exponent"], summary["degree_fit_r2"]
+    )
+    return figure
+
+
+def draw_degrees(axes: Axes, degrees: pd.DataFrame, exponent: float, fit: float) -> None:
+    levels, share = degrees["degree"], degrees["share_at_least"]
+    axes.loglog(levels, share, "o", color=BLUE, markersize=4)
+    if pd.notna(exponent):
+        scale = np.exp(np.mean(np.log(share) + exponent * np.log(levels)))
+        label = f"power law: exponent {exponent:.2f}, R² {fit:.2f}"
+        axes.plot(levels, scale * levels**-exponent, color=ORANGE, label=label)
+        axes.legend()
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
+    axes.set_xticks([tick for tick in (1, 2, 5, 10, 20, 50, 100, 200) if tick <= levels.max()])
+    axes.set(xlabel="Degree k", ylabel="Share of connected genes with degree ≥ k")
+
+
+def network_figure(genes: pd.DataFrame, edges: pd.DataFrame, title: str) -> Figure:
+    """Modules are numbered and coloured. Each one's best connected gene is named."""
+    genes = genes[genes["degree"] > 0]
+    figure = new_figure(10, 7.5, title)
+    axes = figure.add_subplot(aspect="equal")
+    axes.set_axis_off()
+    draw_edges(axes, genes, edges)
+    colours = [cycled(STRONG, module - 1) if module else "#BBBBBB" for module in genes["module"]]
+    area = min(40, 5000 / len(genes)) * (
+        0.6 + np.sqrt(genes["degree"] / genes["degree"].mean()) / 2
+    )
+    axes.scatter(
+        genes["x"], genes["y"], area, colours, edgecolors="white", linewidths=0.3, zorder=2
+    )
+    by_module = genes[genes["module"] > 0].groupby("module")
+    for module, members in by_module:
+        top = members["x"].mean(), members["y"].max()
+        axes.annotate(
+            str(module),
+            top,
+            (0, 5),
+            textcoords="offset points",
+            ha="center",
+            weight="bold",
+            size=11,
+            path_effects=HALO,
+        )
+    named = genes if len(genes) <= MOST_GENES_NAMED else genes.loc[by_module["degree"].idxmax()]
+    for symbol, x, y in named[["symbol", "x", "y"]].to_numpy():
+        axes.annotate(
+            shorten(symbol, 24),
+            (x, y),
+            (3, 2),
+            textcoords="offset points",
+            size=7,
+            path_effects=HALO,
+        )
+    keys = [
+        Line2D([], [], color=GREY, label="positive partial correlation"),
+        Line2D([], [], color=ORANGE, linestyle="--", label="negative"),
+        Line2D([], [], color="#BBBBBB", marker="o", linestyle="", label="gene in no module"),
+    ]
+    figure.legend(handles=keys, loc="outside lower center", ncols=3)
+    return figure
+
+
+def draw_edges(axes: Axes, genes: pd.DataFrame, edges: pd.DataFrame) -> None:
+    position = genes.set_index("gene")[["x", "y"]]
+    ends = np.stack([position.loc[edges[end]] for end in ("gene_a", "gene_b")], axis=1)
+    negative = (edges["partial_correlation"] < 0).to_numpy()
+    for chosen, colour, dashes in ((~negative, GREY, "-"), (negative, ORANGE, "--")):
+        lines = LineCollection(
+            list(ends[chosen]),
+            colors=colour,
+            linestyles=dashes,
+            linewidths=0.5,
+            alpha=0.6,
+            zorder=1,
+        )
+        axes.add_collection(lines)

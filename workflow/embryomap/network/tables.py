@@ -1,0 +1,33 @@
+"""The network's tables, and the files that pass between its steps."""
+
+import numpy as np
+import pandas as pd
+
+from embryomap.io.results.result import Result, ResultTable
+
+KERNEL, NETWORKS = "kernel.npz", "networks.npz"
+
+
+class Network(Result):
+    """The selected network, and the sweep behind it. docs/outputs.md explains the columns."""
+
+    dropped = ResultTable("network/dropped.tsv", "name")
+    sweep = ResultTable("network/sweep.tsv", flags="converged selected")
+    edges = ResultTable("network/edges.tsv", "gene_a gene_b symbol_a symbol_b", sheet="edges")
+    modules = ResultTable("network/modules.tsv", sheet="modules")
+    hubs = ResultTable("network/hubs.tsv", sheet="hubs")
+    genes = ResultTable("network/genes.tsv")
+    degrees = ResultTable("network/degrees.tsv")
+    places = ResultTable("network/places.tsv")
+    summary = ResultTable("network/summary.tsv")
+    agreement = ResultTable("network/agreement.tsv", flags="selected")
+
+
+TABLES = list(Network.tables().values())
+
+
+def along_the_egg(places: pd.DataFrame, parts: int) -> pd.DataFrame:
+    """The shares of places.tsv in equal parts of egg length, from anterior."""
+    part = np.minimum((places["x"].to_numpy() * parts).astype(int), parts - 1)
+    shares = places[["share_of_edges", "share_of_genes"]].groupby(part).sum()
+    return shares.reindex(range(parts), fill_value=0)

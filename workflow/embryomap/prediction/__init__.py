@@ -1,1 +1,0 @@
-"""Predict anatomy terms from patterns."""
