@@ -13,7 +13,7 @@ import yaml
 
 import embryomap as em
 from embryomap.annotations import Annotations
-from embryomap.io.results.annotations import read_annotations
+from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.matrix import read_matrix
 from embryomap.network.fitting import agreement_table
 from embryomap.network.graph import Edges

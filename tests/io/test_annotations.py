@@ -12,8 +12,8 @@ from embryomap.io.annotations.anatomy import read_anatomy
 from embryomap.io.annotations.gene_ids import GeneIds, read_gene_ids
 from embryomap.io.annotations.gene_ontology import read_gene_ontology
 from embryomap.io.annotations.gene_sets import read_gene_sets
+from embryomap.io.annotations.sources import write_annotations
 from embryomap.io.annotations.timecourse import read_timecourse
-from embryomap.io.results.annotations import write_annotations
 from embryomap.io.results.tables import read_table, write_table
 
 OBO = "format-version: 1.2\n" + "".join(

@@ -21,7 +21,7 @@ import embryomap
 from embryomap.demo.files import photograph
 from embryomap.errors import InputError
 from embryomap.io.bdgp import read_image_list
-from embryomap.io.download_cache import Patience, cached_path
+from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.downloads import Downloader
 
 
@@ -72,11 +72,11 @@ def jpeg(pixels):
 @pytest.mark.parametrize("fault", [503, 429, "cut", "stall"])
 def test_passing_trouble_is_retried_and_lasting_trouble_fails(server, tmp_path, fault):
     server.files["/a"], server.faults["/a"] = b"content" * 100, [fault] * 3
-    downloader, path = Downloader(Patience(1, 0.01, 0.2)), tmp_path / "a"
+    downloader, path = Downloader(RetryPolicy(1, 0.01, 0.2)), tmp_path / "a"
     with pytest.raises(InputError, match="Run again later"):
         downloader.fetch_file(f"{server.address}/a", str(path))
     assert not list(tmp_path.iterdir())
-    Downloader(Patience(1, 0.01, 5)).fetch_file(f"{server.address}/a", str(path))
+    Downloader(RetryPolicy(1, 0.01, 5)).fetch_file(f"{server.address}/a", str(path))
     assert path.read_bytes() == server.files["/a"]
 
 
@@ -95,7 +95,7 @@ GZIP = {"Content-Encoding": "gzip"}
 def fetch(server, folder, name, retries=1):
     address = f"{server.address}/{name}"
     path = cached_path(address, str(folder))
-    Downloader(Patience(retries, 0, 5)).fetch_file(address, path)
+    Downloader(RetryPolicy(retries, 0, 5)).fetch_file(address, path)
     return Path(path).read_bytes()
 
 
@@ -103,7 +103,7 @@ def fetch_images(server, folder, names, retries=1):
     """The reason of each image, which is empty if it came."""
     addresses = [f"{server.address}/images/d/{name}.jpe" for name in names]
     paths = [cached_path(address, str(folder)) for address in addresses]
-    return list(Downloader(Patience(retries, 0, 5)).fetch_images(addresses, paths)["reason"])
+    return list(Downloader(RetryPolicy(retries, 0, 5)).fetch_images(addresses, paths)["reason"])
 
 
 def offer(server, names, faults=(), content=IMAGE):

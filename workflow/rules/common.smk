@@ -33,7 +33,7 @@ from snakemake.exceptions import IncompleteCheckpointException
 
 from embryomap.checksums import Checksums, short_digest
 from embryomap.errors import InputError
-from embryomap.io.download_cache import Patience, cached_path
+from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.sheets.labels import dataset_title
 from embryomap.measure.listing import image_summary
 from embryomap.study.settings import lambdas, refuse_repeated_keys, resolve_config, user_files

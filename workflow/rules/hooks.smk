@@ -29,7 +29,7 @@ def own_outputs(jobs):
 
 def facts(job):
     """What the ledger asks about a job."""
-    params = {name: value for name, value in job.params.items() if not isinstance(value, Patience)}
+    params = {name: value for name, value in job.params.items() if not isinstance(value, RetryPolicy)}
     return list(map(str, job.output)), list(map(str, job.input)), repr(params)
 
 

@@ -3,7 +3,7 @@ from _job import job
 from embryomap import enrich
 from embryomap.cocluster.tables import Domains
 from embryomap.enrichment.figures import plot
-from embryomap.io.results.annotations import read_annotations
+from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.matrix import read_symbols
 from embryomap.io.results.result import Origin
 from embryomap.network.tables import Network

@@ -2,7 +2,7 @@ from _job import job
 
 from embryomap.cocluster.naming import describe
 from embryomap.cocluster.tables import Domains
-from embryomap.io.results.annotations import read_annotations
+from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.matrix import read_gene_means
 
 means = read_gene_means(job.input, job.params.control, job.params.view)

@@ -1,6 +1,6 @@
 from _job import job
 
-from embryomap.io.results.annotations import read_annotations
+from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.images import IMAGES
 from embryomap.io.results.matrix import read_patterns
 from embryomap.reference.predicting import (

@@ -1,6 +1,6 @@
 from _job import job
 
-from embryomap.io.results.annotations import read_annotations
+from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.tables import write_table
 from embryomap.network.fitting import agreement_table
 from embryomap.network.selected import read_selected, read_sweep

@@ -26,7 +26,7 @@ import yaml
 from embryomap import snakefile
 from embryomap.checksums import file_checksum
 from embryomap.errors import InputError
-from embryomap.io.download_cache import Patience, cached_path
+from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.downloads import Downloader
 from embryomap.io.results.tables import read_table, table_bytes
 
@@ -136,7 +136,7 @@ def _download(folder: Path) -> Path:
     return folder / NAME
 
 
-PATIENCE = Patience(retries=2, backoff_seconds=1, timeout_seconds=30)
+PATIENCE = RetryPolicy(retries=2, backoff_seconds=1, timeout_seconds=30)
 """Less than a workflow's, since someone is waiting."""
 
 

@@ -2,10 +2,14 @@
 
 from functools import cached_property
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from embryomap.io.results.result import Result, ResultTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FIT_COLUMNS = [
     *("k", "images", "locations", "divergence", "best_restart_divergence", "restarts"),
@@ -38,6 +42,12 @@ class Domains(Result):
     fit = ResultTable("coclusters/k{k}/fit.tsv")
     tiles = ResultTable("coclusters/k{k}/tiles.tsv")
     tile_genes = ResultTable("coclusters/k{k}/tile_genes.tsv")
+
+    def plot(self, *, stability: bool = False) -> "Figure":
+        """Draw the map of domains or, with `stability`, how often the restarts agree on it."""
+        from embryomap.cocluster.figures import plot  # matplotlib is slow to import.
+
+        return plot(self, stability=stability)
 
     @property
     def markers(self) -> pd.DataFrame:

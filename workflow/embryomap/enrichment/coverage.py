@@ -7,7 +7,7 @@ import pandas as pd
 
 from embryomap.annotations import count_dropped, restrict
 from embryomap.errors import InputError
-from embryomap.io.results.annotations import read_annotations
+from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.sheets.labels import BDGP_STAGES, bdgp_stage
 
 NO_STAGE = "Not tested: anatomy terms need a stage within one of BDGP's ranges."

@@ -1,6 +1,11 @@
 """Enriched terms, for each kind of group, and how far the annotations cover the genes."""
 
+from typing import TYPE_CHECKING
+
 from embryomap.io.results.result import Result, ResultTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def _terms(stem: str, sheet: str = "") -> ResultTable:
@@ -14,6 +19,12 @@ class Enrichment(Result):
     group_name = "Group"
     terms = _terms("enrichment")
     null = ResultTable("enrichment_null.tsv")
+
+    def plot(self) -> "Figure":
+        """Draw the strongest enriched terms of each group."""
+        from embryomap.enrichment.figures import plot  # matplotlib is slow to import.
+
+        return plot(self)
 
 
 class DomainTerms(Enrichment):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     """Waits double with each failed try."""
 
     retries: int

@@ -24,7 +24,7 @@ from requests.adapters import HTTPAdapter
 from embryomap import __version__
 from embryomap.checksums import file_checksum
 from embryomap.errors import InputError
-from embryomap.io.download_cache import Patience, recorded_refusal, refusal_path
+from embryomap.io.download_cache import RetryPolicy, recorded_refusal, refusal_path
 from embryomap.progress import progress
 
 GZIP_SIGNATURE = b"\x1f\x8b"
@@ -119,7 +119,7 @@ class CappedRetry(urllib3.Retry):
 class Downloader:
     """urllib3 retries until a reply's headers are in. `_tries` repeats one whose content is bad."""
 
-    def __init__(self, patience: Patience) -> None:
+    def __init__(self, patience: RetryPolicy) -> None:
         self.patience = patience
         retry = CappedRetry(
             total=patience.retries,

@@ -1,9 +1,14 @@
 """The network's tables, and the files that pass between its steps."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from embryomap.io.results.result import Result, ResultTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 KERNEL, NETWORKS = "kernel.npz", "networks.npz"
 
@@ -21,6 +26,12 @@ class Network(Result):
     places = ResultTable("network/places.tsv")
     summary = ResultTable("network/summary.tsv")
     agreement = ResultTable("network/agreement.tsv", flags="selected")
+
+    def plot(self, which: str = "network") -> "Figure":
+        """Draw one figure: `which` is "network", "sweep", "degrees" or "places"."""
+        from embryomap.network.figures import plot  # matplotlib is slow to import.
+
+        return plot(self, which)
 
 
 TABLES = list(Network.tables().values())

@@ -1,6 +1,11 @@
 """The tables of profiles, and of conditions against the control."""
 
+from typing import TYPE_CHECKING
+
 from embryomap.io.results.result import Result, ResultTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Profiles(Result):
@@ -20,6 +25,12 @@ class Comparison(Result):
     differences = ResultTable("conditions/differences.tsv.gz", flags="significant")
     embryos = ResultTable("conditions/embryos.tsv", "batch", flags="abnormal")
 
+    def plot(self, *, abnormal: bool = False) -> "Figure":
+        """Draw the first page of the comparison or, with `abnormal`, of the abnormal embryos."""
+        from embryomap.phenotypes.figures import plot  # matplotlib is slow to import.
+
+        return plot(self, abnormal=abnormal)
+
 
 class Boundaries(Result):
     """Each embryo's stripes, how many embryos show each, and their shifts from the control's."""
@@ -29,6 +40,12 @@ class Boundaries(Result):
     shifts = ResultTable(
         "conditions/shifts.tsv", "axis stripe measure", flags="batch_confounded", sheet="shifts"
     )
+
+    def plot(self) -> "Figure":
+        """Draw the first page of the stripes' boundaries."""
+        from embryomap.phenotypes.figures import plot  # matplotlib is slow to import.
+
+        return plot(self)
 
 
 TABLES = [*Profiles.tables().values(), *Comparison.tables().values()]

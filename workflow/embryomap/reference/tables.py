@@ -3,7 +3,12 @@
 Predicted terms, their accuracy, and where they differ from the curated ones.
 """
 
+from typing import TYPE_CHECKING
+
 from embryomap.io.results.result import Result, ResultTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PLACEMENT = ResultTable(
     "placement.tsv",
@@ -21,6 +26,12 @@ class Matches(Result):
     ranking = ResultTable("search.tsv", "query", flags="match")
     summary = ResultTable("search.summary.tsv", "query verdict flip matches terms domains")
     terms = ResultTable("search.terms.tsv", "query term", flags="offered likely")
+
+    def plot(self, top: int = 20, query: int = 0) -> "Figure":
+        """Draw the `top` genes that are most like a query, which is a row of `summary`."""
+        from embryomap.reference.figures import plot  # matplotlib is slow to import.
+
+        return plot(self, top, query)
 
 
 MODEL = "term_model.npz"

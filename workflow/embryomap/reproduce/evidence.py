@@ -11,7 +11,7 @@ import pandas as pd
 from embryomap.annotations import Annotations
 from embryomap.arrays import Floats, Integers
 from embryomap.enrichment.enriching import EnrichmentSettings
-from embryomap.io.results.annotations import read_annotations
+from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.matrix import read_cells, read_patterns
 from embryomap.io.results.tables import read_table
 from embryomap.mesh.cells import Cells

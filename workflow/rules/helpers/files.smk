@@ -15,4 +15,4 @@ def made(*keys):
 
 def patience(wildcards):
     """How patiently to download is no reason to download again, so Snakemake must not see it."""
-    return Patience(*(BDGP.get(key) for key in ("retries", "backoff_seconds", "timeout_seconds")))
+    return RetryPolicy(*(BDGP.get(key) for key in ("retries", "backoff_seconds", "timeout_seconds")))

@@ -4,18 +4,14 @@ import io
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+from typing import Any, Self, TypeVar, overload
 
 import pandas as pd
 
 from embryomap.io.results.tables import read_table, table_bytes, write_table
 from embryomap.mesh.cells import Cells
 from embryomap.patterns import Patterns
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass
@@ -107,13 +103,6 @@ class Result:
         for key, path in paths.items():
             if key in self.tables():
                 write_table(self.sources[key], path)
-
-    def plot(self, *choices: Any, **options: Any) -> "Figure":
-        """The main figure, from the analysis's `figures.plot`."""
-        # By name, so that a change to a figure reruns no fit.
-        figures = import_module("..figures", type(self).__module__)
-        figure: Figure = figures.plot(self, *choices, **options)
-        return figure
 
 
 R = TypeVar("R", bound=Result)
