@@ -3,7 +3,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: setup example-data demo demo-latest test lint benchmark
+.PHONY: setup config example-data demo demo-latest test lint benchmark
 
 setup: .venv/installed
 
@@ -11,6 +11,11 @@ setup: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint envs/constraints.txt --editable ".[dev]"
 	touch $@
+
+# config.yaml is made from the classes in workflow/embryomap/settings.py.
+config: setup
+	$(BIN)/python -c "from embryomap.study.config import config_text; \
+		open('config.yaml', 'w').write(config_text())"
 
 # The package behind `embryomap init --example`, into the user's cache. Its tests skip without it.
 example-data: setup

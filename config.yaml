@@ -1,99 +1,101 @@
 # Every setting, at its default. Paths are relative to the working directory.
 # docs/config.md has the details.
 
-# The source: set at most one. With none, the synthetic demo runs.
+# Set at most one source: samples, matrix or bdgp. With none, the synthetic demo runs.
 samples: null # a sample sheet
 matrix: null # or {values: FILE, locations: FILE, stage: 4-6, credit: TEXT}; only values is needed
 bdgp: null # or {} to download from BDGP; docs/bdgp.md lists its settings
 corrections: null # flips and exclusions from the atlas; null takes corrections.tsv, if it is there
 
-select:
-  stages: null # keep only these, such as [4-6, 13-16]
+select: # keep only the rows that match these lists
+  stages: null # such as [4-6, 13-16]
   views: null # such as [lateral]
   genes: null # such as [eve, ftz]
-results: results # the folder for all outputs
-seed: 0 # of every random step
-batches: auto # jobs for a dataset's images: auto, a number, or per_image
-control: null # the control's name, where the sheet has several conditions
-reference: null # the results folder of another run, to place this study in
 
-annotations: # each optional; without any, enrichment is skipped
+results: results # the folder for all outputs
+seed: 0 # the seed of every random step
+batches: auto # how many jobs share a dataset's images: auto, a number, or per_image
+control: null # the condition that the others are compared with
+reference: null # another run's results folder, to place this study in
+
+annotations: # each file is optional; without any, enrichment is skipped
   gene_ids: null # FlyBase's fbgn_annotation_ID table
-  ontology: null # the Gene Ontology, as OBO
+  ontology: null # the Gene Ontology, as an OBO file
   gaf: null # FlyBase's GO annotations
   anatomy: null # BDGP's insitu_annot.csv
-  gene_sets: null # your own sets, as GMT
-  transcription_factors: null # a list of genes; without it, they come from the GO annotations
+  gene_sets: null # your own sets of genes, as a GMT file
+  transcription_factors: null # a list of genes; null takes them from the GO annotations
+
 timecourse: null # a gene x sample table, for the comparison network
 
-imaging:
-  kind: auto # or bright-field, colour, grey, fluorescent or dark-field, where the sheet is silent
-  dye: auto # or NBT/BCIP, DAB, Fast Red or X-gal, likewise
-  measure: auto # by each image's kind; or stain or darkness, for all images
-  z_projection: auto # of stacks: max, mean or min; auto is max for fluorescence, else mean
-  pages: null # z or channels, for multi-page TIFFs that do not say
+imaging: # how images are read and measured
+  kind: auto # or bright-field, colour, grey, fluorescent or dark-field; the sheet overrides it
+  dye: auto # or NBT/BCIP, DAB, Fast Red or X-gal; the sheet overrides it
+  measure: auto # goes by each image's kind; stain or darkness measures all images in one way
+  z_projection: auto # or max, mean or min; auto is max for fluorescent stacks and mean for others
+  pages: null # z or channels: what the pages of a TIFF are, if the file does not say
   camera_bits: null # such as 12, for all files deeper than 8 bits; null goes by each file
-  contact_sheet_images: 240 # the rejected and most doubtful of each dataset
+  contact_sheet_images: 240 # how many rejected and doubtful images of a dataset are shown
 
-orientation:
-  anterior: auto # or left, right, up or down in every photograph, where the sheet is silent
-  dorsal: auto # likewise
+orientation: # how the embryos lie
+  anterior: auto # or left, right, up or down in every image; the sheet overrides it
+  dorsal: auto # the same, for the dorsal side
   markers: {} # genes whose stain marks an end or a side, such as {hb: anterior, sna: ventral}
 
-mesh:
-  triangles: [311] # one matrix, and one analysis, for each count
-  template: null # the mesh.json of another run, used in place of `triangles`
+mesh: # the triangles that every embryo is mapped onto
+  triangles: [311] # each count gets its own matrix and its own analysis
+  template: null # another run's mesh.json, used in place of `triangles`
 
-coclustering:
-  clusters: [10, 15, 20, 25, 30, 39] # the values of k
+coclustering: # which regions express the same genes
+  clusters: [10, 15, 20, 25, 30, 39] # the values of k, the number of domains
   method: above_tissue # or paper, which fits the values as measured
   restarts: 20 # fits from different starts, whose consensus gives the domains
-  max_steps: 2000 # EM steps in one fit
-  tolerance: 3.0e-5 # stop when a step lowers the divergence by less than this share
-  splits: 3 # halvings of the genes, on which maps are tested; 0 leaves that out
+  max_steps: 2000 # the most EM steps in one fit
+  tolerance: 3.0e-05 # a fit stops when a step lowers the divergence by less than this share
+  splits: 3 # how often the genes are halved to test the maps; 0 skips the test
 
-network:
+network: # which genes go together
   features: above_tissue # or above_median, or raw
-  statistics: [mean] # of a gene's images: any of mean, median and max
-  penalty: scaled # for each gene, from 50 genes on; or single, the paper's one lambda for all
-  lambdas: null # the sweep, by default {start: 0.75, stop: 0.95, count: 21}; 0.5 to 1 for single
-  lambda: null # fix the selected lambda
-  edges_per_gene: null # otherwise select the lambda closest to this: by default 1.65; 2.5 for single
-  tolerance: 1.0e-3 # on the optimality conditions
-  max_sweeps: 500 # before a lambda is reported as not converged
-  resamples: 50 # for the support of edges; 0 leaves it out
-  modules: 12 # spectral modules
-  hub_fraction: 0.05 # the share of connected genes that are hubs
+  statistics: [mean] # what sums up a gene's stains: any of mean, median and max
+  penalty: scaled # each gene has its own, from 50 genes on; single is the paper's one for all
+  lambdas: null # the sweep; null is {start: 0.75, stop: 0.95, count: 21}, or 0.5 to 1 for single
+  lambda: null # the lambda of the network; null selects it by edges_per_gene
+  edges_per_gene: null # what the selection aims for; null is 1.65, or 2.5 for single
+  tolerance: 0.001 # how closely a fit must meet the optimality conditions
+  max_sweeps: 500 # after this many, a lambda is reported as not converged
+  resamples: 50 # refits that measure the support of each edge; 0 skips them
+  modules: 12 # the most spectral modules
+  hub_fraction: 0.05 # the share of connected genes that are called hubs
 
-enrichment:
-  min_term_size: 5 # genes of the dataset that a term needs to be tested
+enrichment: # what those genes do
+  min_term_size: 5 # a term is tested if it has this many of the dataset's genes
   fdr: 0.05 # the false discovery rate behind `significant`
-  list_up_to_p: 0.05 # tables list the terms up to this raw p-value; 1 lists every overlap
-  permutations: 200 # of the gene names, for the null
+  list_up_to_p: 0.05 # tables list the terms up to this raw p-value; 1 lists all
+  permutations: 200 # shuffles of the gene names, which show what chance gives
 
-conditions:
+conditions: # what a mutation changes
   alpha: 0.01 # a gene's chance of showing a false difference anywhere in the embryo
-  permutations: 5000 # relabellings of the embryos; all are tried where there are fewer
-  reference_gene: null # measured in the same embryos; levels are then relative to it
+  permutations: 5000 # relabellings of the embryos; if there are fewer, all are tried
+  reference_gene: null # a gene measured in the same embryos; levels are then relative to it
 
-profiles:
-  band: auto # of AP profiles: midline, cortex, or its dorsal or ventral side; auto is cortex for sections
-  width: 20 # of the midline's band in % of height, and of the DV band in % of length
-  cortex_width: 10 # in % of egg height
-  fine_rows: 2000 # above this, without conditions, the profile tables have steps of 2% and 5%, not 0.5%
-  genes_drawn: 48 # in the figure; the tables hold all
+profiles: # expression along the AP and DV axes
+  band: auto # or midline, cortex, dorsal or ventral, for AP profiles; auto is cortex for sections
+  width: 20 # of the midline's band in % of egg height, and of the DV band in % of egg length
+  cortex_width: 10 # of the cortex's band in % of egg height
+  fine_rows: 2000 # with more stains and no conditions, tables step by 2% and 5%, not 0.5%
+  genes_drawn: 48 # the most genes in the figure; the tables hold all
 
-boundaries:
-  stripes: {} # measure only these of a gene, such as {eve: {AP: {second: [38, 46]}}}
-  genes_drawn: 8 # in the figure; the tables hold all
+boundaries: # where stripes begin and end
+  stripes: {} # measure only these stripes of a gene, such as {eve: {AP: {second: [38, 46]}}}
+  genes_drawn: 8 # the most genes in the figure; the tables hold all
 
-placement:
-  k: null # of the reference's domains; null takes its suggested k
-  nearest: 10 # reference genes listed for each gene
+placement: # used where `reference` is set
+  k: null # which of the reference's maps is used; null takes its suggested k
+  nearest: 10 # how many reference genes are listed for each gene
 
 reproduce: # the target that reruns the papers' experiments
-  genes: [hb, fj, Blimp-1, Oatp74D, bcd, slp1] # of the small network
-  small_network_lambda: 0.5 # its penalty
+  genes: [hb, fj, Blimp-1, Oatp74D, bcd, slp1] # the genes of the small network
+  small_network_lambda: 0.5 # the penalty of the small network
   term_clusters: [20, 30, 39, 50] # the values of k at which meshes are compared
-  simulation_runs: 50 # for each overlap
-  codebook_size: 2000 # SIFT words
+  simulation_runs: 50 # simulated datasets for each overlap
+  codebook_size: 2000 # the number of SIFT words

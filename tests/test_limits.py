@@ -5,7 +5,6 @@ import tracemalloc
 
 import openpyxl
 import pytest
-import yaml
 from support import ROOT
 
 from embryomap import limits
@@ -33,9 +32,6 @@ def test_the_docs_and_the_schema_state_the_codes_limits():
         f"{limits.MOST_TRIANGLES_ASKED:,} triangles, {limits.MOST_LOCATIONS:,} locations, "
         f"and {limits.MOST_NETWORK_GENES:,} genes a dataset."
     ) in (ROOT / "README.md").read_text()
-    schema = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())
-    triangles = schema["properties"]["mesh"]["properties"]["triangles"]
-    assert triangles["items"]["maximum"] == limits.MOST_TRIANGLES_ASKED
 
 
 def read(path):

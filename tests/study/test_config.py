@@ -3,16 +3,29 @@ import yaml
 from support import ROOT
 
 from embryomap.errors import InputError
-from embryomap.study.settings import lambdas, resolve_config, with_penalty
+from embryomap.settings import lambdas, with_penalty
+from embryomap.study.config import config_text, missing_files, resolve_config
 
 
 def resolve(text):
-    return resolve_config(yaml.safe_load(text), ROOT / "workflow/schemas/config.schema.yaml")
+    return resolve_config(yaml.safe_load(text))
 
 
 def test_config_yaml_shows_every_default():
     shown = yaml.safe_load((ROOT / "config.yaml").read_text())
     assert shown | {"control": "wild type"} == resolve("{}")  # With no source, the demo's control.
+
+
+def test_config_yaml_is_the_one_that_the_settings_classes_give():
+    assert (ROOT / "config.yaml").read_text() == config_text(), "Run `make config`."
+
+
+def test_a_file_may_be_missing_until_someone_asks():
+    config = resolve(f"{{samples: nowhere.tsv, timecourse: {ROOT / 'README.md'}}}")
+    assert missing_files(config) == {
+        "nowhere.tsv": 'config: samples: no file "nowhere.tsv" '
+        "(paths are relative to the working directory)."
+    }
 
 
 def test_values_are_read_as_they_were_meant():
@@ -34,7 +47,6 @@ def test_values_are_read_as_they_were_meant():
         ("select: {genes: [no]}", "Put it in quotes"),
         ("batches: some", "batches"),
         ("{samples: a, matrix: {values: b}}", "samples and matrix are both set"),
-        ("samples: nowhere.tsv", 'no file "nowhere.tsv"'),
         ("annotations: {gaf: x}", "need each other"),
         ("matrix: {locations: x}", "'values' is a required"),
     ],

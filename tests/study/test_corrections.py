@@ -2,12 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
-from support import ROOT
 
 from embryomap.errors import InputError
 from embryomap.io.download_cache import cached_path
+from embryomap.study.config import missing_files, resolve_config, user_files
 from embryomap.study.plan import excluded_embryos, plan_study
-from embryomap.study.settings import resolve_config, user_files
 
 SHEET = """image,gene,channel,flip,anterior,exclude
 a.tif,eve,1,AP,,
@@ -36,7 +35,7 @@ def plan(tmp_path, monkeypatch):
 
 
 def resolved(**config):
-    return resolve_config(config, ROOT / "workflow/schemas/config.schema.yaml")
+    return resolve_config(config)
 
 
 def fates(study):
@@ -88,8 +87,8 @@ def test_a_row_that_is_not_selected_still_matches(plan):
 def test_the_setting_names_another_file_which_may_be_bare(plan):
     plan(HEADER + "c.tif\t\t\tAP\n")
     assert not any(plan(HEADER, corrections="mine.tsv").samples["corrected"])
-    with pytest.raises(InputError, match='corrections: no file "typo'):
-        resolved(corrections="typo.tsv")
+    missing = missing_files(resolve_config({"corrections": "typo.tsv"}))
+    assert 'corrections: no file "typo' in missing["typo.tsv"]
 
 
 def test_the_demo_is_corrected(plan):

@@ -1,19 +1,18 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT
 
 from embryomap.errors import InputError
+from embryomap.study.config import refuse_repeated_keys, resolve_config
 from embryomap.study.lock import hold_lock
 from embryomap.study.plan import LARGEST, assign_batches, dataset_names, plan_study
 from embryomap.study.resources import Need, Size
-from embryomap.study.settings import refuse_repeated_keys, resolve_config
 
 
 def plan(folder, matrix, **config):
     (folder / "m.csv").write_text(matrix)
     config |= {"matrix": {"values": str(folder / "m.csv")}}
-    return plan_study(resolve_config(config, ROOT / "workflow/schemas/config.schema.yaml"))
+    return plan_study(resolve_config(config))
 
 
 def test_a_new_image_changes_one_batch():

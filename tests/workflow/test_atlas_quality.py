@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from lab_support import download, open_tab
 from playwright.sync_api import expect
-from support import ROOT, table
+from support import table
 
 from embryomap.atlas.page import render_page
 from embryomap.atlas.parts import parts
@@ -18,8 +18,8 @@ from embryomap.io.results.outlines import write_thumbnails
 from embryomap.measure.contact_sheets import thumbnails
 from embryomap.measure.listing import list_images
 from embryomap.measure.sources import rows_of
+from embryomap.study.config import resolve_config
 from embryomap.study.plan import as_params, corrections_for_atlas, excluded_embryos, plan_study
-from embryomap.study.settings import resolve_config
 
 pytestmark = pytest.mark.xdist_group("lab")
 FIRST, SECOND = "img/even0_0.png", "img/even0_1.png"
@@ -45,7 +45,7 @@ def rerun(lab, tmp_path, monkeypatch):
 
     def rerun():
         given = {"samples": "s.csv", "control": "wt"}
-        config = resolve_config(given, ROOT / "workflow/schemas/config.schema.yaml")
+        config = resolve_config(given)
         study = plan_study(config)
         review = IMAGES.read(lab.results / "work/nc14_lateral/review.tsv")
         images = list_images(study.samples.reset_index(drop=True), [review])

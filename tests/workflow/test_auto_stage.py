@@ -3,20 +3,20 @@ import shutil
 import pandas as pd
 import pytest
 import tifffile
-from support import ROOT, Project, fluorescent_stack, table, write_study
+from support import Project, fluorescent_stack, table, write_study
 
 from embryomap.checksums import file_checksum
 from embryomap.errors import InputError
 from embryomap.measure import staging as auto_stages
 from embryomap.measure.outlining import outline_file
+from embryomap.study.config import resolve_config
 from embryomap.study.plan import plan_study
-from embryomap.study.settings import resolve_config
 
 
 def plan(folder, sheet, suggest, **config):
     sheet.to_csv(folder / "s.csv", index=False)
     config |= {"samples": str(folder / "s.csv")}
-    return plan_study(resolve_config(config, ROOT / "workflow/schemas/config.schema.yaml"), suggest)
+    return plan_study(resolve_config(config), suggest)
 
 
 def test_suggestions_fill_auto_alone_and_are_selected_like_stated_stages(tmp_path):

@@ -13,16 +13,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from PIL import Image
 from support import Project, synthetic_embryo, table
 
-import embryomap
 from embryomap.demo.files import photograph
 from embryomap.errors import InputError
 from embryomap.io.bdgp import read_image_list
 from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.downloads import Downloader
+from embryomap.settings import BdgpSettings
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -113,11 +112,7 @@ def offer(server, names, faults=(), content=IMAGE):
 
 
 def test_the_default_gaf_is_at_its_current_address():
-    schema = yaml.safe_load(
-        (Path(embryomap.__file__).parents[1] / "schemas/config.schema.yaml").read_text()
-    )
-    default = schema["properties"]["bdgp"]["properties"]["gaf"]["default"]
-    assert default == "https://current.geneontology.org/annotations/gaf/DROME-mod.gaf.gz"
+    assert BdgpSettings.gaf == "https://current.geneontology.org/annotations/gaf/DROME-mod.gaf.gz"
 
 
 @pytest.mark.parametrize("fault", [PAGE, NOTHING, FORBIDDEN])

@@ -32,11 +32,12 @@ import pandas as pd
 from snakemake.exceptions import IncompleteCheckpointException
 
 from embryomap.checksums import Checksums, short_digest
-from embryomap.errors import InputError
+from embryomap.errors import InputError, raise_problems
 from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.sheets.labels import dataset_title
 from embryomap.measure.listing import image_summary
-from embryomap.study.settings import lambdas, refuse_repeated_keys, resolve_config, user_files
+from embryomap.settings import lambdas
+from embryomap.study.config import missing_files, refuse_repeated_keys, resolve_config, user_files
 from embryomap.study.plan import corrections_for_atlas, excluded_embryos
 from embryomap.reproduce.catalogue import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
 from embryomap.study.reference import open_reference
@@ -63,7 +64,8 @@ def checked(function, *arguments):
 
 
 checked(refuse_repeated_keys, workflow.configfiles)
-SETTINGS = checked(resolve_config, config, WORKFLOW / "schemas/config.schema.yaml")
+SETTINGS = checked(resolve_config, config)
+checked(raise_problems, list(missing_files(SETTINGS).values()))
 SOURCE = source_of(SETTINGS)
 ANALYSES = ("phenotypes", "domains", "network", "enrichment", "prediction", "placement")
 SEED = SETTINGS["seed"]

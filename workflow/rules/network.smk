@@ -1,5 +1,5 @@
 from embryomap.network.tables import KERNEL, NETWORKS, Network
-from embryomap.study.settings import PENALTIES, with_penalty
+from embryomap.settings import PENALTIES, with_penalty
 
 # Only a job knows whether its kernel has enough genes for the scaled penalty, so it gets both.
 BY_PENALTY = {name: with_penalty(SETTINGS["network"], name) for name in PENALTIES}

@@ -2,7 +2,7 @@ from _job import job
 
 from embryomap.network.fitting import sweep_lambdas
 from embryomap.network.selected import read_kernel, write_sweep
-from embryomap.study.settings import penalty_for
+from embryomap.settings import penalty_for
 
 factor = read_kernel(job.input.kernel).factor
 penalty = penalty_for(len(factor), job.params.penalty)

@@ -21,14 +21,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-import yaml
 
-from embryomap import snakefile
 from embryomap.checksums import file_checksum
 from embryomap.errors import InputError
 from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.downloads import Downloader
 from embryomap.io.results.tables import read_table, table_bytes
+from embryomap.settings import BdgpSettings
 
 FACTS = Path(__file__).with_name("example_data")
 MATRIX = "staNMF-1.1/staNMF/data/WuExampleExpression.csv"
@@ -142,9 +141,7 @@ PATIENCE = RetryPolicy(retries=2, backoff_seconds=1, timeout_seconds=30)
 
 def anatomy_address() -> str:
     """The one that a BDGP study uses by default."""
-    schema = Path(snakefile()).parent / "workflow/schemas/config.schema.yaml"
-    bdgp = yaml.safe_load(schema.read_bytes())["properties"]["bdgp"]
-    return str(bdgp["properties"]["anatomy"]["default"])
+    return str(BdgpSettings.anatomy)
 
 
 def fetch_anatomy() -> Path:

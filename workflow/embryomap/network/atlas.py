@@ -10,7 +10,7 @@ from embryomap.enrichment.atlas import pack_terms, term_findings
 from embryomap.enrichment.tables import HubTerms, ModuleTerms
 from embryomap.network.selected import read_kernel, read_sweep
 from embryomap.network.tables import KERNEL, NETWORKS, Network, along_the_egg
-from embryomap.study.settings import penalty_for, with_penalty
+from embryomap.settings import penalty_for, with_penalty
 
 HEADING = "Network"
 

@@ -44,8 +44,8 @@ from embryomap.network.selected import SelectedNetwork, StoredKernel, Sweep, sel
 from embryomap.network.tables import Network
 from embryomap.patterns import Patterns
 from embryomap.progress import progress
-from embryomap.study.settings import lambdas as lambda_values
-from embryomap.study.settings import penalty_for, with_penalty
+from embryomap.settings import lambdas as lambda_values
+from embryomap.settings import penalty_for, with_penalty
 
 log = logging.getLogger(__name__)
 

@@ -35,6 +35,7 @@ from embryomap.io.sheets.matrix import GivenMatrix, read_given_matrix
 from embryomap.io.sheets.samples import read_sheet
 from embryomap.limits import MOST_NETWORK_GENES
 from embryomap.patterns import ROW_KEY
+from embryomap.study.config import SOURCES, Config
 from embryomap.study.selection import (
     Suggester,
     Windows,
@@ -47,7 +48,6 @@ from embryomap.study.selection import (
     with_stated_defaults,
     with_suggested_stages,
 )
-from embryomap.study.settings import SOURCES, Config
 from embryomap.study.triggers import Digested
 
 LARGEST = (16, 64, 500, 4000)

@@ -13,7 +13,7 @@ import pandas as pd
 from embryomap.errors import InputError, raise_problems
 from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.sheets.labels import AUTO_STAGE, STATEMENTS, parse_stage, parse_view, tidy
-from embryomap.study.settings import Config
+from embryomap.study.config import Config
 
 Windows = Mapping[str, Mapping[str, Mapping[str, Sequence[float]]]]
 """By gene, axis and name: from and to, in percent."""
