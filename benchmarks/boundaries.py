@@ -28,7 +28,9 @@ HALF_WIDTH = np.sqrt(2 * np.log(2))
 
 
 def as_given(rows: pd.DataFrame, values: Floats) -> Traces:
-    return Traces(rows.assign(length_um=500.0, height_um=np.nan), {"AP": Profile(PERCENT, values)})
+    return Traces.from_rows(
+        rows.assign(length_um=500.0, height_um=np.nan), {"AP": Profile(PERCENT, values)}
+    )
 
 
 def noisy(noise: float = 0.03, every: int = 1, seed: int = 0) -> Reader:
@@ -42,7 +44,7 @@ def noisy(noise: float = 0.03, every: int = 1, seed: int = 0) -> Reader:
         )
         values = (values * rng.uniform(0.5, 2, (count, 1))).reshape(count, -1, every).mean(axis=2)
         profile = Profile(PERCENT.reshape(-1, every).mean(axis=1), values)
-        return Traces(as_given(rows, values).rows, {"AP": profile})
+        return Traces.from_rows(as_given(rows, values).rows, {"AP": profile})
 
     return read
 
@@ -59,8 +61,8 @@ def measure(
     listing: pd.DataFrame | None = None,
     **options: Any,
 ) -> Boundaries:
-    patterns = Patterns(
-        traces.rows, ["all"], np.zeros((len(traces.rows), 1)), traces=traces, listing=listing
+    patterns = Patterns.from_rows(
+        traces.rows, ["all"], np.zeros((len(traces.rows), 1)), traces=traces, left_out=listing
     )
     return find_boundaries(patterns, batch_of, control=CONTROL, **options)
 

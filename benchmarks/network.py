@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -96,9 +95,8 @@ def _linked_noise(patterns: Patterns, penalty: str) -> int:
     rng, names = np.random.default_rng(0), [f"scrambled{n}" for n in range(NOISE_GENES)]
     drawn = rng.choice(len(patterns.rows), NOISE_GENES, replace=False)
     rows = patterns.rows.iloc[drawn].assign(gene=names, symbol=names)
-    mixed = replace(
-        patterns,
-        rows=pd.concat([patterns.rows, rows], ignore_index=True),
+    mixed = patterns.with_rows(
+        pd.concat([patterns.rows, rows], ignore_index=True),
         values=np.vstack([patterns.values, rng.permuted(patterns.values[drawn], axis=1)]),
     )
     genes = em.fit_network(mixed, penalty=penalty, resamples=0).genes

@@ -24,7 +24,7 @@ from embryomap.measure.sampling import measure_batch
 from embryomap.measure.sources import Row
 from embryomap.measure.stains import usable_stains
 from embryomap.mesh.cells import triangle_cells
-from embryomap.patterns import AUTO, ROW_KEY, Banding, Patterns, Profile, Traces
+from embryomap.patterns import AUTO, Banding, Patterns, Profile, Traces
 
 LENGTH, GAIN, GAIN_SPREAD = 300, 0.6, 0.15
 MUTANT = "mutant"
@@ -68,7 +68,7 @@ def reader(outlines: Sequence[Points], **style: Any) -> Reader:
     def read(rows: pd.DataFrame, values: Floats) -> Traces:
         found = traces(painted(paintable(values), outlines, 0, **style))
         named = rows.iloc[found.rows["image"].astype(int)].reset_index(drop=True)
-        return replace(found, rows=named.assign(length_um=np.nan, height_um=np.nan))
+        return found.with_rows(named.assign(length_um=np.nan, height_um=np.nan))
 
     return read
 
@@ -95,16 +95,17 @@ def study(genes: Sequence[Sequence[Draw]], with_maps: bool = True) -> Patterns:
         for _ in taken
     ]
     rows = pd.DataFrame(labels, columns=["gene", "condition", "batch"])
-    rows = rows.assign(**dict.fromkeys([*ROW_KEY, "unsure_of"], ""), symbol=rows["gene"])
+    rows = rows.assign(**dict.fromkeys(["scene", "channel", "unsure_of"], ""), symbol=rows["gene"])
     rows = rows.assign(image=rows.index.astype(str), length_um=np.nan, height_um=np.nan)
     along = np.concatenate([traces(pool).profiles["AP"].values[at] for pool, at, *_ in draws])
     maps = [np.asarray(traces(pool).maps)[at] for pool, at, *_ in draws if with_maps]
-    return replace(
-        draws[0][0],
-        rows=rows,
+    return draws[0][0].with_rows(
+        rows,
         values=np.concatenate([pool.values[at] for pool, at, *_ in draws]),
         control=CONTROL,
-        traces=Traces(rows, {"AP": Profile(PERCENT, along)}, np.vstack(maps) if maps else None),
+        traces=Traces.from_rows(
+            rows, {"AP": Profile(PERCENT, along)}, np.vstack(maps) if maps else None
+        ),
     )
 
 

@@ -85,8 +85,10 @@ def as_patterns(rows: pd.DataFrame, values: Floats) -> Patterns:
         located = maps[:, 2::4, 12:-8:8].reshape(len(maps), -1)
     positions = np.array([(a, b) for b in y for a in x]) / 100
     names = [f"p{n}" for n in range(len(positions))]
-    traces = Traces(rows, {"AP": Profile(ALONG, along)}, maps)
-    return Patterns(rows, names, located, given_cells(names, positions), CONTROL, traces=traces)
+    traces = Traces.from_rows(rows, {"AP": Profile(ALONG, along)}, maps)
+    return Patterns.from_rows(
+        rows, names, located, given_cells(names, positions), CONTROL, traces=traces
+    )
 
 
 def simulate(

@@ -16,7 +16,7 @@ def study(values, positions=None):
     names = [f"p{n}" for n in range(values.shape[1])]
     rows = pd.DataFrame({"image": [f"i{n}" for n in range(len(values))]})
     rows = rows.assign(gene=rows["image"], symbol=rows["image"], scene="", channel="", condition="")
-    return Patterns(rows, names, values, given_cells(names, positions))
+    return Patterns.from_rows(rows, names, values, given_cells(names, positions))
 
 
 @pytest.fixture
@@ -72,7 +72,8 @@ def test_too_few_patterns_give_empty_tables_and_the_reason(values):
 
 
 def test_no_more_domains_are_fitted_than_there_are_genes(bands):
-    bands.rows["gene"] = bands.rows["symbol"] = list("abc") * 13 + ["a"]
+    genes = list("abc") * 13 + ["a"]
+    bands = bands.with_rows(bands.rows.assign(gene=genes, symbol=genes))
     assert "need at least 4 genes" in fit_domains(bands, 4, **FITTING).fit["reason"][0]
 
 

@@ -30,7 +30,7 @@ def study(values, positions=POSITIONS):
     names, genes = [f"p{n}" for n in range(len(X))], [f"g{n:03}" for n in range(len(values))]
     rows = pd.DataFrame({"image": genes, "gene": genes, "symbol": genes})
     rows = rows.assign(scene="", channel="", condition="")
-    return Patterns(rows, names, values, given_cells(names, positions))
+    return Patterns.from_rows(rows, names, values, given_cells(names, positions))
 
 
 def planted(genes, domains=DOMAINS, tissue=0):

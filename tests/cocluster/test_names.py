@@ -35,7 +35,9 @@ def named(terms=(), source="anatomy", labels=LABELS, cells=CELLS, tissue=0):
     rows = pd.DataFrame({"gene": genes, "symbol": genes, "n_images": 1})
     carried = {(f"{region}{n}",): [term] for region, term in dict(terms).items() for n in range(8)}
     domains = pd.DataFrame({"location": cells.names, "cluster": labels})
-    return describe(domains, Patterns(rows, cells.names, values, cells), [collect(source, carried)])
+    return describe(
+        domains, Patterns.from_rows(rows, cells.names, values, cells), [collect(source, carried)]
+    )
 
 
 def test_scores_and_tests_are_those_of_scipy():
@@ -96,7 +98,7 @@ def test_no_position_is_claimed_where_there_is_none():
 def test_a_map_that_was_not_fitted_has_no_names():
     rows = pd.DataFrame({"image": ["a"], "gene": "g", "symbol": "g"})
     rows = rows.assign(scene="", channel="", condition="")
-    patterns = Patterns(rows, CELLS.names, X[None])
+    patterns = Patterns.from_rows(rows, CELLS.names, X[None])
     for layout in (None, CELLS):
         found = em.fit_domains(replace(patterns, layout=layout), 3)
         assert found.names.empty

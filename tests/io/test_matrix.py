@@ -29,6 +29,6 @@ ROWS = pd.DataFrame(
 def test_the_background_is_the_controls_genes(tmp_path, rows, control, expected):
     files = {key: tmp_path / name for key, name in PATTERN_FILES.items()}
     files["gene_matrix"] = tmp_path / "genes.tsv.gz"
-    write_patterns(Patterns(rows, ["t0", "t1"], np.ones((len(rows), 2))), files)
+    write_patterns(Patterns.from_rows(rows, ["t0", "t1"], np.ones((len(rows), 2))), files)
     assert read_symbols(files["gene_matrix"], files["symbols"], control) == expected
     assert read_matrix(files["matrix"]).of_control(control).symbols == expected

@@ -81,7 +81,9 @@ def test_one_guide_settles_a_whole_group(guide):
         stains[1] = embryo(1, GRADIENT, 1, flip="AP")
     rows = pd.DataFrame({"gene": ["id"], "symbol": ["g"]})
     cells = given_cells(list(map(str, range(X.size))), np.column_stack([X.ravel(), Y.ravel()]))
-    known = reference_sketches(Patterns(rows, cells.names, GRADIENT.reshape(1, -1)), cells)
+    known = reference_sketches(
+        Patterns.from_rows(rows, cells.names, GRADIENT.reshape(1, -1)), cells
+    )
     calls = oriented(
         stains,
         markers={"g": "anterior"} if guide == "marker" else {},

@@ -140,7 +140,9 @@ def test_an_embryo_unsure_of_dorsal_is_in_the_ap_profiles_alone(tmp_path):
 def from_locations(positions, values):
     names = [f"l{n}" for n in range(len(values))]
     rows = pd.DataFrame({"gene": ["g"]})
-    return traces_of(Patterns(rows, names, values[None], given_cells(names, positions))).profiles
+    return traces_of(
+        Patterns.from_rows(rows, names, values[None], given_cells(names, positions))
+    ).profiles
 
 
 @pytest.mark.parametrize("unit", [0.01, 1, 5])
@@ -163,7 +165,7 @@ def test_the_profile_of_a_gradient_is_its_position(axis, coordinate):
 
 def test_a_screens_tables_are_means_over_coarse_steps():
     rows, line = pd.DataFrame({"gene": ["g"]}), Profile(percents(200), percents(200)[None])
-    coarse = coarsened(Traces(rows, {"AP": line, "DV": line})).profiles
+    coarse = coarsened(Traces.from_rows(rows, {"AP": line, "DV": line})).profiles
     for axis, count in (("AP", 50), ("DV", 20)):
         assert coarse[axis].percent == pytest.approx(percents(count))
         assert coarse[axis].values[0] == pytest.approx(percents(count))

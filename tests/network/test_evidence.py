@@ -88,7 +88,9 @@ def test_dependent_samples_keep_their_distribution(overlap):
 @pytest.mark.parametrize("values", [np.zeros((3, 5)), np.tile([1.0, 2, 3, 4, 9], (3, 1))])
 def test_zero_or_identical_rows_give_no_kernel_and_the_reason(values):
     rows = pd.DataFrame({"gene": list("abc"), "symbol": list("abc")})
-    kernel, dropped = build_kernel(Patterns(rows, list("vwxyz"), values), "above_tissue", ["mean"])
+    kernel, dropped = build_kernel(
+        Patterns.from_rows(rows, list("vwxyz"), values), "above_tissue", ["mean"]
+    )
     assert not kernel.genes
     assert "fewer than 3 locations" in kernel.reason
     assert list(dropped["name"]) == list("vwxyzabc")

@@ -26,7 +26,7 @@ def fit(values, **settings):
     genes, names = [f"g{n:03}" for n in range(len(values))], list(map(str, range(LOCATIONS)))
     centres = (np.column_stack(np.divmod(np.arange(LOCATIONS), 10)) + 0.5) / (40, 10)
     rows = pd.DataFrame({"gene": genes, "symbol": genes})
-    patterns = Patterns(rows, names, values, given_cells(names, centres))
+    patterns = Patterns.from_rows(rows, names, values, given_cells(names, centres))
     return fit_network(patterns, **{"features": "raw", "resamples": 0} | settings)
 
 

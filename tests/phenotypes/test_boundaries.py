@@ -34,7 +34,7 @@ def test_known_boundaries_come_back():
 
 def test_a_domain_at_a_tip_has_no_edge_there_and_is_no_gradient():
     traces = study(domain(np.array([-99.0, 70]), np.array([40.0, 199]), 2), [])
-    dv = replace(traces, rows=traces.rows.assign(gene=["a", "b"], height_um=200.0))
+    dv = traces.with_rows(traces.rows.assign(gene=["a", "b"], height_um=200.0))
     found = measure(replace(dv, profiles={"DV": traces.profiles["AP"]})).boundaries
     expected = [[np.nan, 80, np.nan, np.nan], [140, np.nan, np.nan, np.nan]]
     np.testing.assert_allclose(

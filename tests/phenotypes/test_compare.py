@@ -22,7 +22,7 @@ def patterns(groups):
     )
     rows = rows.assign(image=rows.index.astype(str), symbol=rows["gene"], scene="", channel="")
     values = np.vstack(list(groups.values()))
-    return Patterns(rows, CELLS.names[: values.shape[1]], values)
+    return Patterns.from_rows(rows, CELLS.names[: values.shape[1]], values)
 
 
 def test_a_lost_stripe_differs_and_added_background_does_not_in_synthetic_images(tmp_path):

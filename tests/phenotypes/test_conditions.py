@@ -97,17 +97,17 @@ def test_a_level_is_a_finding_only_within_batches(batches, is_finding):
 
 def test_levels_are_not_compared_between_dyes():
     patterns = study([Group(6)], [Group(6, gain=0.5)])
-    row = first(replace(patterns, listing=patterns.rows.assign(dye=patterns.rows["condition"])))
+    row = first(patterns.with_rows(patterns.rows.assign(dye=patterns.rows["condition"])))
     assert row["tested"]
     assert np.isnan(row["level_ratio"])
 
 
 def test_a_reference_channel_takes_out_the_slides_gain():
     patterns = study([Group(6, gain_spread=0)], [Group(6, gain=0.5, gain_spread=0)], genes=2)
-    rows = patterns.rows.assign(
+    rows = patterns.rows.drop(columns="embryo_id").assign(
         image=[str(n) for n in range(12)] * 2, channel=patterns.rows["gene"]
     )
-    patterns = replace(patterns, rows=rows, traces=replace(patterns.traces, rows=rows))
+    patterns = patterns.with_rows(rows, traces=patterns.traces.with_rows(rows))
     assert first(patterns, reference_gene="g001")["level_ratio"] == pytest.approx(1, abs=0.1)
     unmet = first(patterns, reference_gene="DAPI")
     assert (unmet["level_ratio"], unmet["level_relative"]) == (pytest.approx(0.5, abs=0.1), False)
@@ -119,7 +119,7 @@ def test_embryos_that_are_sure_of_anterior_alone_count():
     patterns.traces.maps[8:] = np.nan
     rows = patterns.rows.assign(unsure_of=[""] * 8 + ["DV"] * 8)
     patterns = replace(
-        patterns.where(rows.index < 8), traces=replace(patterns.traces, rows=rows), listing=rows
+        patterns.where(rows.index < 8), traces=patterns.traces.with_rows(rows), left_out=rows[8:]
     )
     found = em.compare_conditions(patterns)
     row = found.summary.iloc[0]

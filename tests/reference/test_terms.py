@@ -29,7 +29,9 @@ def study(organs, seed=0):
     names = [f"g{n:03}" for n in range(len(organs))]
     rows = pd.DataFrame({"image": names, "gene": names, "symbol": names, "condition": ""})
     noise = np.random.default_rng(seed).random((len(organs), len(X)))
-    return Patterns(rows, CELLS.names, np.array([ORGANS[o] for o in organs]) + noise / 3, CELLS)
+    return Patterns.from_rows(
+        rows, CELLS.names, np.array([ORGANS[o] for o in organs]) + noise / 3, CELLS
+    )
 
 
 @pytest.fixture(scope="module")

@@ -130,7 +130,9 @@ def shuffled_domains(patterns: Patterns, k: int, **fitting: Any) -> pd.DataFrame
     rows, columns = (rng.permutation(size) for size in patterns.values.shape)
     names, polygons = [cells.names[i] for i in columns], [cells.polygons[i] for i in columns]
     moved = replace(cells, names=names, centres=cells.centres[columns], polygons=polygons)
-    shuffled = Patterns(patterns.rows.iloc[rows], names, patterns.values[np.ix_(rows, columns)])
+    shuffled = Patterns.from_rows(
+        patterns.rows.iloc[rows], names, patterns.values[np.ix_(rows, columns)]
+    )
     return _tables(shuffled, moved, k, Fitting(**fitting), splits=0)["domains"]
 
 

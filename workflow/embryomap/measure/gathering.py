@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from embryomap.embryos import with_embryo_ids
 from embryomap.errors import InputError
 from embryomap.imaging.kinds import FLUORESCENT
 from embryomap.imaging.picture import EIGHT_BITS
 from embryomap.io.results.images import AP_PROFILES, EVERYTHING
+from embryomap.io.sheets.samples import SHEET_KEY
 from embryomap.measure.profiles import gather_traces
-from embryomap.patterns import ROW_COLUMNS, ROW_KEY, Patterns
+from embryomap.patterns import ROW_COLUMNS, Patterns
 
 
 def refuse_confounded_dyes(rows: pd.DataFrame, dataset: str) -> None:
@@ -48,16 +50,17 @@ def gather(
 
     With a `band`, also the traces of those that it accepts for profiles.
     """
+    samples = with_embryo_ids(samples)
     batches = [batch for batch in batches if len(batch["image"])]
     if not batches:
         traces = gather_traces(samples[:0], {}, band) if band else None
         values = np.zeros((0, len(locations)), np.float32)
-        return Patterns(samples[:0], locations, values, traces=traces)
+        return Patterns.from_rows(samples[:0], locations, values, traces=traces)
     columns = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
     measured = pd.DataFrame({name: column for name, column in columns.items() if column.ndim == 1})
     accepted = review[review["used_for"].isin([EVERYTHING, AP_PROFILES])]
-    rows = samples.merge(measured.reset_index(names="row"), on=ROW_KEY).merge(
-        accepted[[*ROW_KEY, "unsure_of", "used_for"]], on=ROW_KEY
+    rows = samples.merge(measured.reset_index(names="row"), on=SHEET_KEY).merge(
+        accepted[[*SHEET_KEY, "unsure_of", "used_for"]], on=SHEET_KEY
     )
     refuse_confounded_dyes(rows, dataset)
     _refuse_mixed_measures(rows, dataset)
@@ -65,7 +68,9 @@ def gather(
     arrays = {name: column[rows["row"]] for name, column in columns.items() if column.ndim > 1}
     traces = gather_traces(rows, arrays, band) if band else None
     described = rows[[*ROW_COLUMNS, "symbol", "unsure_of"]]
-    patterns = Patterns(described, locations, arrays["values"].astype(np.float32), traces=traces)
+    patterns = Patterns.from_rows(
+        described, locations, arrays["values"].astype(np.float32), traces=traces
+    )
     return patterns.where(rows["used_for"] == EVERYTHING)
 
 

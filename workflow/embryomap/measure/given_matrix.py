@@ -5,14 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from embryomap.embryos import with_embryo_ids
 from embryomap.errors import InputError
 from embryomap.io.annotations.gene_ids import read_gene_ids
+from embryomap.io.results.images import with_listing
 from embryomap.io.results.matrix import as_stored
 from embryomap.io.sheets.labels import parse_stage, parse_view
 from embryomap.io.sheets.matrix import GivenMatrix, read_given_matrix
-from embryomap.io.sheets.samples import EXTRA_PREFIX
+from embryomap.io.sheets.samples import SHEET_KEY
+from embryomap.measure.listing import list_images
 from embryomap.mesh.cells import given_cells
-from embryomap.patterns import LISTED, ROW_COLUMNS, ROW_KEY, Patterns
+from embryomap.patterns import ROW_COLUMNS, Patterns
 from embryomap.study.selection import control_condition, with_resolved_genes
 
 
@@ -41,17 +44,11 @@ def read_matrix(
         if samples[column].nunique() != 1:
             raise InputError(f"{values}: choose one {column} of {present}.")
         listed = listed[listed[column] == samples[column].iloc[0]]
-    samples = samples.sort_values(ROW_KEY, ignore_index=True)
+    samples = samples.sort_values(SHEET_KEY, ignore_index=True)
     control = control_condition(samples, control) if control else None
     patterns = take_rows(samples, given, control, samples["stage"].iloc[0])
-    return replace(patterns, listing=_listing(listed), view=samples["view"].iloc[0])
-
-
-def _listing(samples: pd.DataFrame) -> pd.DataFrame:
-    status = ["rejected" if reason else "ok" for reason in samples["exclude"]]
-    batch = samples.get(f"{EXTRA_PREFIX}batch", "")
-    listed = samples.assign(status=status, reason=samples["exclude"], batch=batch)
-    return listed.assign(dye="", suggested_stage="")[LISTED]
+    listing = list_images(listed.assign(dataset=""), []).drop(columns="dataset")
+    return replace(with_listing(patterns, listing), view=samples["view"].iloc[0])
 
 
 def take_rows(
@@ -59,7 +56,7 @@ def take_rows(
 ) -> Patterns:
     """One dataset's rows."""
     numbered = given.samples.assign(row=range(len(given.samples)))
-    chosen = samples[ROW_KEY].merge(numbered[numbered["exclude"] == ""], "left", ROW_KEY)["row"]
-    rows = samples[[*ROW_COLUMNS, "symbol"]].assign(unsure_of="")
+    chosen = samples[SHEET_KEY].merge(numbered[numbered["exclude"] == ""], "left", SHEET_KEY)["row"]
+    rows = with_embryo_ids(samples)[[*ROW_COLUMNS, "symbol"]].assign(unsure_of="")
     cells = as_stored(given_cells(given.locations, given.positions))
-    return Patterns(rows, given.locations, given.values[chosen], cells, control, stage)
+    return Patterns.from_rows(rows, given.locations, given.values[chosen], cells, control, stage)

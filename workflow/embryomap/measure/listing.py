@@ -7,17 +7,19 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from embryomap.embryos import count_rows, with_embryo_ids
 from embryomap.errors import InputError
 from embryomap.io.results.images import (
     AP_PROFILES,
     CONTRADICTED,
     EVERYTHING,
     FAR_FROM_STAGE,
-    REVIEW_COLUMNS,
+    OUR_COLUMNS,
     UNSURE,
+    with_counterstains_marked,
 )
-from embryomap.io.sheets.samples import EXTRA_PREFIX
-from embryomap.patterns import ROW_KEY, without_unused
+from embryomap.io.sheets.samples import EXTRA_PREFIX, SHEET_KEY
+from embryomap.patterns import without_unused
 
 LEAST_GAP, ALPHA = 0.75, 0.01
 """A difference counts from this many stages between the means, if a rank test finds it too."""
@@ -27,8 +29,8 @@ def age_differences(images: pd.DataFrame, control: str | None) -> dict[str, str]
     """A clause for each condition that differs. `images` has one dataset's rows of images.tsv."""
     if not control or not {"suggested_stage", "condition"} <= set(images):
         return {}
-    embryos = images[images["status"] == "ok"].sort_values("gene", kind="stable")
-    embryos = embryos.drop_duplicates([name for name in ("image", "scene") if name in images])
+    embryos = with_embryo_ids(images)[images["status"] == "ok"].sort_values("gene", kind="stable")
+    embryos = embryos.drop_duplicates("embryo_id")
     ages = pd.to_numeric(embryos["suggested_stage"], errors="coerce").astype(float)
     embryos = embryos.assign(age=ages).dropna(subset="age")
     usual = embryos[embryos["condition"] == control]
@@ -65,19 +67,21 @@ LEADING = [
     "scene",
     "channel",
     "condition",
+    "embryo_id",
     "dataset",
     "status",
     "reason",
 ]
-FROM_SAMPLES = [*LEADING[:7], "stage", "view", "exclude"]
+FROM_SAMPLES = [*LEADING[:8], "stage", "view", "exclude"]
 
 
 def list_images(samples: pd.DataFrame, reviews: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The rows of a user's matrix have no reviews, and are all accepted."""
+    samples = with_embryo_ids(samples)
     table = samples[FROM_SAMPLES].assign(status="ok", reason="")
     if reviews:
         reviewed = pd.concat(reviews).assign(exclude="")
-        table = samples[FROM_SAMPLES].merge(reviewed, "left", [*ROW_KEY, "exclude"])
+        table = samples[FROM_SAMPLES].merge(reviewed, "left", [*SHEET_KEY, "exclude"])
     excluded = table["exclude"] != ""
     table.loc[excluded, "status"] = "rejected"
     table.loc[excluded, "reason"] = table["exclude"]
@@ -89,11 +93,10 @@ def list_images(samples: pd.DataFrame, reviews: Sequence[pd.DataFrame]) -> pd.Da
         table["corrected"] = samples["corrected"]
         is_turned = table["corrected"].str.contains("flip")
         table.loc[is_turned & (table["oriented_by"] == "sheet"), "oriented_by"] = "correction"
-    taken = {*LEADING, *REVIEW_COLUMNS, "corrected"}
     for column in samples.columns[samples.columns.str.startswith(EXTRA_PREFIX)]:
         name = column.removeprefix(EXTRA_PREFIX)
-        table[f"sheet_{name}" if name in taken else name] = samples[column]
-    return table
+        table[f"sheet_{name}" if name in OUR_COLUMNS else name] = samples[column]
+    return with_counterstains_marked(table)
 
 
 def _nothing_usable(table: pd.DataFrame) -> str:
@@ -106,8 +109,7 @@ def _nothing_usable(table: pd.DataFrame) -> str:
 
 
 def image_summary(images: pd.DataFrame, control: str | None = None) -> str:
-    used = images["status"] == "ok"
-    text = f"{used.sum():,} images were used and {(~used).sum():,} rejected."
+    text = str(count_rows(images))
     if "orientation" not in images:
         return text
     if corrected := sum(map(bool, images.get("corrected", ()))):

@@ -95,7 +95,7 @@ def traces_of(patterns: Patterns, banding: Banding | None = None) -> Traces:
         percent, weights = band_weights(patterns.cells, axis, PLACES, banding.width / 100)
         if len(percent):
             profiles[axis] = Profile(percent, (patterns.values @ weights.T).astype(np.float32))
-    return Traces(patterns.rows.assign(length_um=np.nan, height_um=np.nan), profiles)
+    return Traces.from_rows(patterns.rows.assign(length_um=np.nan, height_um=np.nan), profiles)
 
 
 def gather_traces(rows: pd.DataFrame, arrays: Mapping[str, Any], band: str) -> Traces:
@@ -103,7 +103,7 @@ def gather_traces(rows: pd.DataFrame, arrays: Mapping[str, Any], band: str) -> T
     described = rows.reindex(columns=[*ROW_COLUMNS, "symbol", "unsure_of"])
     described = described.join(rows.reindex(columns=["length_um", "height_um"]).round(1))
     if rows.empty:
-        return Traces(described, {})
+        return Traces.from_rows(described, {})
     band, has_dorsal = _chosen(band, rows), (rows["used_for"] == EVERYTHING).to_numpy()
 
     def sided(values: Floats) -> Floats:
@@ -118,14 +118,14 @@ def gather_traces(rows: pd.DataFrame, arrays: Mapping[str, Any], band: str) -> T
         along = sides.get(band, arrays[MIDLINE])
     profiles = _profiles({"AP": along, "DV": sided(arrays["DV"])})
     maps = sided(arrays["map"]) if "map" in arrays else None
-    return Traces(described, profiles, maps, band, _profiles(sides))
+    return Traces.from_rows(described, profiles, maps, band, _profiles(sides))
 
 
 def _chosen(band: str, rows: pd.DataFrame) -> str:
     """One band for all embryos, or conditions might differ by where they were read."""
     if band != AUTO:
         return band
-    return CORTEX if rows.groupby(["image", "scene"])["is_section"].any().mean() > 0.5 else MIDLINE
+    return CORTEX if rows.groupby("embryo_id")["is_section"].any().mean() > 0.5 else MIDLINE
 
 
 def _profiles(values: Mapping[str, Floats]) -> dict[str, Profile]:

@@ -15,12 +15,12 @@ from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.quality import second_corner
 from embryomap.io.results.images import REVIEW_COLUMNS
 from embryomap.io.sheets.labels import embryo_name
+from embryomap.io.sheets.samples import SHEET_KEY
 from embryomap.measure.orienting import Guides, Orientation, orient_embryos
 from embryomap.measure.sources import Key, Row
 from embryomap.measure.staging import stage_remark, suggestion_for
 from embryomap.measure.stains import Stain, channel_label, join_rows
 from embryomap.mesh.warp import SMOOTHING_STEPS, ElasticMesh
-from embryomap.patterns import ROW_KEY
 
 FEWEST_PEERS = 3
 ODD_SHARE = 0.1
@@ -133,8 +133,8 @@ def review(
             verdict = _rejected(objected[row.key].reason, found.embryo.kind.name)
         else:
             verdict = _verdict(found, orientations[row.embryo], objected.get(row.key), meshes)
-        verdicts.append(dict(zip(ROW_KEY, row.key, strict=True)) | verdict)
-    return pd.DataFrame(verdicts, columns=[*ROW_KEY, *REVIEW_COLUMNS])
+        verdicts.append(dict(zip(SHEET_KEY, row.key, strict=True)) | verdict)
+    return pd.DataFrame(verdicts, columns=[*SHEET_KEY, *REVIEW_COLUMNS])
 
 
 def accepted_embryos(

@@ -18,7 +18,7 @@ from embryomap.imaging.picture import Picture
 from embryomap.io.microscopes.images import LONGEST_SIDE, OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import Raster, StackSettings, to_picture
 from embryomap.io.sheets.labels import embryo_name
-from embryomap.patterns import ROW_KEY
+from embryomap.io.sheets.samples import SHEET_KEY
 
 Reader = Callable[[str, StackSettings | None, int, str], Picture]
 """Takes what `read_picture` takes: the path, the settings, the longest side and the scene."""
@@ -108,7 +108,7 @@ def rows_of(columns: Columns) -> list[Row]:
 
 
 def keys_of(table: pd.DataFrame) -> list[Key]:
-    return list(table[ROW_KEY].itertuples(index=False, name=None))
+    return list(table[SHEET_KEY].itertuples(index=False, name=None))
 
 
 def by_embryo(rows: Iterable[Row]) -> dict[str, Row]:

@@ -110,7 +110,7 @@ def find_boundaries(
     embryos = list(map(embryo_name, rows["image"], rows["scene"]))
     rows = rows.assign(embryo=embryos, batch=[batch_of.get(name, "") for name in embryos])
     reference = control or "".join(conditions)
-    found, measured = _measure(replace(traces, rows=rows), reference, windows)
+    found, measured = _measure(traces.with_rows(rows), reference, windows)
     counts = stripe_table(found, measured, reference, windows)
     in_um = {f"{name}_um": found[name] * found["extent"] / 100 for name in MEASURES}
     table = found[[*NAMES, "axis", "stripe", *MEASURES]].assign(**in_um).round(3)

@@ -19,7 +19,7 @@ from embryomap.phenotypes.traits import Stains, seen
 
 def listing_of(patterns: Patterns) -> pd.DataFrame:
     """Accepted rows last."""
-    listing = patterns.rows if patterns.listing is None else patterns.listing
+    listing = patterns.listing
     listing = listing.reindex(columns=LISTED).astype(object)
     return listing.where(listing.notna(), "").sort_values("status", ascending=False, kind="stable")
 
@@ -80,7 +80,9 @@ def embryos_by_gene(
     """Channels that show one gene in one embryo are averaged."""
     traces, key = traces_of(patterns), [*ROW_KEY, "gene"]
     numbered = patterns.rows[key].assign(row=range(len(patterns.rows)))
-    rows = traces.rows.reindex(columns=[*key, "symbol", "condition", "unsure_of"]).fillna("")
+    rows = traces.rows.reindex(columns=[*key, "scene", "symbol", "condition", "unsure_of"]).fillna(
+        ""
+    )
     rows = rows.astype(object).merge(numbered, "left", key)
     listed = listing_of(patterns)[[*key, "batch", "dye"]].drop_duplicates(key, keep="last")
     rows = rows.merge(listed, "left", key).fillna({"batch": "", "dye": ""})

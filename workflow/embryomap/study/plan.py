@@ -32,9 +32,8 @@ from embryomap.io.sheets.corrections import (
 )
 from embryomap.io.sheets.labels import bdgp_stage, parse_stage
 from embryomap.io.sheets.matrix import GivenMatrix, read_given_matrix
-from embryomap.io.sheets.samples import read_sheet
+from embryomap.io.sheets.samples import SHEET_KEY, read_sheet
 from embryomap.limits import MOST_NETWORK_GENES
-from embryomap.patterns import ROW_KEY
 from embryomap.study.config import SOURCES, Config
 from embryomap.study.selection import (
     Suggester,
@@ -191,7 +190,7 @@ def plan_study(config: Config, suggest: Suggester | None = None) -> Study:
     if matrix is None:
         samples = with_corrections(samples, corrections.own)
     samples = select_rows(samples, config["select"], ids)
-    samples = samples.sort_values([*ROW_KEY, "exclude", "given"]).astype(object)
+    samples = samples.sort_values([*SHEET_KEY, "exclude", "given"]).astype(object)
     labels = list(zip(samples["stage"], samples["view"], strict=True))
     names = dataset_names(sorted(set(labels)))
     samples["dataset"] = [names[pair] for pair in labels]

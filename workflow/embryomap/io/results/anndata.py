@@ -1,4 +1,4 @@
-"""A matrix as AnnData, for scanpy and squidpy."""
+"""Patterns as AnnData, for scanpy and squidpy."""
 
 from collections.abc import Mapping
 
@@ -6,8 +6,9 @@ import anndata
 import numpy as np
 import pandas as pd
 
+from embryomap.embryos import EMBRYO_ID
 from embryomap.mesh.cells import Cells
-from embryomap.patterns import ROW_KEY, Patterns, without_unused
+from embryomap.patterns import Patterns, without_unused
 
 
 def to_anndata(
@@ -18,21 +19,25 @@ def to_anndata(
     domains: Mapping[str, pd.DataFrame] | None = None,
     modules: pd.DataFrame | None = None,
 ) -> anndata.AnnData:
-    """Locations are the observations, like the spots of a spatial assay; genes are the variables.
+    """Return AnnData whose observations are the locations, like the spots of a spatial assay.
 
+    The variables are the mean of each gene and condition or, `by_image`, the single stains with
+    all of `patterns.rows`. Either way, `uns["embryos"]` is the table of embryos.
     `obsm["spatial"]` is in percent of egg length on both axes, so that distances are true.
-    Each table of `domains` gives a column of `obs`, and `modules` one of `var`.
+    Each table of `domains` gives a column of `obs`, and `modules` gives one of `var`.
     """
-    rows, values = (patterns.rows, patterns.values) if by_image else patterns.means_by_condition()
-    rows = without_unused(rows)
-    keys = [name for name in (ROW_KEY if by_image else ("symbol", "condition")) if name in rows]
-    names = [":".join(filter(None, parts)) for parts in rows[keys].to_numpy()]
+    if by_image:
+        rows, values = patterns.rows, patterns.values
+        naming = [EMBRYO_ID, "channel"]
+    else:
+        rows, values = patterns.means_by_condition()
+        naming = ["symbol", "condition"]
+    names = [":".join(filter(None, parts)) for parts in rows[naming].to_numpy()]
     data = anndata.AnnData(
         np.ascontiguousarray(values.T, np.float32),
         obs=pd.DataFrame(index=pd.Index(patterns.locations, dtype=object)),
-        var=rows.astype({name: "category" for name in rows if name != "n_images"}).set_axis(
-            pd.Index(names, dtype=object)
-        ),
+        var=_storable(rows).set_axis(pd.Index(names, dtype=object)),
+        uns={"embryos": _storable(patterns.embryos)},
     )
     data.var_names_make_unique()
     for name, table in (domains or {}).items():
@@ -45,8 +50,16 @@ def to_anndata(
     return data
 
 
+def _storable(table: pd.DataFrame) -> pd.DataFrame:
+    """Make categories of text, and take out of the headers the slash that HDF5 reads as a path."""
+    table = without_unused(table)
+    text = table.select_dtypes(exclude=["number", "bool"]).columns
+    table = table.astype(dict.fromkeys(text, "category"))
+    return table.rename(columns=lambda name: name.replace("/", "_"))
+
+
 def _clusters(table: pd.DataFrame, names: list[str]) -> pd.Categorical:
-    """As text, which is how scanpy has its own clusters."""
+    """Return the `cluster` of each name as text, which is how scanpy has its own clusters."""
     numbers = [str(number) for number in sorted(set(table["cluster"]))]
     return pd.Categorical(
         table["cluster"].astype(str).reindex(names), pd.Index(numbers, dtype=object)

@@ -20,8 +20,15 @@ import pandas as pd
 
 from embryomap import __version__
 from embryomap.checksums import file_checksum
+from embryomap.embryos import embryo_table
 from embryomap.errors import InputError
-from embryomap.io.results.images import GENE_NAMES, IMAGES, dataset_listing
+from embryomap.io.results.images import (
+    GENE_NAMES,
+    IMAGES,
+    dataset_listing,
+    read_images,
+    with_listing,
+)
 from embryomap.io.results.matrix import PATTERN_FILES, TRACES, read_patterns
 from embryomap.io.results.result import Result, ResultTable
 from embryomap.io.results.tables import read_table, write_table
@@ -107,11 +114,16 @@ class Run:
         if f"{folder}/{TRACES}" in self.files:
             files["traces"] = str(self.path(f"{folder}/{TRACES}"))
         listing = dataset_listing(self.images, posixpath.dirname(folder))
-        return replace(read_patterns(files, self.control, stage), listing=listing, view=view)
+        return replace(with_listing(read_patterns(files, self.control, stage), listing), view=view)
 
     @cached_property
     def images(self) -> pd.DataFrame:
-        return IMAGES.read(self.path(IMAGES.name))
+        return read_images(self.path(IMAGES.name))
+
+    @cached_property
+    def embryos(self) -> pd.DataFrame:
+        """A row for each embryo, used or not, indexed by `embryo_id`: the table of embryos.tsv."""
+        return embryo_table(self.images)
 
     @cached_property
     def gene_names(self) -> pd.DataFrame:

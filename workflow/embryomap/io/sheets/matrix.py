@@ -22,7 +22,7 @@ from embryomap.io.sheets.samples import (
 from embryomap.io.sheets.tables import NUMBER, Table, read_numbers, read_user_table
 from embryomap.limits import MOST_LOCATIONS
 
-NOTES = {"batch", "flip", "mask", "replicate", "n_images", "symbol", "id"}
+NOTES = {"batch", "flip", "mask", "replicate", "n_images", "symbol", "id", "embryo_id"}
 """Columns that are never locations, even if they hold numbers."""
 WHOLE = re.compile(r"\d+([.,]0)?")
 

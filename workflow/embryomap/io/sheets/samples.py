@@ -32,6 +32,7 @@ REQUIRED = ("image", "gene")
 DESCRIPTIVE = ("stage", "view", "scene", "channel", "condition", "exclude")
 COLUMNS = (*REQUIRED, *DESCRIPTIVE, *STATEMENTS, "flip", "mask", "path", "mask_path", "line")
 """What every source of samples provides, as text. A sheet's other columns follow them."""
+SHEET_KEY = ["image", "scene", "channel"]
 CARRIED = ("batch",)
 """Found under their variants like ours, and then passed on with the user's own columns."""
 NO_REASONS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "ok", "keep", "include", "included")
