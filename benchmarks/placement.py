@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 import embryomap as em
 from benchmarks.common import wu2016
-from embryomap.reference.matching import Finder
+from embryomap.reference.matching import Matcher
 
 DRAWS, TRIED = 5, 100
 
@@ -25,9 +25,9 @@ def run(data: Path) -> Iterator[str]:
         rest = np.setdiff1d(np.arange(len(gene)), held)
         means = pd.DataFrame(values[rest]).groupby(gene[rest]).mean().to_numpy()
         to_images = pd.DataFrame(np.asarray(np.corrcoef(values))[np.ix_(rest, held)])
-        finder = Finder.of(values[rest], gene[rest], cells, seed=0)
+        matcher = Matcher.of(values[rest], gene[rest], cells, seed=0)
         scores = {
-            "ours": finder.likeness(values[held]),
+            "ours": matcher.likeness(values[held]),
             "correlation with a gene's mean": np.corrcoef(values[held], means)[
                 : len(held), len(held) :
             ],
@@ -47,5 +47,5 @@ def run(data: Path) -> Iterator[str]:
     patches = np.einsum("ijk,ik->ij", blurs, rng.normal(size=(TRIED, len(distances))))
     patches = np.maximum(patches - np.median(patches, axis=1, keepdims=True), 0)
     for name, queries in (("held-out images", values[held[:TRIED]]), ("random patches", patches)):
-        matched = [finder.likeness(q).max() > finder.chance(q) for q in queries[:, None]]
+        matched = [matcher.likeness(q).max() > matcher.chance(q) for q in queries[:, None]]
         yield f"{sum(matched)} of {TRIED} {name} have a match"

@@ -9,12 +9,11 @@ from sklearn.metrics import roc_auc_score
 from embryomap.annotations import collect
 from embryomap.mesh.cells import given_cells
 from embryomap.patterns import Patterns
-from embryomap.reference.matching import Finder
+from embryomap.reference.matching import Matcher, is_unstained
 from embryomap.reference.predicting import (
     MISSING,
     UNSUPPORTED,
     borrow_terms,
-    is_unstained,
     learn_terms,
     write_predictor,
 )
@@ -90,11 +89,11 @@ def test_calibration_finds_the_true_line_and_auc_is_the_usual_one():
 
 
 def test_a_like_pattern_matches_and_noise_does_not():
-    finder = Finder.of(study(list(ORGANS) * 10).values, np.arange(30), CELLS, seed=0)
+    matcher = Matcher.of(study(list(ORGANS) * 10).values, np.arange(30), CELLS, seed=0)
     head = study(["head"], seed=3).values
-    assert set(np.flatnonzero(finder.likeness(head)[0] > finder.chance(head)) % 3) == {0}
+    assert set(np.flatnonzero(matcher.likeness(head)[0] > matcher.chance(head)) % 3) == {0}
     noise = np.random.default_rng(4).random((20, 1, len(X)))
-    assert sum(finder.likeness(each).max() > finder.chance(each) for each in noise) <= 1
+    assert sum(matcher.likeness(each).max() > matcher.chance(each) for each in noise) <= 1
 
 
 def test_faint_dye_is_no_stain_and_faint_fluorescence_may_be():

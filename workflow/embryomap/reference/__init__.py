@@ -1,1 +1,1 @@
-"""Patterns seen against a finished run."""
+"""Compare patterns with a finished run: search it, place genes in it, and predict their terms."""

@@ -1,10 +1,8 @@
-"""Set patterns against a collection, allowing for where they lie and for chance.
+"""The mathematics of comparing a pattern with a collection of genes.
 
-How like a collection's best gene a pattern would be, were it unrelated to them all.
-
-How alike a pattern is to each gene of a collection.
-
-Carry patterns over to a reference's locations, and express them in its domains.
+A pattern is a row of non-negative values, one for each location. `Matcher` says how alike a pattern
+is to each gene, and how alike it could be by chance. `carry_over` first brings a pattern to the
+collection's locations, and `domain_weights` writes it as a mixture of the collection's domains.
 """
 
 from dataclasses import dataclass, replace
@@ -13,178 +11,215 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from embryomap.arrays import Floats, Integers
+from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.errors import InputError
+from embryomap.imaging.dyes import FAINTEST
 from embryomap.kmeans import unit_rows
 from embryomap.mesh.cells import Cells
 
-DECOYS, ROUNDS = 50, 15
-DEVIATIONS = 3.14
-"""One maximum in a hundred lies this many standard deviations above their mean (Gumbel's law).
-The level is strict because decoys mimic a pattern only roughly."""
+# The shifts along the egg that are tried, in egg lengths. Age and mounting move a pattern by this
+# much, which is enough to take a pair-rule stripe off itself. The largest shift is under half of
+# the period of such stripes, so a stripe cannot be matched to its neighbour.
+AP_SHIFTS = (0, -0.015, 0.015, -0.03, 0.03)
+WHITENING_POWER = 0.25  # 0 would give plain correlation, and 0.5 would weigh all components alike.
+
+DECOY_COUNT = 50
+DECOY_ITERATIONS = 15
+# Under Gumbel's law, one maximum in a hundred lies this many standard deviations above the mean.
+# The level is strict because decoys mimic a pattern only roughly.
+CHANCE_DEVIATIONS = 3.14
+
+INTERPOLATION_NEIGHBOURS = 3
+PEAK_PERCENTILE = 99.5  # Stained pole cells are large enough to reach it, and dust is not.
 
 
 @dataclass(frozen=True)
-class Decoys:
-    """Random patterns with a query's own values, and as much of each scale of detail.
+class Matcher:
+    """Scores patterns against the genes of a collection, allowing for small shifts along the egg.
 
-    A broad patch resembles some gene far more easily than seven stripes do, so no one threshold
-    serves both. Every query gets the same draws, whatever else is searched for.
+    Each of the `shifts` is a (locations, locations) matrix that moves a pattern.
     """
 
-    waves: Floats
-    band_of_wave: Integers
-    draws: Floats
+    collection: "Collection"
+    decoys: "Decoys"
+    shifts: list[sparse.csr_array]
 
     @classmethod
-    def on(cls, cells: Cells, seed: int) -> "Decoys":
-        count = len(cells.names)
-        links = np.zeros((count, count))
-        links[tuple(cells.neighbours.T)] = 1
-        links = np.maximum(links, links.T)
-        waves = np.linalg.eigh(np.diag(links.sum(axis=1)) - links)[1].T
-        # Bands of like wavelength hold 1, 5, 7, 9, ... waves.
-        bands = np.sqrt(np.arange(count) + 3).astype(np.int64) - 1
-        noise = np.random.default_rng(seed).normal(size=(DECOYS, count))
-        return cls(waves.astype(np.float32), bands, noise.astype(np.float32))
+    def of(cls, values: Floats, gene_of_stain: Integers, cells: Cells, seed: int) -> "Matcher":
+        """Prepare the (stains, locations) `values`, which were measured at `cells`."""
+        identity = np.eye(len(cells.names))
+        shifts = []
+        for shift in AP_SHIFTS if cells.placed else (0,):
+            moved = replace(cells, centres=cells.centres + np.array([shift, 0]))
+            shifts.append(sparse.csr_array(carry_over(identity, moved, cells)))
+        return cls(Collection.of(values, gene_of_stain), Decoys.on(cells, seed), shifts)
 
-    def of(self, pattern: Floats, turn: int = 0) -> Floats:
-        """(DECOYS, locations). Each `turn` puts the draws in another order.
+    def likeness(self, patterns: Floats) -> Floats:
+        """Return the (patterns, genes) likeness, with each pair at its best shift."""
+        by_shift = [self.collection.likeness(patterns @ shift) for shift in self.shifts]
+        return np.asarray(np.max(by_shift, axis=0))
 
-        Imposing the values roughens a decoy, so values and scales are imposed in turns (Schreiber
-        and Schmitz's iterated surrogates).
+    def chance(self, poses: Floats) -> float:
+        """Return the likeness to its best gene that one unrelated pattern in a hundred reaches.
+
+        `poses` is (flips, locations): one query, in each orientation that may be right. The query
+        is scored at its best flip, so each decoy gets as many tries.
         """
-        roots = np.sqrt(pattern).astype(np.float32)
-        amplitudes, levels = self._band_norms(self.waves @ roots), np.sort(roots)
-        decoys = np.roll(self.draws, turn, axis=0)
-        for _ in range(ROUNDS):
-            parts = decoys @ self.waves.T
-            fields = (parts * amplitudes / (self._band_norms(parts) + 1e-20)) @ self.waves
-            np.put_along_axis(decoys, fields.argsort(axis=1), levels, axis=1)
-        return decoys**2
-
-    def _band_norms(self, parts: Floats) -> Floats:
-        starts = np.flatnonzero(np.diff(self.band_of_wave, prepend=-1))
-        return np.sqrt(np.add.reduceat(parts**2, starts, axis=-1))[..., self.band_of_wave]
-
-
-def chance_level(best: Floats) -> float:
-    """The likeness that one decoy in a hundred reaches, given each one's best over all genes."""
-    stretched = np.arctanh(best.clip(-0.999, 0.999))
-    return float(np.tanh(stretched.mean() + DEVIATIONS * stretched.std()))
-
-
-WHITENING = 0.25
+        best_by_pose = [
+            self.likeness(self.decoys.of(pose, offset)).max(axis=1)
+            for offset, pose in enumerate(poses)
+        ]
+        # Fisher's transformation removes the bound that correlations have at 1.
+        best = np.arctanh(np.max(best_by_pose, axis=0).clip(-0.999, 0.999))
+        return float(np.tanh(best.mean() + CHANCE_DEVIATIONS * best.std()))
 
 
 @dataclass(frozen=True)
 class Collection:
-    """Correlation, with less weight on the broad features that many genes share.
+    """The stains of a collection, prepared so that a dot product gives a likeness.
 
-    Values enter as square roots, so that a pattern's extent counts as well as its peak.
+    Likeness is a correlation that puts less weight on the broad features which many genes share.
+    Values enter as square roots, so that the extent of a pattern counts as well as its peak.
     """
 
-    directions: Floats
-    damping: Floats
-    images: Floats
-    """In the order of their genes, whose first ones are at `starts`."""
-    starts: Integers
-    means: Floats
+    components: Floats  # The collection's (components, locations) principal components.
+    damping: Floats  # The share of each component that is removed from every pattern.
+    stains: Floats  # (stains, locations), sorted by gene.
+    gene_starts: Integers  # The row of `stains` at which each gene begins.
+    gene_means: Floats  # (genes, locations).
 
     @classmethod
-    def of(cls, values: Floats, gene_of_image: Integers) -> "Collection":
-        shapes = _shapes(values)
-        _, singular, directions = np.linalg.svd(shapes, full_matrices=False)
-        typical = max(np.sum(singular**2) / values.shape[1], 1e-30)
-        damping = 1 - (1 + singular**2 / typical) ** -WHITENING
-        order = np.argsort(gene_of_image, kind="stable")
-        starts = np.flatnonzero(np.diff(gene_of_image[order], prepend=-1))
-        images = _whiten(shapes[order], directions, damping).astype(np.float32)
-        means = unit_rows(np.add.reduceat(images, starts))
-        return cls(directions, damping, images, starts, means)
+    def of(cls, values: Floats, gene_of_stain: Integers) -> "Collection":
+        shapes = _centred_roots(values)
+        _, singular_values, components = np.linalg.svd(shapes, full_matrices=False)
+        mean_variance = max(np.sum(singular_values**2) / values.shape[1], 1e-30)
+        damping = 1 - (1 + singular_values**2 / mean_variance) ** -WHITENING_POWER
+        order = np.argsort(gene_of_stain, kind="stable")
+        gene_starts = np.flatnonzero(np.diff(gene_of_stain[order], prepend=-1))
+        stains = _whiten(shapes[order], components, damping)
+        gene_means = unit_rows(np.add.reduceat(stains, gene_starts))
+        return cls(components, damping, stains, gene_starts, gene_means)
 
     def likeness(self, patterns: Floats) -> Floats:
-        """(patterns, genes), from -1 to 1: half to a gene's mean, and half to its closest image."""
-        queries = _whiten(_shapes(patterns), self.directions, self.damping).astype(np.float32)
-        closest = np.maximum.reduceat(queries @ self.images.T, self.starts, axis=1)
-        return np.asarray(queries @ self.means.T + closest, float) / 2
+        """Return the (patterns, genes) likeness, from -1 to 1.
+
+        It is the average of the likeness to the gene's mean and the likeness to its closest stain.
+        """
+        queries = _whiten(_centred_roots(patterns), self.components, self.damping)
+        to_closest = np.maximum.reduceat(queries @ self.stains.T, self.gene_starts, axis=1)
+        return np.asarray(queries @ self.gene_means.T + to_closest, float) / 2
 
 
-def _shapes(values: Floats) -> Floats:
+def _centred_roots(values: Floats) -> Floats:
+    """Return each row's square roots with mean 0 and length 1. A flat row becomes all zeros."""
     roots = np.sqrt(values)
-    return unit_rows(
-        (roots - roots.mean(axis=1, keepdims=True)) * (np.ptp(roots, axis=1, keepdims=True) > 0)
-    )
+    is_patterned = np.ptp(roots, axis=1, keepdims=True) > 0
+    return unit_rows(np.where(is_patterned, roots - roots.mean(axis=1, keepdims=True), 0))
 
 
-def _whiten(shapes: Floats, directions: Floats, damping: Floats) -> Floats:
-    return unit_rows(shapes - (shapes @ directions.T * damping) @ directions)
+def _whiten(shapes: Floats, components: Floats, damping: Floats) -> Floats:
+    shared = (shapes @ components.T * damping) @ components
+    return unit_rows(shapes - shared).astype(np.float32)
 
 
-NEIGHBOURS = 3
+@dataclass(frozen=True)
+class Decoys:
+    """Makes random patterns that have a query's own values, and as much detail at each scale.
+
+    A broad patch resembles some gene far more easily than seven stripes do, so no single threshold
+    serves both. Every query starts from the same noise, so its result does not depend on what else
+    is searched for.
+    """
+
+    waves: Floats  # The eigenvectors of the mesh's Laplacian as rows, the longest wave first.
+    band_of_wave: Integers  # Waves of similar length share a band.
+    noise: Floats  # (DECOY_COUNT, locations).
+
+    @classmethod
+    def on(cls, cells: Cells, seed: int) -> "Decoys":
+        count = len(cells.names)
+        adjacency = np.zeros((count, count))
+        adjacency[tuple(cells.neighbours.T)] = 1
+        adjacency = np.maximum(adjacency, adjacency.T)
+        laplacian = np.diag(adjacency.sum(axis=1)) - adjacency
+        waves = np.linalg.eigh(laplacian).eigenvectors.T
+        # The bands hold 1, 5, 7, 9, ... waves.
+        bands = np.sqrt(np.arange(count) + 3).astype(np.int64) - 1
+        noise = np.random.default_rng(seed).normal(size=(DECOY_COUNT, count))
+        return cls(waves.astype(np.float32), bands, noise.astype(np.float32))
+
+    def of(self, pattern: Floats, offset: int = 0) -> Floats:
+        """Return (DECOY_COUNT, locations) decoys. Each `offset` gives them in another order.
+
+        Giving a decoy the pattern's values makes it rougher, and giving it the pattern's spectrum
+        changes its values, so the two steps alternate (Schreiber and Schmitz's iterated
+        surrogates).
+        """
+        roots = np.sqrt(pattern).astype(np.float32)
+        spectrum = self._band_norms(self.waves @ roots)
+        sorted_roots = np.sort(roots)
+        decoys = np.roll(self.noise, offset, axis=0)
+        for _ in range(DECOY_ITERATIONS):
+            amplitudes = decoys @ self.waves.T
+            fields = (amplitudes * spectrum / (self._band_norms(amplitudes) + 1e-20)) @ self.waves
+            np.put_along_axis(decoys, fields.argsort(axis=1), sorted_roots, axis=1)
+        return decoys**2
+
+    def _band_norms(self, amplitudes: Floats) -> Floats:
+        """Replace each wave's amplitude with the norm of the amplitudes in its band."""
+        starts = np.flatnonzero(np.diff(self.band_of_wave, prepend=-1))
+        return np.sqrt(np.add.reduceat(amplitudes**2, starts, axis=-1))[..., self.band_of_wave]
 
 
-def carry_over(values: Floats, ours: Cells, theirs: Cells) -> Floats:
-    """Interpolate by inverse squared distance, which is exact where locations coincide."""
-    if not (ours.placed and theirs.placed):
-        if set(ours.names) != set(theirs.names):
+def carry_over(values: Floats, source: Cells, target: Cells) -> Floats:
+    """Bring (patterns, locations) values from the `source` locations to the `target` ones.
+
+    Neighbours are weighted by their inverse squared distance, which is exact where locations
+    coincide. Locations that have no positions are matched by name.
+    """
+    if not (source.placed and target.placed):
+        if set(source.names) != set(target.names):
             raise InputError(
                 "reference: without matrix.locations, both runs need the same location names."
             )
-        position = {name: index for index, name in enumerate(ours.names)}
-        return values[:, [position[name] for name in theirs.names]]
-    ranks = range(1, min(NEIGHBOURS, len(ours.names)) + 1)
-    distances, nearest = KDTree(ours.isotropic_centres).query(
-        theirs.centres / (1, ours.aspect), ranks
-    )
+        column_of = {name: column for column, name in enumerate(source.names)}
+        return values[:, [column_of[name] for name in target.names]]
+    ranks = range(1, min(INTERPOLATION_NEIGHBOURS, len(source.names)) + 1)
+    wanted = target.centres / (1, source.aspect)
+    distances, nearest = KDTree(source.isotropic_centres).query(wanted, ranks)
     weights = 1 / (distances**2 + 1e-18)
-    return np.asarray(
-        np.einsum("ijk,jk->ij", values[:, nearest], weights / weights.sum(axis=1, keepdims=True))
-    )
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.asarray(np.einsum("ijk,jk->ij", values[:, nearest], weights))
 
 
 def domain_weights(patterns: Floats, domains: Floats, steps: int = 300) -> Floats:
-    """(patterns, k) shares that mix the fixed domains into each pattern. Blank ones get NaN.
+    """Return the (patterns, k) shares in which the (locations, k) domains mix into each pattern.
 
-    This is the paper's EM with Q held, and each pattern by itself, so that a gene's weights do
-    not depend on what else was placed.
+    This is the co-clustering's EM with the domains (the paper's Q) held fixed. Each pattern is
+    fitted by itself, so a gene's weights do not depend on what else was placed. A pattern of
+    zeros gets NaN.
     """
-    patterns, domains = patterns[:, domains.any(axis=1)], domains[domains.any(axis=1)]
+    is_covered = domains.any(axis=1)
+    patterns, domains = patterns[:, is_covered], domains[is_covered]
     totals = patterns.sum(axis=1, keepdims=True)
     shares = patterns / np.where(totals > 0, totals, np.nan)
     weights = np.full((len(patterns), domains.shape[1]), 1 / domains.shape[1])
     for _ in range(steps):
-        weights = np.maximum(weights * (shares / (weights @ domains.T) @ domains), 1e-12)
+        fitted = weights @ domains.T
+        weights = np.maximum(weights * (shares / fitted @ domains), 1e-12)
     return weights
 
 
-SHIFTS = (0, -0.015, 0.015, -0.03, 0.03)
-"""In egg lengths. Age and mounting move a pattern by this much, which would take a pair-rule
-stripe off itself. It is under half of such stripes' period, so they do not slip by one."""
+def is_unstained(values: Floats, is_absorbance: Booleans | bool) -> Booleans:
+    """Say which rows of the (stains, locations) values show no stain.
+
+    Only a dye's absorbance has an absolute scale, on which a faint value means no stain. A row of
+    any other measure is unstained only if it is zero everywhere.
+    """
+    is_faint = np.percentile(values, PEAK_PERCENTILE, axis=1) < FAINTEST
+    return np.asarray(~values.any(axis=1) | (is_absorbance & is_faint))
 
 
-@dataclass(frozen=True)
-class Finder:
-    collection: Collection
-    decoys: Decoys
-    shifts: list[sparse.csr_array]
-
-    @classmethod
-    def of(cls, values: Floats, gene_of_image: Integers, cells: Cells, seed: int) -> "Finder":
-        shifts = [
-            sparse.csr_array(carry_over(np.eye(len(cells.names)), moved, cells))
-            for shift in (SHIFTS if cells.placed else SHIFTS[:1])
-            for moved in [replace(cells, centres=cells.centres + np.array([shift, 0]))]
-        ]
-        return cls(Collection.of(values, gene_of_image), Decoys.on(cells, seed), shifts)
-
-    def likeness(self, patterns: Floats) -> Floats:
-        """(patterns, genes), each pair at its best shift along the embryo."""
-        return np.asarray(np.max([self.collection.likeness(patterns @ s) for s in self.shifts], 0))
-
-    def chance(self, poses: Floats) -> float:
-        """What a match must exceed. Decoys get as many tries as the query has `poses`."""
-        best = [
-            self.likeness(self.decoys.of(pose, turn)).max(axis=1) for turn, pose in enumerate(poses)
-        ]
-        return chance_level(np.max(best, axis=0))
+def is_flat(values: Floats) -> Booleans:
+    """Say which rows have the same value at every location, apart from rounding."""
+    return np.asarray(np.ptp(values, axis=1) <= 1e-9 * values.max(axis=1))

@@ -1,10 +1,7 @@
-"""Learn a dataset's anatomy terms, and predict each of its genes without its own.
+"""Predict anatomy terms for a dataset's genes, and keep the model for later runs.
 
-A study's genes, given terms by its reference.
-
-Which images show nothing to compare or to name.
-
-term_model.npz: what a finished run keeps, to predict terms for new images.
+A dataset with curated terms learns from its own genes (`learn_terms`). A study that has a
+reference takes its terms from the model that the reference stored (`borrow_terms`).
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,153 +14,158 @@ import pandas as pd
 
 from embryomap.annotations import Annotations, restrict
 from embryomap.arrays import Booleans, Floats
-from embryomap.imaging.dyes import FAINTEST
 from embryomap.imaging.stain import STAIN
 from embryomap.io.annotations.anatomy import is_structure
 from embryomap.io.results.matrix import read_cells
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.network.graph import UNINFORMATIVE
 from embryomap.patterns import ROW_KEY, Patterns, without_unused
-from embryomap.reference.matching import carry_over
+from embryomap.reference.matching import carry_over, is_flat, is_unstained
 from embryomap.reference.tables import LIKELY, PredictedTerms
 from embryomap.reference.term_model import Classifier, TermModel, auc, auc_error, learn
 
-ACCURACY = {"term": str, "n_genes": int, "auc": float, "offered": bool}
-PARTS = [part.name for part in fields(Classifier)]
+FEWEST_GENES = 20  # A term is learnt only if this many of the dataset's genes have it.
+# A term is offered only if its AUC reaches LEAST_AUC, and is so many standard errors above 0.5.
+LEAST_AUC = 0.7
+ERRORS_OVER_CHANCE = 3
+
+# The two ways in which a prediction can contradict the curators, and the probability for each.
+MISSING = "seen, not curated"
+MIN_MISSING_PROBABILITY = 0.8
+UNSUPPORTED = "curated, not seen"
+MAX_UNSUPPORTED_PROBABILITY = 0.05
+
+ACCURACY_COLUMNS = ["term", "n_genes", "auc", "offered"]
+PREDICTION_COLUMNS = [
+    "gene", "symbol", "term", "probability", "auc", "offered", "likely", "curated",
+]  # fmt: skip
+CONFLICT_COLUMNS = ["gene", "symbol", "term", "conflict", "probability", "auc"]
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """`accuracy` has a row for each of the model's terms."""
+    """A model of terms, and a table of its `accuracy` with a row for each of its terms."""
 
     model: TermModel
     accuracy: pd.DataFrame
 
     def table(self, subjects: pd.DataFrame, probabilities: Floats) -> pd.DataFrame:
-        """A row for each subject and term."""
+        """Lay out (subjects, terms) probabilities with a row for each subject and term."""
         table = subjects.merge(self.accuracy.drop(columns="n_genes"), how="cross")
         table.insert(subjects.shape[1] + 1, "probability", probabilities.round(4).ravel())
         return table.assign(likely=table["offered"] & (table["probability"] >= LIKELY))
 
 
-def write_predictor(predictor: Predictor | None, path: str | Path) -> None:
-    """A dataset that taught nothing leaves a file without arrays."""
-    arrays = {}
-    if predictor:
-        model = predictor.model
-        arrays = {name: np.array(predictor.accuracy[name].tolist()) for name in ACCURACY}
-        arrays |= vars(model.classifier) | {"landmarks": model.landmarks, "points": model.points}
-    write_arrays(path, **arrays)
-
-
-def has_predictor(path: str | Path) -> bool:
-    with np.load(path) as arrays:
-        return bool(arrays.files)
-
-
-def read_predictor(path: str | Path) -> Predictor:
-    arrays = read_arrays(path)
-    classifier = Classifier(*(arrays[name] for name in PARTS))
-    accuracy = pd.DataFrame({name: arrays[name].tolist() for name in ACCURACY})
-    return Predictor(TermModel(arrays["landmarks"], arrays["points"], classifier), accuracy)
-
-
-FEWEST_GENES = 20
-LEAST_AUC, ERRORS_OVER_CHANCE = 0.7, 3
-SURELY_THERE, SURELY_NOT = 0.8, 0.05
-PREDICTIONS = ["gene", "symbol", "term", "probability", "auc", "offered", "likely", "curated"]
-CONFLICTS = ["gene", "symbol", "term", "conflict", "probability", "auc"]
-MISSING, UNSUPPORTED = "seen, not curated", "curated, not seen"
-
-
 def learn_terms(
     patterns: Patterns, anatomy: Sequence[Annotations], seed: int
 ) -> tuple[Predictor | None, PredictedTerms]:
-    """`anatomy` has the annotations of the dataset's stage, if there are any."""
+    """Learn a dataset's anatomy terms, and predict each of its genes without that gene's own.
+
+    `anatomy` holds the annotations of the dataset's stage, or is empty. If no term has enough
+    genes, there is no predictor and the tables are empty.
+    """
     terms = restrict(anatomy[0], patterns.genes, FEWEST_GENES) if anatomy else None
     if terms is None or not terms.terms:
-        columns = {
-            "predictions": PREDICTIONS,
-            "accuracy": [*ACCURACY, "learnt_from"],
-            "conflicts": CONFLICTS,
+        empty = {
+            "predictions": pd.DataFrame(columns=PREDICTION_COLUMNS),
+            "accuracy": pd.DataFrame(columns=[*ACCURACY_COLUMNS, "learnt_from"]),
+            "conflicts": pd.DataFrame(columns=CONFLICT_COLUMNS),
         }
-        return None, PredictedTerms({key: pd.DataFrame(columns=c) for key, c in columns.items()})
+        return None, PredictedTerms(empty)
     labels = terms.incidence.toarray() > 0
-    # A gene that no curator saw at this stage does not lack its terms.
+    # If no curator saw a gene at this stage, its terms are unknown and not absent.
     annotated = restrict(anatomy[0], patterns.genes).incidence.sum(axis=1) > 0
     points = patterns.cells.isotropic_centres
-    model, chances = learn(patterns.values, patterns.gene_of_row, points, labels, annotated, seed)
-    predictor = Predictor(model, _accuracy(terms.terms, chances[annotated], labels[annotated]))
-    table = predictor.table(patterns.genes_and_symbols, chances)
-    table["curated"] = pd.Series(labels.ravel(), dtype=object).where(
-        annotated.repeat(labels.shape[1])
+    model, probabilities = learn(
+        patterns.values, patterns.gene_of_row, points, labels, annotated, seed
     )
-    accuracy = predictor.accuracy.assign(learnt_from="this run")
-    found = {"predictions": table, "accuracy": accuracy, "conflicts": _conflicts(table)}
-    return predictor, PredictedTerms(found)
+    accuracy = _accuracy(terms.terms, probabilities[annotated], labels[annotated])
+    predictor = Predictor(model, accuracy)
+    predictions = predictor.table(patterns.genes_and_symbols, probabilities)
+    is_known = annotated.repeat(len(terms.terms))
+    predictions["curated"] = pd.Series(labels.ravel(), dtype=object).where(is_known)
+    tables = {
+        "predictions": predictions,
+        "accuracy": accuracy.assign(learnt_from="this run"),
+        "conflicts": _conflicts(predictions),
+    }
+    return predictor, PredictedTerms(tables)
+
+
+def borrow_terms(
+    patterns: Patterns, unstained: Booleans, source: Mapping[str, Any]
+) -> dict[str, pd.DataFrame]:
+    """Predict terms with a reference's model, for each gene and condition that shows a pattern.
+
+    `source` comes from `terms_source`. Return the tables `predictions` and `accuracy`.
+    """
+    predictor = read_predictor(source["term_model"])
+    shown = patterns.where(~unstained & ~is_flat(patterns.values))
+    groups = shown.rows.groupby(["gene", "symbol", "condition"])
+    subjects = groups.size().index.to_frame(index=False)
+    values = carry_over(shown.values, shown.cells, read_cells(source["cells"]))
+    probabilities = predictor.model.predict(values, groups.ngroup().to_numpy(int))
+    return {
+        "predictions": without_unused(predictor.table(subjects, probabilities)),
+        "accuracy": predictor.accuracy.assign(learnt_from="the reference"),
+    }
+
+
+def unstained_rows(patterns: Patterns, images: pd.DataFrame) -> Booleans:
+    """Say which stains show nothing. `images` is images.tsv, which says how each was measured."""
+    listed = images.reindex(columns=[*ROW_KEY, "measure"], fill_value="")
+    dyed = pd.MultiIndex.from_frame(listed[listed["measure"] == STAIN][ROW_KEY])
+    is_absorbance = pd.MultiIndex.from_frame(patterns.rows[ROW_KEY]).isin(dyed)
+    return is_unstained(patterns.values, is_absorbance)
 
 
 def _accuracy(terms: list[str], probabilities: Floats, labels: Booleans) -> pd.DataFrame:
-    """Only parts of the embryo are offered, and no terms such as `subset` or `ubiquitous`."""
+    """Return each term's cross-validated AUC, and whether the term is offered as a finding.
+
+    Only parts of the embryo are offered, and never a term such as `subset` or `ubiquitous`.
+    """
     areas = auc(probabilities, labels).round(4)
-    offered = (areas >= LEAST_AUC) & (areas > 0.5 + ERRORS_OVER_CHANCE * auc_error(labels))
-    offered &= np.array([is_structure(term) and not UNINFORMATIVE.search(term) for term in terms])
+    beats_chance = areas > 0.5 + ERRORS_OVER_CHANCE * auc_error(labels)
+    is_part = np.array([is_structure(term) and not UNINFORMATIVE.search(term) for term in terms])
+    offered = (areas >= LEAST_AUC) & beats_chance & is_part
     return pd.DataFrame(
         {"term": terms, "n_genes": labels.sum(axis=0), "auc": areas, "offered": offered}
     )
 
 
 def _conflicts(predictions: pd.DataFrame) -> pd.DataFrame:
-    """The starkest first. A rare term is improbable for any gene, so that is not enough."""
+    """List the predictions that contradict the curators, the starkest of each kind first."""
     table = predictions[predictions["offered"] & predictions["curated"].notna()]
-    curated, chance = table["curated"].astype(bool), table["probability"]
-    is_low = (chance <= SURELY_NOT) & (chance < chance.groupby(table["term"]).transform("median"))
+    is_curated, probability = table["curated"].astype(bool), table["probability"]
+    # A rare term is improbable for every gene, so a gene must also be below the term's median.
+    term_median = probability.groupby(table["term"]).transform("median")
+    is_unsupported = (probability <= MAX_UNSUPPORTED_PROBABILITY) & (probability < term_median)
+    is_missing = probability >= MIN_MISSING_PROBABILITY
     table = table.assign(
-        conflict=np.where(curated, UNSUPPORTED, MISSING), gap=abs(curated - chance)
+        conflict=np.where(is_curated, UNSUPPORTED, MISSING), gap=abs(is_curated - probability)
     )
-    table = table[np.where(curated, is_low, chance >= SURELY_THERE)]
-    return table.sort_values(["conflict", "gap"], ascending=False, kind="stable")[CONFLICTS]
+    table = table[np.where(is_curated, is_unsupported, is_missing)]
+    return table.sort_values(["conflict", "gap"], ascending=False, kind="stable")[CONFLICT_COLUMNS]
 
 
-PEAK = 99.5
-"""A percentile that pole cells reach, and a speck of dust does not."""
+def write_predictor(predictor: Predictor | None, path: str | Path) -> None:
+    """Write term_model.npz. If the dataset gave no predictor, the file holds no arrays."""
+    arrays = {}
+    if predictor:
+        model = predictor.model
+        arrays = {name: np.array(predictor.accuracy[name].tolist()) for name in ACCURACY_COLUMNS}
+        arrays |= vars(model.classifier) | {"landmarks": model.landmarks, "points": model.points}
+    write_arrays(path, **arrays)
 
 
-def is_unstained(values: Floats, is_dye: Booleans | bool) -> Booleans:
-    """Only a dye's absorbance has a scale on which faint means none. Other measures must be 0."""
-    return np.asarray(
-        ~values.any(axis=1) | is_dye & (np.percentile(values, PEAK, axis=1) < FAINTEST)
-    )
+def has_predictor(path: str | Path) -> bool:
+    """Say whether a term_model.npz holds a model, without reading its arrays."""
+    with np.load(path) as arrays:
+        return bool(arrays.files)
 
 
-def is_flat(values: Floats) -> Booleans:
-    return np.asarray(np.ptp(values, axis=1) <= 1e-9 * values.max(axis=1))
-
-
-def unstained_rows(patterns: Patterns, images: pd.DataFrame) -> Booleans:
-    """`images` is images.tsv."""
-    listed = images.reindex(columns=[*ROW_KEY, "measure"], fill_value="")
-    dyed = pd.MultiIndex.from_frame(listed[listed["measure"] == STAIN][ROW_KEY])
-    return is_unstained(
-        patterns.values, pd.MultiIndex.from_frame(patterns.rows[ROW_KEY]).isin(dyed)
-    )
-
-
-SUBJECT = ["gene", "symbol", "condition"]
-
-
-def borrow_terms(
-    patterns: Patterns, unstained: Booleans, source: Mapping[str, Any]
-) -> dict[str, pd.DataFrame]:
-    """Predictions for each gene and condition that shows a pattern, and their accuracy."""
-    predictor = read_predictor(source["term_model"])
-    shown = patterns.where(~unstained & ~is_flat(patterns.values))
-    groups = shown.rows.groupby(SUBJECT)
-    values = carry_over(shown.values, shown.cells, read_cells(source["cells"]))
-    chances = predictor.model.predict(values, groups.ngroup().to_numpy(int))
-    return {
-        "predictions": without_unused(
-            predictor.table(groups.size().reset_index()[SUBJECT], chances)
-        ),
-        "accuracy": predictor.accuracy.assign(learnt_from="the reference"),
-    }
+def read_predictor(path: str | Path) -> Predictor:
+    arrays = read_arrays(path)
+    classifier = Classifier(**{field.name: arrays[field.name] for field in fields(Classifier)})
+    accuracy = pd.DataFrame({name: arrays[name].tolist() for name in ACCURACY_COLUMNS})
+    return Predictor(TermModel(arrays["landmarks"], arrays["points"], classifier), accuracy)

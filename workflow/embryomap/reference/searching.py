@@ -1,8 +1,7 @@
-"""Rank a finished run's genes by their likeness to a gene, or to new photographs.
+"""Search a finished run for the genes whose patterns are like a gene's, or like a photograph's.
 
-What a search is for: a gene of the run, or a photograph measured as the run's were.
-
-One dataset of a finished run, and what it says to a query.
+A `Query` is the pattern that is searched for, a `SearchedDataset` is where it is searched, and an
+`Answer` is what was found. `search` gathers the answers into tables.
 """
 
 import posixpath
@@ -25,211 +24,56 @@ from embryomap.io.results.folder import Run
 from embryomap.io.results.matrix import MESH
 from embryomap.measure.one_image import Measured, measure_image
 from embryomap.measure.sampling import measure_batch
-from embryomap.mesh.cells import Cells, triangle_cells
+from embryomap.mesh.cells import triangle_cells
 from embryomap.patterns import Patterns
-from embryomap.reference.matching import Finder, carry_over
+from embryomap.reference.matching import Matcher, carry_over, is_flat, is_unstained
 from embryomap.reference.placing import mixed_from_domains
-from embryomap.reference.predicting import is_flat, is_unstained, read_predictor, unstained_rows
+from embryomap.reference.predicting import read_predictor, unstained_rows
 from embryomap.reference.sources import domains_source, model_source
 from embryomap.reference.tables import MATCH, NO_MATCH, NO_STAIN, UNUSABLE, Matches, PredictedTerms
 from embryomap.study.reference import Reference
 
-TRIANGLES_WITHOUT_A_MESH = 1000
-FLIPS = ("none", "AP", "DV", "AP_DV")
-"""Each one's place has a bit for each axis."""
+RANKING_COLUMNS = ["rank", "gene", "symbol", "likeness", "match"]
+TERM_COLUMNS = ["term", "probability", "auc", "offered", "likely"]
+MATCHES_NAMED = 10  # In a row of the summary.
+MIN_DOMAIN_SHARE = 0.1  # A domain is named if it holds this share of the query's pattern.
+TRIANGLES_WITHOUT_A_MESH = 1000  # A run that began from a matrix has no mesh for a photograph.
+FLIPS = ("none", "AP", "DV", "AP_DV")  # A flip's index has one bit for each axis.
 
 
 @dataclass(frozen=True)
 class Query:
-    """`poses` has the pattern on the run's locations for each flip that may be right, the
-    likeliest first. `own` is the place of a gene of the run."""
+    """A pattern to search for, at the locations of the dataset that is searched."""
 
     name: str
-    poses: dict[str, Floats]
+    poses: dict[str, Floats]  # The pattern under each flip that may be right, the likeliest first.
     is_unstained: bool
-    own: int | None = None
-    photographs: dict[str, Measured] = field(default_factory=dict)
-
-
-def gene_query(run: Run, patterns: Patterns, name: str) -> Query:
-    own = _find_gene(run, patterns, name)
-    rows = patterns.where(patterns.gene_of_row == own)
-    blank = bool(unstained_rows(rows, run.images).all())
-    return Query(rows.rows["symbol"][0], {"": rows.values.mean(axis=0)}, blank, own)
-
-
-def photograph_query(
-    run: Run, folder: str, cells: Cells, name: str, path: Path, reading: Mapping[str, Any]
-) -> Query:
-    """Along an axis that is unsure, both ways are tried."""
-    mesh = f"{folder}/{MESH}"
-    grid = run.path(mesh) if mesh in run.files else TRIANGLES_WITHOUT_A_MESH
-    found = measure_image(path, grid, **as_the_run(run, folder.split("/")[0]) | dict(reading))
-    likeliest, unsure = FLIPS.index(found.orientation.flip), found.orientation.unsure_of
-    free = FLIPS.index(unsure or "none")
-    flips = [FLIPS[likeliest ^ turn] for turn in range(len(FLIPS)) if turn & free == turn]
-    photographs = {flips[0]: found} | {flip: _flipped(found, flip) for flip in flips[1:]}
-    ours = triangle_cells(found.mesh.template)
-    values = np.array([each.values for each in photographs.values()], float)
-    poses = dict(zip(photographs, carry_over(values, ours, cells), strict=True))
-    blank = bool(is_unstained(values, found.stain.measure == STAIN)[0])
-    return Query(name, poses, blank, photographs=photographs)
-
-
-def as_the_run(run: Run, dataset: str | None) -> dict[str, Any]:
-    """The keywords of `measure_image` with which a dataset, or any of them, was measured."""
-    rows = run.images[run.images["dataset"] == dataset] if dataset else run.images[:0]
-    imaging = run.provenance["config"]["imaging"]
-    return {
-        "view": next(iter(rows["view"]), ""),
-        "measure": "darkness" if "darkness" in set(rows.get("measure", ())) else "auto",
-        "stacks": StackSettings(
-            imaging["z_projection"], imaging["pages"], imaging.get("camera_bits")
-        ),
-        **{key: imaging.get(key, "") for key in ("kind", "dye")},
-    }
-
-
-def _flipped(found: Measured, flip: str) -> Measured:
-    stain = replace(found.stain, flip=flip)
-    for values in measure_batch([stain], found.mesh, found.stacks)["values"]:
-        return replace(found, stain=stain, values=values)
-    raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")
-
-
-def _find_gene(run: Run, patterns: Patterns, name: str) -> int:
-    names = run.gene_names
-    spellings = [name, flybase_spelling(name)]
-    named: pd.Series = names["gene"][
-        names[["given", "gene", "symbol", "annotation_id"]].isin(spellings).any(axis=1)
-    ]
-    for gene in named:
-        if gene in patterns.genes:
-            return patterns.genes.index(gene)
-    close = [symbol for symbol in patterns.symbols.values() if symbol.casefold() == name.casefold()]
-    raise InputError(
-        f'This dataset has no gene "{name}".'
-        + "".join(f' It has "{s}"; case matters.' for s in close[:1])
-    )
-
-
-RANKING = ["rank", "gene", "symbol", "likeness", "match"]
-TERMS = ["term", "probability", "auc", "offered", "likely"]
-LEAST_SHARE = 0.1
+    own_gene: int | None = None  # Its index among the dataset's genes, if it is one of them.
+    photographs: dict[str, Measured] = field(default_factory=dict)  # Under each flip.
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`ranking` is indexed by the genes' places in `patterns`. `domains` are in words."""
+    """What was found for one query. An unusable photograph has only the first three fields."""
 
     name: str
     verdict: str
     notes: list[str]
     dataset: str = ""
-    patterns: Patterns | None = None
-    pattern: Floats | None = None
+    patterns: Patterns | None = None  # Of the dataset that was searched.
+    pattern: Floats | None = None  # The query's, under the flip that was chosen.
     photograph: Measured | None = None
-    chance: float = np.nan
-    ranking: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=RANKING))
-    terms: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=TERMS))
-    domains: list[str] = field(default_factory=list)
+    chance: float = np.nan  # The likeness that a match must exceed.
+    # The ranking's index gives each gene's position in `patterns.genes`.
+    ranking: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=RANKING_COLUMNS))
+    terms: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=TERM_COLUMNS))
+    domains: list[str] = field(default_factory=list)  # In words, the largest share first.
 
     @property
     def likely_terms(self) -> list[str]:
+        """The likely terms in words, each with its probability."""
         likely = self.terms[self.terms["likely"].astype(bool)]
-        return [f"{term} ({chance:.2f})" for term, chance in likely[TERMS[:2]].to_numpy()]
-
-
-class Searched:
-    """Read once, however many queries there are."""
-
-    def __init__(self, run: Run, dataset: str | None, grid: str | None) -> None:
-        self.run, self.folder = run, run.grid_folder(dataset, grid)
-        self.patterns = patterns = run.patterns(dataset, grid).of_control()
-        if not patterns.genes:
-            raise InputError(f"{run.folder / self.folder} has no accepted image to compare with.")
-        seed = run.provenance["config"]["seed"]
-        self.finder = Finder.of(patterns.values, patterns.gene_of_row, patterns.cells, seed)
-        self.source = domains_source(run, self.folder) | model_source(run, self.folder)
-        path = self.source.get("term_model")
-        self.predictor = read_predictor(path) if path else None
-
-    def answer(self, query: Query, notes: list[str]) -> Answer:
-        flips, poses = list(query.poses), np.array(list(query.poses.values()))
-        where = posixpath.dirname(self.folder), self.patterns
-        if query.is_unstained or is_flat(poses)[0]:
-            verdict = NO_STAIN if query.is_unstained else NO_MATCH
-            notes = [*notes, "It shows no pattern to compare."]
-            return Answer(
-                query.name, verdict, notes, *where, poses[0], query.photographs.get(flips[0])
-            )
-        others = np.flatnonzero(np.arange(len(self.patterns.genes)) != query.own)
-        likeness = self.finder.likeness(poses)[:, others].round(4)
-        chance, best = round(self.finder.chance(poses), 4), likeness.max(axis=1, initial=-1)
-        is_match = best.max() > chance
-        # Without a match, likeness is no evidence against the embryo's shape.
-        pose = int(best.argmax()) if is_match else 0
-        if len(flips) > 1:
-            taken = "matches best" if is_match else "is likeliest by shape"
-            notes = [
-                *notes,
-                f"The orientation is unsure. Of {len(flips)} flips, "
-                f'"{flips[pose]}" {taken}; you can give the flip.',
-            ]
-        if self.predictor is None:
-            notes = [*notes, self.source["terms_note"]]
-        terms = self._terms(poses[pose], query.own)
-        if query.own is None and not is_match:
-            terms = terms.assign(likely=False)  # The model has learnt from nothing like it.
-        return Answer(
-            query.name,
-            MATCH if is_match else NO_MATCH,
-            notes,
-            *where,
-            poses[pose],
-            query.photographs.get(flips[pose]),
-            chance,
-            _ranked(self.patterns.genes_and_symbols.iloc[others], likeness[pose], chance),
-            terms.sort_values("probability", ascending=False, kind="stable"),
-            self._domains(poses[pose]),
-        )
-
-    def _terms(self, pattern: Floats, own: int | None) -> pd.DataFrame:
-        if self.predictor is None:
-            return pd.DataFrame(columns=TERMS)
-        if own is None:
-            chances = self.predictor.model.predict(pattern[None], np.zeros(1, np.int64))
-            return self.predictor.table(pd.DataFrame(index=[0]), chances)
-        # The model has learnt this gene's terms, and would only repeat them.
-        table = PredictedTerms.predictions.read(
-            self.run.path(f"{self.folder}/{PredictedTerms.predictions.name}")
-        )
-        table = table[table["gene"] == self.patterns.genes[own]]
-        return (
-            table[table["condition"] == self.patterns.rows["condition"][0]]
-            if "condition" in table
-            else table
-        )[TERMS]
-
-    def _domains(self, pattern: Floats) -> list[str]:
-        if not self.source["k"]:
-            return []
-        path, method, names = (self.source[key] for key in ("domain_weights", "method", "names"))
-        shares = mixed_from_domains(pattern[None], self.patterns, path, method)[0]
-        return [
-            f"{names.get(index + 1, 'domain')} (no. {index + 1}, {shares[index]:.0%})"
-            for index in np.argsort(-shares, kind="stable")
-            if shares[index] >= LEAST_SHARE
-        ]
-
-
-def _ranked(genes: pd.DataFrame, likeness: Floats, chance: float) -> pd.DataFrame:
-    ranked = genes.assign(likeness=likeness, match=likeness > chance)
-    ranked = ranked.sort_values("likeness", ascending=False, kind="stable")
-    return ranked.assign(rank=range(1, len(ranked) + 1))[RANKING]
-
-
-MATCHES_NAMED = 10
+        return [f"{row.term} ({row.probability:.2f})" for row in likely.itertuples()]
 
 
 def search(
@@ -241,47 +85,232 @@ def search(
     grid: str | None = None,
     **reading: Any,
 ) -> Matches:
-    """Give a `gene` of the run, or an `image` or a folder, with any keywords of `measure_image`."""
+    """Rank a finished run's genes by their likeness to one of them, or to new photographs.
+
+    Parameters
+    ----------
+    run
+        A results folder, or what `open_run` returns for it.
+    gene
+        A gene of the run, by its symbol or its id. Give either this or `image`.
+    image
+        A photograph, or a folder of them. Each is measured as the run's own images were.
+    dataset
+        The dataset to search, if the run has several. For a photograph, the default is the dataset
+        of the stage that the embryo looks like.
+    grid
+        The grid to compare on. The default is the coarsest.
+    **reading
+        Keywords of `measure_image` for the photographs, such as `flip` or `channel`.
+
+    Returns
+    -------
+    Matches
+        `ranking` has every gene's likeness to each query, and whether it exceeds chance. `terms`
+        has the predicted anatomy terms, and `summary` has each query's verdict.
+
+    Examples
+    --------
+    >>> search("results", "sna").ranking.head()
+    >>> search("results", image="new_embryo.jpg").plot().savefig("matches.pdf")
+    """
     if (gene is None) == (image is None):
         raise InputError("Search for either a gene or an image.")
     opened = run if isinstance(run, Run) else Run.open(run)
-    searched = cache(lambda name: Searched(opened, name, grid))
-    if image is None:
-        within = searched(dataset)
-        return _gathered([within.answer(gene_query(opened, within.patterns, gene or ""), [])])
     reading = {key: value for key, value in reading.items() if value}
 
-    def answer(name: str, path: Path, **more: Any) -> Answer:
+    @cache
+    def open_dataset(name: str | None) -> SearchedDataset:
+        return SearchedDataset(opened, name, grid)
+
+    def answer_photograph(name: str, path: Path, **defaults: Any) -> Answer:
+        keywords = defaults | reading
         chosen, notes = dataset, list[str]()
         if dataset is None and len(opened.datasets) > 1:
-            chosen, notes = dataset_by_stage(opened, path, more | reading)
-        within = searched(chosen)
-        cells = within.patterns.cells
-        return within.answer(
-            photograph_query(opened, within.folder, cells, name, path, more | reading), notes
+            chosen, notes = _dataset_by_stage(opened, path, keywords)
+        searched = open_dataset(chosen)
+        return searched.answer(searched.photograph_query(name, path, keywords), notes)
+
+    if image is None:
+        searched = open_dataset(dataset)
+        answers = [searched.answer(searched.gene_query(gene or ""), [])]
+    elif Path(image).is_dir():
+        answers = list(_answer_folder(Path(image), answer_photograph))
+    else:
+        answers = [answer_photograph(Path(image).name, Path(image))]
+    return _as_matches(answers)
+
+
+class SearchedDataset:
+    """The control's patterns in one dataset of a run. They are read once for all queries."""
+
+    def __init__(self, run: Run, dataset: str | None, grid: str | None) -> None:
+        self.run = run
+        self.folder = run.grid_folder(dataset, grid)
+        self.name = posixpath.dirname(self.folder)
+        self.patterns = patterns = run.patterns(dataset, grid).of_control()
+        if not patterns.genes:
+            raise InputError(f"{run.folder / self.folder} has no accepted image to compare with.")
+        seed = run.provenance["config"]["seed"]
+        self.matcher = Matcher.of(patterns.values, patterns.gene_of_row, patterns.cells, seed)
+        self.source = domains_source(run, self.folder) | model_source(run, self.folder)
+        model = self.source.get("term_model")
+        self.predictor = read_predictor(model) if model else None
+
+    def gene_query(self, name: str) -> Query:
+        """Return the mean pattern of one of the dataset's genes as a query."""
+        index = self._find_gene(name)
+        stains = self.patterns.where(self.patterns.gene_of_row == index)
+        unstained = bool(unstained_rows(stains, self.run.images).all())
+        return Query(stains.rows["symbol"][0], {"": stains.values.mean(axis=0)}, unstained, index)
+
+    def photograph_query(self, name: str, path: Path, reading: Mapping[str, Any]) -> Query:
+        """Measure a photograph as a query. Along an axis that is unsure, both ways are kept."""
+        mesh_file = f"{self.folder}/{MESH}"
+        mesh = self.run.path(mesh_file) if mesh_file in self.run.files else TRIANGLES_WITHOUT_A_MESH
+        measured = measure_image(path, mesh, **_reading_of(self.run, self.name) | dict(reading))
+        likeliest, *others = _possible_flips(measured)
+        photographs = {likeliest: measured} | {flip: _flipped(measured, flip) for flip in others}
+        values = np.array([photograph.values for photograph in photographs.values()], float)
+        carried = carry_over(values, triangle_cells(measured.mesh.template), self.patterns.cells)
+        unstained = bool(is_unstained(values, measured.stain.measure == STAIN)[0])
+        poses = dict(zip(photographs, carried, strict=True))
+        return Query(name, poses, unstained, photographs=photographs)
+
+    def answer(self, query: Query, notes: list[str]) -> Answer:
+        """Rank the genes for a query. The answer's notes begin with the given ones."""
+        flips, poses = list(query.poses), np.array(list(query.poses.values()))
+        notes = list(notes)
+        if query.is_unstained or is_flat(poses)[0]:
+            verdict = NO_STAIN if query.is_unstained else NO_MATCH
+            notes.append("It shows no pattern to compare.")
+            photograph = query.photographs.get(flips[0])
+            return Answer(
+                query.name, verdict, notes, self.name, self.patterns, poses[0], photograph
+            )
+
+        others = np.flatnonzero(np.arange(len(self.patterns.genes)) != query.own_gene)
+        likeness = self.matcher.likeness(poses)[:, others].round(4)
+        chance = round(self.matcher.chance(poses), 4)
+        best_by_pose = likeness.max(axis=1, initial=-1)
+        is_match = best_by_pose.max() > chance
+        # Likeness below chance is no reason to overrule the flip that the embryo's shape suggests.
+        pose = int(best_by_pose.argmax()) if is_match else 0
+        if len(flips) > 1:
+            why = "matches best" if is_match else "is likeliest by shape"
+            notes.append(
+                f"The orientation is unsure. Of {len(flips)} flips, "
+                f'"{flips[pose]}" {why}; you can give the flip.'
+            )
+        if self.predictor is None:
+            notes.append(self.source["terms_note"])
+        terms = self._terms(poses[pose], query.own_gene)
+        if query.own_gene is None and not is_match:
+            terms = terms.assign(likely=False)  # The model has learnt from nothing like it.
+        return Answer(
+            name=query.name,
+            verdict=MATCH if is_match else NO_MATCH,
+            notes=notes,
+            dataset=self.name,
+            patterns=self.patterns,
+            pattern=poses[pose],
+            photograph=query.photographs.get(flips[pose]),
+            chance=chance,
+            ranking=_ranked(self.patterns.genes_and_symbols.iloc[others], likeness[pose], chance),
+            terms=terms.sort_values("probability", ascending=False, kind="stable"),
+            domains=self._domains(poses[pose]),
         )
 
-    if (path := Path(image)).is_dir():
-        return _gathered(list(_each_in(path, answer)))
-    return _gathered([answer(path.name, path)])
+    def _find_gene(self, name: str) -> int:
+        """Return the index of the gene that has this name, id or symbol."""
+        names = self.run.gene_names
+        known_as = names[["given", "gene", "symbol", "annotation_id"]]
+        for gene in names["gene"][known_as.isin([name, flybase_spelling(name)]).any(axis=1)]:
+            if gene in self.patterns.genes:
+                return self.patterns.genes.index(gene)
+        message = f'This dataset has no gene "{name}".'
+        for symbol in self.patterns.symbols.values():
+            if symbol.casefold() == name.casefold():
+                raise InputError(f'{message} It has "{symbol}"; case matters.')
+        raise InputError(message)
+
+    def _terms(self, pattern: Floats, own_gene: int | None) -> pd.DataFrame:
+        if self.predictor is None:
+            return pd.DataFrame(columns=TERM_COLUMNS)
+        if own_gene is None:
+            probabilities = self.predictor.model.predict(pattern[None], np.zeros(1, np.int64))
+            return self.predictor.table(pd.DataFrame(index=[0]), probabilities)
+        # The stored model has learnt this gene's terms and would only repeat them, so the run's
+        # table of predictions is used.
+        predictions = PredictedTerms.predictions
+        table = predictions.read(self.run.path(f"{self.folder}/{predictions.name}"))
+        table = table[table["gene"] == self.patterns.genes[own_gene]]
+        if "condition" in table:
+            table = table[table["condition"] == self.patterns.rows["condition"][0]]
+        return table[TERM_COLUMNS]
+
+    def _domains(self, pattern: Floats) -> list[str]:
+        source = self.source
+        if not source["k"]:
+            return []
+        (shares,) = mixed_from_domains(
+            pattern[None], self.patterns, source["domain_weights"], source["method"]
+        )
+        return [
+            f"{source['names'].get(index + 1, 'domain')} (no. {index + 1}, {shares[index]:.0%})"
+            for index in np.argsort(-shares, kind="stable")
+            if shares[index] >= MIN_DOMAIN_SHARE
+        ]
 
 
-def dataset_by_stage(run: Run, path: Path, reading: dict[str, Any]) -> tuple[str, list[str]]:
-    """The dataset for a photograph, of a run that has several, and notes on the choice."""
-    stage = measure_image(path, **as_the_run(run, None) | reading).stage
+def _reading_of(run: Run, dataset: str | None) -> dict[str, Any]:
+    """Return the keywords with which `measure_image` reads an image as a run read its own.
+
+    Without a dataset, they are only those that hold for the whole run.
+    """
+    rows = run.images[run.images["dataset"] == dataset] if dataset else run.images[:0]
+    imaging = run.provenance["config"]["imaging"]
+    stacks = StackSettings(imaging["z_projection"], imaging["pages"], imaging.get("camera_bits"))
+    return {
+        "view": next(iter(rows["view"]), ""),
+        "measure": "darkness" if "darkness" in set(rows.get("measure", ())) else "auto",
+        "stacks": stacks,
+        "kind": imaging.get("kind", ""),
+        "dye": imaging.get("dye", ""),
+    }
+
+
+def _possible_flips(measured: Measured) -> list[str]:
+    """Return the likeliest flip, and then those that differ from it only along unsure axes."""
+    likeliest = FLIPS.index(measured.orientation.flip)
+    unsure_bits = FLIPS.index(measured.orientation.unsure_of or "none")
+    return [FLIPS[likeliest ^ bits] for bits in range(len(FLIPS)) if not bits & ~unsure_bits]
+
+
+def _flipped(measured: Measured, flip: str) -> Measured:
+    """Measure the same outlined embryo again under another flip."""
+    stain = replace(measured.stain, flip=flip)
+    rows = measure_batch([stain], measured.mesh, measured.stacks)["values"]
+    if not len(rows):
+        raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")
+    return replace(measured, stain=stain, values=rows[0])
+
+
+def _dataset_by_stage(run: Run, path: Path, reading: dict[str, Any]) -> tuple[str, list[str]]:
+    """Return the dataset of the stage that a photograph looks like, and a note that says so."""
+    stage = measure_image(path, **_reading_of(run, None) | reading).stage
     remedy = f"name one of the run's datasets: {', '.join(run.datasets)}"
     if stage is None:
         raise UnusableImageError(f"no stage can be suggested for this image, so {remedy}")
-    seen = f"looks like stage {stage.stage} (confidence {stage.confidence:.2f})"
-    # A dataset of the exact stage comes before that of its BDGP range.
+    looks = f"looks like stage {stage.stage} (confidence {stage.confidence:.2f})"
     chosen = Reference.of(run).counterpart(str(stage.stage), reading.get("view", "lateral"))
     if chosen is None:
-        raise UnusableImageError(f"it {seen}, which no single dataset holds, so {remedy}")
-    return chosen, [f"It {seen}, so {chosen} was searched; you can name another dataset."]
+        raise UnusableImageError(f"it {looks}, which no single dataset holds, so {remedy}")
+    return chosen, [f"It {looks}, so {chosen} was searched; you can name another dataset."]
 
 
-def _each_in(folder: Path, answer: Callable[..., Answer]) -> Iterator[Answer]:
-    """A photograph that cannot be used does not stop the others."""
+def _answer_folder(folder: Path, answer: Callable[..., Answer]) -> Iterator[Answer]:
+    """Answer for each photograph in a folder. One that cannot be used does not stop the others."""
     listing = list_images(folder)
     for path in listing.images:
         mask = {"mask": folder / listing.masks[path]} if path in listing.masks else {}
@@ -291,16 +320,30 @@ def _each_in(folder: Path, answer: Callable[..., Answer]) -> Iterator[Answer]:
             yield Answer(path.as_posix(), UNUSABLE, [str(error)])
 
 
-def _gathered(answers: list[Answer]) -> Matches:
-    def stacked(part: str) -> pd.DataFrame:
-        tables = [getattr(answer, part).assign(query=answer.name) for answer in answers]
-        return pd.concat([table for table in tables if len(table)] or tables[:1])
-
-    tables = {part: stacked(part) for part in ("ranking", "terms")}
-    return Matches(tables | {"summary": pd.DataFrame(map(_summary, answers)), "answers": answers})
+def _ranked(genes: pd.DataFrame, likeness: Floats, chance: float) -> pd.DataFrame:
+    ranked = genes.assign(likeness=likeness, match=likeness > chance)
+    ranked = ranked.sort_values("likeness", ascending=False, kind="stable")
+    return ranked.assign(rank=range(1, len(ranked) + 1))[RANKING_COLUMNS]
 
 
-def _summary(answer: Answer) -> dict[str, Any]:
+def _as_matches(answers: list[Answer]) -> Matches:
+    return Matches(
+        {
+            "ranking": _stacked([answer.ranking.assign(query=answer.name) for answer in answers]),
+            "terms": _stacked([answer.terms.assign(query=answer.name) for answer in answers]),
+            "summary": pd.DataFrame([_summary_row(answer) for answer in answers]),
+            "answers": answers,
+        }
+    )
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join tables. Empty ones are left out, since they would change the types of the columns."""
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled) if filled else tables[0]
+
+
+def _summary_row(answer: Answer) -> dict[str, Any]:
     matches = answer.ranking["symbol"][answer.ranking["match"].astype(bool)]
     return {
         "query": answer.name,

@@ -1,7 +1,4 @@
-"""placement.tsv, and what a search gives.
-
-Predicted terms, their accuracy, and where they differ from the curated ones.
-"""
+"""The result tables of placement, of a search, and of predicted anatomy terms."""
 
 from typing import TYPE_CHECKING
 
@@ -10,18 +7,32 @@ from embryomap.io.results.result import Result, ResultTable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# The files, beside the tables, that a run keeps for each dataset.
+EXCERPT = "reference.npz"  # What the atlas shows of the reference.
+MODEL = "term_model.npz"  # What a later run needs to predict terms for its own images.
+
+# The verdicts that a search gives to a query.
+MATCH = "match"
+NO_MATCH = "no match"
+NO_STAIN = "no stain"
+UNUSABLE = "unusable"
+
+LIKELY = 0.5  # An offered term is named for a pattern if its probability is at least this.
+
 PLACEMENT = ResultTable(
     "placement.tsv",
     "reference_dataset domain_name nearest nearest_symbols nearest_likeness terms_note",
     flags="match",
     sheet="placement",
 )
-EXCERPT = "reference.npz"
-MATCH, NO_MATCH, NO_STAIN, UNUSABLE = "match", "no match", "no stain", "unusable"
 
 
 class Matches(Result):
-    """A run's genes by their likeness to each query, and a row of `summary` for each query."""
+    """The result of a search.
+
+    `ranking` orders the run's genes by their likeness to each query, `terms` has the anatomy terms
+    that are predicted for each query, and `summary` has one row for each query.
+    """
 
     ranking = ResultTable("search.tsv", "query", flags="match")
     summary = ResultTable("search.summary.tsv", "query verdict flip matches terms domains")
@@ -34,13 +45,13 @@ class Matches(Result):
         return plot(self, top, query)
 
 
-MODEL = "term_model.npz"
-LIKELY = 0.5
-"""From this probability on, an offered term is named for a pattern."""
-
-
 class PredictedTerms(Result):
-    """`likely` marks the rows that are findings."""
+    """The anatomy terms that are predicted from each gene's pattern.
+
+    `predictions` has a row for each gene and term, of which those marked `likely` are findings.
+    `accuracy` says how well each term is predicted, and `conflicts` lists the predictions that
+    contradict the curators.
+    """
 
     predictions = ResultTable(
         "predicted_terms.tsv",
