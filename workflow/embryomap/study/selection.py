@@ -1,8 +1,7 @@
-"""Resolve gene names, and keep the rows that `select` asks for.
+"""Apply the config to a study's rows: gene names, defaults, stages, `select` and the control.
 
-Put suggested stages in the place of `auto`, before rows are selected and split.
-
-The stripes that a user names, each by the window that holds its peak.
+Wherever the config names a gene, a stage or a condition, it is looked up among the rows here, so
+that a slip is reported before any job starts.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,97 +14,89 @@ from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.sheets.labels import AUTO_STAGE, STATEMENTS, parse_stage, parse_view, tidy
 from embryomap.study.config import Config
 
+# For each gene, axis and stripe's name: the window that holds its peak, from and to, in percent.
 Windows = Mapping[str, Mapping[str, Mapping[str, Sequence[float]]]]
-"""By gene, axis and name: from and to, in percent."""
+# Given some rows, it returns for each a (stage, reason). The reason says why a stage is empty.
+Suggester = Callable[[pd.DataFrame], Sequence[tuple[str, str]]]
 
-
-def named_windows(given: Windows, gene_of: Callable[[str], str | None]) -> Windows:
-    """Checked, in order of position, and under the names that the study has for the genes."""
-    windows, problems = {}, []
-    for name, axes in given.items():
-        gene = gene_of(str(name))
-        if gene is None:
-            problems.append(f'no row has the gene "{name}". Case matters.')
-        elif gene in windows:
-            problems.append(f'"{name}" is a second name of one gene. Keep one.')
-        else:
-            windows[gene] = {
-                axis: {
-                    str(stripe): list(named[stripe])
-                    for stripe in sorted(named, key=lambda s: list(named[s]))
-                }
-                for axis, named in axes.items()
-            }
-            for axis, named in windows[gene].items():
-                problems += [f"{name}: {text}" for text in _problems(axis, named)]
-    raise_problems([f"config: boundaries.stripes: {text}" for text in problems])
-    return windows
-
-
-def _problems(axis: str, named: Mapping[str, Sequence[float]]) -> Iterator[str]:
-    if axis not in ("AP", "DV"):
-        yield f'"{axis}" is no axis. Use AP or DV.'
-    for name, window in named.items():
-        if len(window) != 2 or not 0 <= window[0] < window[1] <= 100:
-            yield f'"{name}" has the window {window}. Give two rising percents, such as [38, 46].'
-            return
-    for first, second in pairwise(named):
-        if named[first][1] > named[second][0]:
-            yield f'"{first}" and "{second}" overlap, so one stripe could be both. Part them.'
+COLUMN_OF_SELECTION = {"stages": "stage", "views": "view", "genes": "symbol"}
+MOST_NAMES_SHOWN = 12  # In a message that lists what a study has.
 
 
 def with_resolved_genes(samples: pd.DataFrame, ids: GeneIds) -> pd.DataFrame:
-    """Move the name to `given`, and add `gene` and `symbol`. An unresolved name is both."""
+    """Move each gene's name to `given`, and put its id in `gene` and its symbol in `symbol`.
+
+    A name that the id map does not resolve serves as both.
+    """
     given = samples["gene"]
     gene = given.map({name: ids.resolve([name]) or name for name in given.unique()})
     symbol = samples.get("symbol", gene)
     return samples.assign(given=given, gene=gene, symbol=gene.map(ids.symbols).fillna(symbol))
 
 
+def gene_name_table(samples: pd.DataFrame, ids: GeneIds) -> pd.DataFrame:
+    """Return gene_names.tsv, which says what each given name was taken to mean."""
+    annotation_ids = samples["gene"].map(ids.annotation_ids).fillna(samples.get("alias", ""))
+    names = samples[["given", "gene", "symbol"]].assign(annotation_id=annotation_ids)
+    names = names.drop_duplicates("given").sort_values("given")
+    candidates = [ids.candidates(name) for name in names["given"]]
+    status_by_count = {0: "unmatched" if ids.symbols else "no id map", 1: "matched"}
+    return names.assign(
+        status=[status_by_count.get(len(genes), "ambiguous") for genes in candidates],
+        candidates=[",".join(genes) if len(genes) > 1 else "" for genes in candidates],
+    )
+
+
 def with_stated_defaults(samples: pd.DataFrame, config: Config) -> pd.DataFrame:
-    """What the config states of all rows fills the cells that the sheet leaves empty."""
+    """Fill the empty cells of kind, dye, anterior and dorsal with what the config states."""
     stated = config["imaging"] | config["orientation"]
-    return samples.assign(**{
+    filled = {
         column: samples[column].replace("", stated[column])
         for column in STATEMENTS
         if stated[column] != "auto"
-    })  # fmt: skip
+    }
+    return samples.assign(**filled)
 
 
-def gene_name_table(samples: pd.DataFrame, ids: GeneIds) -> pd.DataFrame:
-    numbers = samples["gene"].map(ids.annotation_ids).fillna(samples.get("alias", ""))
-    names = (
-        samples[["given", "gene", "symbol"]]
-        .assign(annotation_id=numbers)
-        .drop_duplicates("given")
-        .sort_values("given")
-    )
-    found = [ids.candidates(name) for name in names["given"]]
-    unmatched = "unmatched" if ids.symbols else "no id map"
-    return names.assign(
-        status=[{0: unmatched, 1: "matched"}.get(len(genes), "ambiguous") for genes in found],
-        candidates=[",".join(genes) if len(genes) > 1 else "" for genes in found],
-    )
+def with_suggested_stages(samples: pd.DataFrame, suggest: Suggester) -> pd.DataFrame:
+    """Replace the stage `auto`. A row that gets no stage is excluded, with the reason."""
+    waiting = (samples["stage"] == AUTO_STAGE) & (samples["exclude"] == "")
+    if not waiting.any():
+        return samples
+    stages, reasons = zip(*suggest(samples[waiting]), strict=True)
+    samples = samples.copy()
+    samples.loc[waiting, "stage"] = [stage or AUTO_STAGE for stage in stages]
+    samples.loc[waiting, "exclude"] = list(reasons)
+    if all(samples["exclude"] != ""):
+        raise InputError(
+            'No row with the stage "auto" could be given a stage. '
+            f'For "{samples["image"][waiting].iloc[0]}", the reason is "{reasons[0]}".'
+        )
+    return samples
 
 
 def select_rows(samples: pd.DataFrame, select: Config, ids: GeneIds) -> pd.DataFrame:
-    """Every entry must match something, since one that does not is probably a slip."""
+    """Keep the rows that have one of the stages, one of the views and one of the genes asked for.
+
+    Every entry of `select` must match some row, since one that does not is probably a slip.
+    """
     keep = pd.Series(True, samples.index)
     problems = []
     for key, wanted in select.items():
         if wanted is None:
             continue
         matches = {entry: _matches(samples, key, entry, ids) for entry in wanted}
-        present = sorted(set(samples["symbol" if key == "genes" else key[:-1]]) - {""})
-        listing = ", ".join(present[:12]) + ", ..." * (len(present) > 12) or "none"
+        present = _short_list(sorted(set(samples[COLUMN_OF_SELECTION[key]]) - {""}))
         problems += [
-            f'config: select.{key}: "{entry}" matches no row (the {key} are: {listing}).'
+            f'config: select.{key}: "{entry}" matches no row (the {key} are: {present}).'
             for entry, rows in matches.items()
             if not rows.any()
         ]
-        # A row that could be given no stage may be of any, so it stays listed with its reason.
-        unstaged = (samples["stage"] == AUTO_STAGE) & (samples["exclude"] != "") & (key == "stages")
-        keep &= pd.concat(matches.values(), axis=1).any(axis=1) | unstaged
+        is_wanted = pd.concat(matches.values(), axis=1).any(axis=1)
+        if key == "stages":
+            # A row that could be given no stage may be of any, so it stays listed with its reason.
+            is_wanted |= (samples["stage"] == AUTO_STAGE) & (samples["exclude"] != "")
+        keep &= is_wanted
     raise_problems(problems)
     if not keep.any():
         raise InputError("config: select: no row has the chosen stage, view and gene together.")
@@ -117,31 +108,24 @@ def _matches(samples: pd.DataFrame, key: str, entry: str, ids: GeneIds) -> "pd.S
         return samples["stage"].str.casefold() == parse_stage(entry).casefold()
     if key == "views":
         return samples["view"] == parse_view(entry)
-    names = [name := tidy(entry), ids.resolve([name])]
+    return _has_gene(samples, entry, ids)
+
+
+def _has_gene(samples: pd.DataFrame, name: str, ids: GeneIds) -> "pd.Series[bool]":
+    """Mark the rows of a gene, under any of its names."""
+    name = tidy(name)
     columns = [column for column in ("gene", "given", "symbol", "alias") if column in samples]
-    return samples[columns].isin(names).any(axis=1)
+    return samples[columns].isin([name, ids.resolve([name])]).any(axis=1)
 
 
-def marker_genes(samples: pd.DataFrame, markers: Config, ids: GeneIds) -> dict[str, str]:
-    """The end or side that each marks, under the name that the study has for it."""
-    genes = {name: samples["gene"][_matches(samples, "genes", str(name), ids)] for name in markers}
-    raise_problems([
-        f'config: orientation.markers: no row has the gene "{name}". Case matters.'
-        for name, found in genes.items()
-        if found.empty
-    ])  # fmt: skip
-    return {gene: markers[name] for name, found in genes.items() for gene in sorted(set(found))}
-
-
-def stripe_windows(samples: pd.DataFrame, stripes: Config, ids: GeneIds) -> Windows:
-    def gene_of(name: str) -> str | None:
-        return min(samples["gene"][_matches(samples, "genes", name, ids)], default=None)
-
-    return named_windows(stripes, gene_of)
+def _short_list(names: Sequence[str]) -> str:
+    if len(names) > MOST_NAMES_SHOWN:
+        names = [*names[:MOST_NAMES_SHOWN], "..."]
+    return ", ".join(names) or "none"
 
 
 def control_condition(samples: pd.DataFrame, control: str | None) -> str | None:
-    """The control as the sheet spells it, or None where there is nothing to tell apart."""
+    """Return the control as the sheet spells it. A study of one condition needs none."""
     conditions = sorted(set(samples["condition"]) - {""})
     listing = ", ".join(conditions) or "none"
     if control is None:
@@ -157,22 +141,55 @@ def control_condition(samples: pd.DataFrame, control: str | None) -> str | None:
     raise InputError(f'config: control: no row has the condition "{control}" (found: {listing}).')
 
 
-Suggester = Callable[[pd.DataFrame], Sequence[tuple[str, str]]]
-"""Gives each row a stage, or else a reason why it has none."""
+def marker_genes(samples: pd.DataFrame, markers: Config, ids: GeneIds) -> dict[str, str]:
+    """Return the end or side that each marker shows, under the study's name for that gene."""
+    genes = {name: samples["gene"][_has_gene(samples, str(name), ids)] for name in markers}
+    raise_problems([
+        f'config: orientation.markers: no row has the gene "{name}". Case matters.'
+        for name, found in genes.items()
+        if found.empty
+    ])  # fmt: skip
+    return {gene: markers[name] for name, found in genes.items() for gene in sorted(set(found))}
 
 
-def with_suggested_stages(samples: pd.DataFrame, suggest: Suggester) -> pd.DataFrame:
-    """A row that gets no stage keeps `auto`, and is excluded for its reason."""
-    waiting = (samples["stage"] == AUTO_STAGE) & (samples["exclude"] == "")
-    if not waiting.any():
-        return samples
-    stages, reasons = zip(*suggest(samples[waiting]), strict=True)
-    samples = samples.copy()
-    samples.loc[waiting, "stage"] = [stage or AUTO_STAGE for stage in stages]
-    samples.loc[waiting, "exclude"] = list(reasons)
-    if all(samples["exclude"] != ""):
-        raise InputError(
-            'No row with the stage "auto" could be given a stage. '
-            f'For "{samples["image"][waiting].iloc[0]}", the reason is "{reasons[0]}".'
-        )
-    return samples
+def stripe_windows(samples: pd.DataFrame, stripes: Config, ids: GeneIds) -> Windows:
+    """Return the stripes that the config names, under the study's names for their genes."""
+
+    def gene_of(name: str) -> str | None:
+        return min(samples["gene"][_has_gene(samples, name, ids)], default=None)
+
+    return named_windows(stripes, gene_of)
+
+
+def named_windows(given: Windows, gene_of: Callable[[str], str | None]) -> Windows:
+    """Check the windows, sort them by position, and name each gene as `gene_of` does."""
+    windows, problems = {}, []
+    for name, axes in given.items():
+        gene = gene_of(str(name))
+        if gene is None:
+            problems.append(f'no row has the gene "{name}". Case matters.')
+        elif gene in windows:
+            problems.append(f'"{name}" is a second name of one gene. Keep one.')
+        else:
+            windows[gene] = {axis: _by_position(named) for axis, named in axes.items()}
+            for axis, named in windows[gene].items():
+                problems += [f"{name}: {text}" for text in _window_problems(axis, named)]
+    raise_problems([f"config: boundaries.stripes: {text}" for text in problems])
+    return windows
+
+
+def _by_position(named: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
+    windows = [(str(stripe), list(window)) for stripe, window in named.items()]
+    return dict(sorted(windows, key=lambda pair: pair[1]))
+
+
+def _window_problems(axis: str, named: Mapping[str, Sequence[float]]) -> Iterator[str]:
+    if axis not in ("AP", "DV"):
+        yield f'"{axis}" is no axis. Use AP or DV.'
+    for name, window in named.items():
+        if len(window) != 2 or not 0 <= window[0] < window[1] <= 100:
+            yield f'"{name}" has the window {window}. Give two rising percents, such as [38, 46].'
+            return
+    for first, second in pairwise(named):
+        if named[first][1] > named[second][0]:
+            yield f'"{first}" and "{second}" overlap, so one stripe could be both. Part them.'

@@ -10,26 +10,27 @@ from pathlib import Path
 
 import pandas as pd
 
+from embryomap.embryos import embryo_id
 from embryomap.errors import InputError, raise_problems
-from embryomap.io.sheets.labels import NO, embryo_name, parse_flip
-from embryomap.io.sheets.samples import NO_REASONS
+from embryomap.io.sheets.labels import NO, parse_flip
+from embryomap.io.sheets.samples import NO_REASONS, SHEET_KEY
 from embryomap.io.sheets.tables import read_rows
 
 USUAL_FILE = "corrections.tsv"
-COLUMNS = ("image", "scene", "channel", "flip", "exclude", "folder")
-Key = tuple[str, str, str]
+COLUMNS = (*SHEET_KEY, "flip", "exclude", "folder")
+Key = tuple[str, str, str]  # An image, a scene and a channel.
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Correction:
-    """Without a channel it is for the whole embryo.
+    """One line of the file. Without a channel, it is for the whole embryo.
 
-    `folder` is where the image's name leads from, and tells apart the studies that share a file.
+    `folder` is where the image's name leads from. It tells apart the studies that share a file.
     """
 
-    image: str
+    image: str = ""
     scene: str = ""
     channel: str = ""
     flip: str = ""
@@ -37,14 +38,10 @@ class Correction:
     folder: str = ""
     line: int = 0
 
-    @property
-    def key(self) -> Key:
-        return _key(self.image, self.scene, self.channel)
-
 
 @dataclass(frozen=True)
 class Corrections:
-    """The study's `own` are spelt as its rows are. The `others` match none of them."""
+    """A file's corrections: this study's `own`, spelt as its rows are, and the `others`."""
 
     folder: str = ""
     own: tuple[Correction, ...] = ()
@@ -52,22 +49,26 @@ class Corrections:
 
 
 def read_corrections(path: str | None, samples: pd.DataFrame, folder: str) -> Corrections:
-    """A row that matches nothing is no error, since it may be another study's."""
+    """Read the file, if there is one, and match its lines to the rows of `samples`.
+
+    A line that matches no row is not an error, since it may belong to another study.
+    """
     if path is None:
         return Corrections(folder)
-    names = {
-        _key(image, scene, part): (image, scene, part)
-        for image, scene, channel in samples[["image", "scene", "channel"]].to_numpy()
-        for part in ("", channel)
-    }
+    spelt_in_sheet = {}
+    for image, scene, channel in samples[SHEET_KEY].to_numpy():
+        for part in ("", channel):  # The whole embryo, and this one stain.
+            spelt_in_sheet[_loose_key(image, scene, part)] = image, scene, part
+
     own: dict[Key, Correction] = {}
     others, problems = [], []
-    for row in _read(path):
-        if row.key not in names or not _is_same_folder(row.folder or folder, folder):
+    for row in _read_lines(path):
+        key = _loose_key(row.image, row.scene, row.channel)
+        if key not in spelt_in_sheet or not _is_same_folder(row.folder or folder, folder):
             others.append(row)
             continue
-        image, scene, channel = names[row.key]
-        first = own.setdefault(row.key, replace(row, image=image, scene=scene, channel=channel))
+        image, scene, channel = spelt_in_sheet[key]
+        first = own.setdefault(key, replace(row, image=image, scene=scene, channel=channel))
         if (first.flip, first.exclude) != (row.flip, row.exclude):
             problems.append(
                 f'{path}, line {row.line}: "{image}" is corrected in another way on line '
@@ -80,28 +81,35 @@ def read_corrections(path: str | None, samples: pd.DataFrame, folder: str) -> Co
 
 
 def with_corrections(samples: pd.DataFrame, corrections: Sequence[Correction]) -> pd.DataFrame:
-    """Adds `corrected` and `stated_flip`. A row that is excluded already stays as it is."""
+    """Apply the corrections to `flip` and `exclude`. A row that the sheet excludes stays as it is.
+
+    The new column `corrected` says what was changed, and `stated_flip` keeps the sheet's flip.
+    """
     given = {(row.image, row.scene, row.channel): row for row in corrections}
-    nothing = Correction("")
-
-    def corrected(image: str, scene: str, channel: str, flip: str, exclude: str) -> list[str]:
-        if exclude:
-            return [flip, exclude, ""]
-        whole, part = (given.get((image, scene, name), nothing) for name in ("", channel))
-        reason = part.exclude or whole.exclude
-        what = ["flip"] * bool(whole.flip) + ["exclude"] * bool(reason)
-        return [whole.flip or flip, reason, ", ".join(what)]
-
-    rows = samples[["image", "scene", "channel", "flip", "exclude"]].to_numpy()
-    flips, reasons, marks = map(list, zip(*(corrected(*row) for row in rows), strict=True))
+    nothing = Correction()
+    flips, reasons, marks = [], [], []
+    for image, scene, channel, flip, reason in samples[[*SHEET_KEY, "flip", "exclude"]].to_numpy():
+        changes = []
+        if not reason:
+            of_embryo = given.get((image, scene, ""), nothing)
+            of_stain = given.get((image, scene, channel), nothing)
+            if of_embryo.flip:
+                flip = of_embryo.flip
+                changes.append("flip")
+            reason = of_stain.exclude or of_embryo.exclude
+            if reason:
+                changes.append("exclude")
+        flips.append(flip)
+        reasons.append(reason)
+        marks.append(", ".join(changes))
     return samples.assign(stated_flip=samples["flip"], flip=flips, exclude=reasons, corrected=marks)
 
 
-def _read(path: str) -> list[Correction]:
-    """A header alone is a file whose corrections were all undone."""
+def _read_lines(path: str) -> list[Correction]:
+    """Return the lines that change something. A header alone means that all were undone."""
     lines = read_rows(path, lambda cells: "image" in map(str.casefold, cells))
     header = [name.casefold() for name in lines[0][1]] if lines else []
-    named = list(filter(None, header))
+    named = [name for name in header if name]
     if not named or len(set(named) & set(COLUMNS)) < len(named):
         raise InputError(
             f"{path}: a file of corrections has the column image, and any of "
@@ -110,10 +118,10 @@ def _read(path: str) -> list[Correction]:
         )
     rows, problems = [], []
     for line, cells in lines[1:]:
-        if cells == lines[0][1]:  # Pasted-together files repeat the header.
+        if cells == lines[0][1]:  # Files that were pasted together repeat the header.
             continue
         given = {name: _unguarded(cell) for name, cell in zip(header, cells, strict=False) if name}
-        row = Correction(**({"image": ""} | given), line=line)
+        row = Correction(**given, line=line)
         problems += [f"{path}, line {line}: {fault}" for fault in _faults(row)]
         exclude = "" if row.exclude.casefold() in NO else row.exclude
         rows.append(replace(row, flip=parse_flip(row.flip) or "", exclude=exclude))
@@ -122,25 +130,25 @@ def _read(path: str) -> list[Correction]:
 
 
 def _faults(row: Correction) -> list[str]:
-    faults = {
-        "the image is empty.": not row.image,
-        f'the flip "{row.flip}" is not one of none, AP, DV and AP_DV.': parse_flip(row.flip)
-        is None,
-        "a flip is for the whole embryo. Give it a row with no channel.": row.flip and row.channel,
-        f'"{row.exclude}" under exclude would leave the row out. Empty it instead.': (
-            row.exclude.casefold() in NO_REASONS
-        ),
-    }
-    return [text for text, applies in faults.items() if applies]
+    faults = []
+    if not row.image:
+        faults.append("the image is empty.")
+    if parse_flip(row.flip) is None:
+        faults.append(f'the flip "{row.flip}" is not one of none, AP, DV and AP_DV.')
+    if row.flip and row.channel:
+        faults.append("a flip is for the whole embryo. Give it a row with no channel.")
+    if row.exclude.casefold() in NO_REASONS:
+        faults.append(f'"{row.exclude}" under exclude would leave the row out. Empty it instead.')
+    return faults
 
 
 def _unguarded(cell: str) -> str:
-    """The atlas puts an apostrophe before text that a spreadsheet would run as a formula."""
+    """Remove the apostrophe that the atlas puts before text that looks like a formula."""
     return re.sub(r"^'(?=[=+\-@])", "", cell)
 
 
-def _key(image: str, scene: str, channel: str) -> Key:
-    """What survives a spreadsheet, which drops leading zeros, and a move between systems."""
+def _loose_key(image: str, scene: str, channel: str) -> Key:
+    """Return a key that survives a spreadsheet, which drops leading zeros, and other systems."""
     image, scene, channel = (
         str(int(text)) if text.isdecimal() else unicodedata.normalize("NFC", text)
         for text in (image, scene, channel)
@@ -153,18 +161,21 @@ def _is_same_folder(first: str, second: str) -> bool:
 
 
 def _warn_of_unmatched(path: str, rows: Sequence[Correction]) -> None:
-    if rows:
-        first = rows[0]
-        log.warning(
-            '%s: %d of its rows match no image of this study and are not applied, such as "%s"%s '
-            "on line %d. Unless they are another study's, mend their image or folder.",
-            *(path, len(rows), embryo_name(first.image, first.scene)),
-            *(f' in "{first.folder}"' * bool(first.folder), first.line),
-        )
+    if not rows:
+        return
+    first = rows[0]
+    example = f'"{embryo_id(first.image, first.scene)}"'
+    if first.folder:
+        example += f' in "{first.folder}"'
+    log.warning(
+        f"{path}: {len(rows)} of its rows match no image of this study and are not applied, such "
+        f"as {example} on line {first.line}. Unless they are another study's, mend their image "
+        "or folder."
+    )
 
 
 def _warn_of_newer_copy(path: Path) -> None:
-    """A browser that finds the name taken saves "corrections (1).tsv"."""
+    """Point out "corrections (1).tsv", which a browser saves when it finds the name taken."""
     numbered = re.compile(rf"{re.escape(path.stem)}( ?\(\d+\)|-\d+){re.escape(path.suffix)}")
     for copy in sorted(path.parent.iterdir()):
         if numbered.fullmatch(copy.name) and copy.stat().st_mtime > path.stat().st_mtime:
