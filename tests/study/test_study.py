@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from embryomap.errors import InputError
 from embryomap.study.config import refuse_repeated_keys, resolve_config
-from embryomap.study.lock import hold_lock
 from embryomap.study.plan import LARGEST, assign_batches, dataset_names, plan_study
 from embryomap.study.resources import Need, Size
 
@@ -92,9 +91,3 @@ def test_a_key_that_is_set_twice_is_named(tmp_path):
 def test_resources_follow_the_size_and_double_on_retry():
     need, size = Need(100, values=10, pairs=2), Size(images=10_000, genes=3000, locations=300)
     assert [need.amount(size, attempt) for attempt in (1, 2)] == [148, 296]
-
-
-def test_a_second_run_is_locked_out(tmp_path):
-    hold_lock(str(tmp_path / "work/lock"))
-    with pytest.raises(InputError, match="Another run"):
-        hold_lock.__wrapped__(str(tmp_path / "work/lock"))

@@ -1,16 +1,18 @@
-"""Content decides whether anything has changed."""
+"""Checksums, by which content and not a date decides whether anything has changed."""
 
 import hashlib
 import json
 import os
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from embryomap.errors import InputError
 
-SETTLED_NS = 2_000_000_000
-"""Some file systems keep dates to two seconds, so a younger file could change under one stamp."""
+# Some file systems keep dates to two seconds, so a younger file could change under the same date.
+SETTLED_NANOSECONDS = 2_000_000_000
 
 
 def short_digest(data: bytes) -> str:
@@ -23,10 +25,18 @@ def file_checksum(path: str | Path) -> str:
 
 
 def replace_text(path: Path, text: str) -> None:
-    """A kill leaves the old file or the new one, never a part."""
-    partial = path.with_name(f"{path.name}.part")
+    """Write a file so that a crash leaves the old one or the new one, but never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.part")
     partial.write_text(text, encoding="utf-8")
     partial.replace(path)
+
+
+class Digested(dict[str, Any]):
+    """Bulky params. The job gets all of them, while Snakemake records and prints only a digest."""
+
+    def __repr__(self) -> str:
+        return f"<digest {short_digest(json.dumps(self).encode())}>"
 
 
 class Checksums:
@@ -35,6 +45,7 @@ class Checksums:
     def __init__(self, memory: Path) -> None:
         self._memory = memory
         self._known: dict[str, list[str]] = {}
+        self._has_news = False
         with suppress(OSError, ValueError):
             self._known = json.loads(memory.read_bytes())
 
@@ -42,15 +53,18 @@ class Checksums:
         try:
             status = os.stat(path)
             # Unlike the size and the date, the last two do not survive a swap or a copy.
-            stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
-            known_stamp, checksum = self._known.get(str(path), ("", ""))
-            if stamp != known_stamp:
-                is_settled = time.time_ns() - status.st_ctime_ns > SETTLED_NS
+            state = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+            known_state, checksum = self._known.get(str(path), ("", ""))
+            if state != known_state:
+                is_settled = time.time_ns() - status.st_ctime_ns > SETTLED_NANOSECONDS
                 checksum = file_checksum(path)
-                self._known[str(path)] = [stamp if is_settled else "", checksum]
+                self._known[str(path)] = [state if is_settled else "", checksum]
+                self._has_news = True
         except OSError as error:
             raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
         return checksum
 
     def save(self) -> None:
-        replace_text(self._memory, json.dumps(self._known))
+        if self._has_news:
+            replace_text(self._memory, json.dumps(self._known))
+            self._has_news = False

@@ -1,5 +1,6 @@
 # The config, the paths, and the study that the config describes.
 
+import atexit
 import functools
 import os
 import string
@@ -21,21 +22,14 @@ if (WORKFLOW / "embryomap").is_dir():
 os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
 os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**27))
 
-from embryomap.study.warm_start import WarmStart
-
-# First of all, so that it warms up while the run is planned. Forking a process that has loaded
-# such libraries is known to be safe on Linux alone.
-MAY_RUN_JOBS = workflow.is_main_process and not workflow.output_settings.dryrun
-WARM_START = MAY_RUN_JOBS and sys.platform == "linux" and WarmStart()
-
 import pandas as pd
 from snakemake.exceptions import IncompleteCheckpointException
 
-from embryomap.checksums import Checksums, short_digest
-from embryomap.errors import InputError, raise_problems
+from embryomap.cocluster.choosing import too_few_genes
+from embryomap.checksums import Checksums, Digested, short_digest
+from embryomap.errors import InputError
 from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.sheets.labels import dataset_title
-from embryomap.measure.listing import image_summary
 from embryomap.settings import lambdas
 from embryomap.study.config import missing_files, refuse_repeated_keys, resolve_config, user_files
 from embryomap.study.plan import corrections_for_atlas, excluded_embryos
@@ -43,7 +37,7 @@ from embryomap.reproduce.catalogue import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_
 from embryomap.study.reference import open_reference
 from embryomap.study.resources import Need, Size
 from embryomap.study.plan import as_params, plan_study, source_of
-from embryomap.study.triggers import LIBRARY, Digested, code_digest
+from embryomap.study.workspace import Workspace
 from embryomap.io.results import matrix as matrix_files
 from embryomap.io.results import matrix as traces_file
 from embryomap.patterns import MOST_MAPS
@@ -65,9 +59,7 @@ def checked(function, *arguments):
 
 checked(refuse_repeated_keys, workflow.configfiles)
 SETTINGS = checked(resolve_config, config)
-checked(raise_problems, list(missing_files(SETTINGS).values()))
 SOURCE = source_of(SETTINGS)
-ANALYSES = ("phenotypes", "domains", "network", "enrichment", "prediction", "placement")
 SEED = SETTINGS["seed"]
 ENVIRONMENT = str(WORKFLOW.parent / "envs/embryomap.yaml")
 
@@ -83,10 +75,30 @@ TRACES = f"{GRID}/{traces_file.TRACES}"
 GRID_LOGS = f"{LOGS}/{{dataset}}/{{grid}}"
 
 STACK_KEYS = ("z_projection", "pages", "camera_bits")
-CHECKSUMS = Checksums(Path(WORK, "checksums.json"))
+
+
+# This rule comes first, because its output shows where the results are under a module's `prefix`.
+include: "keep.smk"
+
+
+WORKSPACE = Workspace(Path(rules.keep_copy.output[0]).parents[3])
+checked(WORKSPACE.refuse_if_in_use)
+STAMP = local(str(WORKSPACE.stamp()))
+CHECKSUMS = Checksums(WORKSPACE.records / "checksums.json")
+atexit.register(CHECKSUMS.save)
 checksum = functools.cache(functools.partial(checked, CHECKSUMS))
 
-REFERENCE = SETTINGS["reference"] and checked(open_reference, SETTINGS["reference"], RESULTS)
+# A file that is missing now may be made by a rule of the user's, on which every later run waits too.
+MISSING_FILES = missing_files(SETTINGS)
+WAITS_FOR_FILES = bool(MISSING_FILES) or (WORKSPACE.folder / "work/files_are_made").exists()
+if SETTINGS["mesh"]["template"] in MISSING_FILES:
+    raise WorkflowError(MISSING_FILES[SETTINGS["mesh"]["template"]])  # It names the grid.
+for problem in MISSING_FILES.values():
+    logger.warning(f"{problem} The run will stop unless a rule of yours makes it.")
+
+REFERENCE = SETTINGS["reference"] and checked(
+    open_reference, SETTINGS["reference"], WORKSPACE.folder
+)
 BORROWS_MESH = bool(REFERENCE) and REFERENCE.grid != "given" and not SETTINGS["mesh"]["template"]
 
 if SOURCE == "matrix":
@@ -100,10 +112,10 @@ else:
 KS = sorted(SETTINGS["coclustering"]["clusters"])
 
 DEMO_FILES = {
-    "ontology": f"{DEMO}/ontology.obo",
-    "gaf": f"{DEMO}/genes.gaf",
-    "anatomy": f"{DEMO}/anatomy.csv",
-    "timecourse": f"{DEMO}/timecourse.tsv",
+    "ontology": "ontology.obo",
+    "gaf": "genes.gaf",
+    "anatomy": "anatomy.csv",
+    "timecourse": "timecourse.tsv",
 }
 GIVEN_FILES = {
     key: path
@@ -116,7 +128,11 @@ DOWNLOADED_FILES = {
     for key in ("ontology", "gaf", "anatomy")
     if BDGP.get(key) and key not in GIVEN_FILES
 }
-FILES = (DEMO_FILES if SOURCE == "demo" else DOWNLOADED_FILES) | GIVEN_FILES
+if SOURCE == "demo":
+    FILES = {key: f"{WORKSPACE.folder}/demo/{name}" for key, name in DEMO_FILES.items()}
+    FILES |= GIVEN_FILES
+else:
+    FILES = DOWNLOADED_FILES | GIVEN_FILES
 RECEIPTS = f"{WORK}/downloads"
 ANNOTATIONS = {
     kind: f"{WORK}/annotations/{kind}.npz"
@@ -135,31 +151,26 @@ wildcard_constraints:
     k=r"\d+",
 
 
-def image_list(wildcards):
-    """An input for rules whose params need the study. Their params tell if it changed."""
-    return ancient(rules.download_image_list.output[0]) if BDGP else []
-
-
 def study():
-    """BDGP's study is known only once its image list is here: the workflow's one checkpoint."""
-    receipt = Path(checkpoints.download_image_list.get().output[0]).read_text() if BDGP else None
-    return planned(receipt)
+    """Return the study. If a job must first supply its files, Snakemake asks again after that job."""
+    if WAITS_FOR_FILES:
+        checkpoints.wait_for_files.get()
+    if BDGP:
+        checkpoints.download_image_list.get()
+    return planned_study()
 
 
 @functools.cache
-def planned(receipt):
-    """Planned anew only if BDGP's list has changed."""
-    return checked(plan_study, SETTINGS, suggested_ranges)
+def planned_study():
+    return checked(plan_study, SETTINGS | {"results": str(WORKSPACE.folder)}, suggested_ranges)
 
 
 def suggested_ranges(rows):
     from embryomap.measure.staging import suggest_ranges  # Slow to import.
 
     stacks = {key: SETTINGS["imaging"][key] for key in STACK_KEYS}
-    return suggest_ranges(rows, stacks, checksum, Path(WORK, "stages.json"))
+    return suggest_ranges(rows, stacks, checksum, WORKSPACE.records / "stages.json")
 
 
-if not BDGP:
-    study()
-elif "connections" not in workflow.global_resources:
-    workflow.register_resource("connections", BDGP["connections"])
+if not BDGP and not WAITS_FOR_FILES:
+    study()  # Planning now reports a fault in the sheet without Snakemake's traceback around it.

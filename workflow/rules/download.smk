@@ -1,9 +1,14 @@
 # Downloads land outside the outputs, which Snakemake deletes before it reruns a job.
 # The outputs are receipts.
 
+if BDGP and "connections" not in workflow.global_resources:
+    workflow.register_resource("connections", BDGP["connections"])
+
 
 checkpoint download_image_list:
     """Fetch BDGP's list of images."""
+    input:
+        guard=[STAMP],
     output:
         f"{RECEIPTS}/image_list.tsv",
     log:
@@ -17,16 +22,19 @@ checkpoint download_image_list:
         runtime=600,
         connections=1,
     params:
-        patience=patience,
+        retry_policy=retry_policy,
         folder=BDGP.get("folder"),
         address=lambda _: BDGP["image_list"],
-        code=code("download_file"),
+    message:
+        "Fetching BDGP's list of images"
     script:
         "../scripts/download_file.py"
 
 
 rule download_annotations:
     """Fetch one annotation file."""
+    input:
+        guard=guard("download_annotations"),
     output:
         f"{RECEIPTS}/{{kind}}.tsv",
     log:
@@ -42,16 +50,19 @@ rule download_annotations:
         runtime=600,
         connections=1,
     params:
-        patience=patience,
+        retry_policy=retry_policy,
         folder=BDGP.get("folder"),
         address=lambda wildcards: BDGP[wildcards.kind],
-        code=code("download_file"),
+    message:
+        "Fetching annotations"
     script:
         "../scripts/download_file.py"
 
 
 rule download_images:
     """Fetch the images of one batch that are not here yet."""
+    input:
+        guard=guard("download_images"),
     output:
         f"{RECEIPTS}/{{dataset}}/{{batch}}.tsv",
     log:
@@ -65,9 +76,10 @@ rule download_images:
         runtime=600,
         connections=1,
     params:
-        patience=patience,
+        retry_policy=retry_policy,
         rows=rows("address", "path"),
-        code=code("download_images"),
+    message:
+        "Fetching images"
     script:
         "../scripts/download_images.py"
 
@@ -75,9 +87,8 @@ rule download_images:
 rule list_downloads:
     """Record every download with its checksum."""
     input:
-        rules.download_image_list.output,
-        made(*DOWNLOADED_FILES),
-        every_batch(rules.download_images.output),
+        receipts=download_receipts,
+        guard=guard("list_downloads"),
     output:
         f"{RESULTS}/downloads.tsv",
     log:
@@ -89,7 +100,7 @@ rule list_downloads:
     resources:
         mem_mb=needs(500),
         runtime=needs(5),
-    params:
-        code=code("list_downloads"),
+    message:
+        "Listing the downloads"
     script:
         "../scripts/list_downloads.py"

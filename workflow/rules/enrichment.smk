@@ -1,19 +1,25 @@
-from embryomap.enrichment.coverage import coverage_warnings
 from embryomap.enrichment.tables import COVERAGE, DomainTerms, HubTerms, ModuleTerms
 
+ANNOTATION_FILES = {
+    "gaf": ["ontology", "gaf"],
+    "anatomy": ["anatomy"],
+    "gene_sets": ["gene_sets"],
+    "transcription_factors": ["transcription_factors"],
+}
 BACKGROUND = dict(
     gene_matrix=GENE_MATRIX, symbols=PATTERNS["symbols"], annotations=list(ANNOTATIONS.values())
 )
 
 
-rule parse_gene_ontology:
-    """Read the GO annotations, and propagate them up the ontology."""
+rule parse_annotations:
+    """Read one source of annotations, and keep it in a form that later jobs load quickly."""
     input:
-        made("ontology", "gaf"),
+        made=lambda wildcards: made(*ANNOTATION_FILES[wildcards.kind]),
+        guard=guard("parse_annotations"),
     output:
-        f"{WORK}/annotations/gaf.npz",
+        f"{WORK}/annotations/{{kind}}.npz",
     log:
-        f"{LOGS}/parse_gene_ontology.log",
+        f"{LOGS}/parse_annotations.{{kind}}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -21,57 +27,18 @@ rule parse_gene_ontology:
         mem_mb=needs(2000),
         runtime=needs(10),
     params:
-        files=watched("ontology", "gaf", "gene_ids"),
-        code=code("parse_gene_ontology"),
+        files=lambda wildcards: watched(*ANNOTATION_FILES[wildcards.kind], "gene_ids"),
+    message:
+        "Reading the annotations"
     script:
-        "../scripts/parse_gene_ontology.py"
-
-
-rule parse_anatomy:
-    """Read BDGP's anatomy terms."""
-    input:
-        made("anatomy"),
-    output:
-        f"{WORK}/annotations/anatomy.npz",
-    log:
-        f"{LOGS}/parse_anatomy.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs(1000),
-        runtime=needs(5),
-    params:
-        files=watched("anatomy", "gene_ids"),
-        code=code("parse_anatomy"),
-    script:
-        "../scripts/parse_anatomy.py"
-
-
-rule parse_gene_sets:
-    """Read the user's gene sets."""
-    output:
-        f"{WORK}/annotations/gene_sets.npz",
-    log:
-        f"{LOGS}/parse_gene_sets.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs(1000),
-        runtime=needs(5),
-    params:
-        files=watched("gene_sets", "gene_ids"),
-        code=code("parse_gene_sets"),
-    script:
-        "../scripts/parse_gene_sets.py"
+        "../scripts/parse_annotations.py"
 
 
 rule count_annotated:
     """Count the genes that each source knows, and stop if one knows none."""
     input:
-        image_list,
         **ANNOTATIONS,
+        guard=guard("count_annotated"),
     output:
         f"{RESULTS}/{COVERAGE.name}",
     log:
@@ -86,7 +53,8 @@ rule count_annotated:
     params:
         rows=rows("dataset", "stage", "gene"),
         files=lambda _: {kind: FILES[kind] for kind in ANNOTATIONS},
-        code=code("count_annotated"),
+    message:
+        "Counting the annotated genes"
     script:
         "../scripts/count_annotated.py"
 
@@ -97,6 +65,7 @@ rule enrich_coclusters:
         **BACKGROUND,
         genes=rules.cocluster.output.genes,
         tile_genes=rules.cocluster.output.tile_genes,
+        guard=guard("enrich_coclusters"),
     output:
         **tables(DomainTerms),
         figure=figure(f"{GRID}/coclusters/k{{k}}/enrichment", "Enrichment"),
@@ -113,21 +82,26 @@ rule enrich_coclusters:
         control=control,
         stage=anatomy_stage,
         settings=settings("enrichment", seed=SEED),
-        code=code("enrich"),
+    message:
+        "Testing what each domain's genes have in common"
     script:
-        "../scripts/enrich.py"
+        "../scripts/enrich_coclusters.py"
 
 
-rule enrich_modules:
-    """Test the modules for enriched terms."""
+rule enrich_network:
+    """Test the modules, and the hubs as one group, for enriched terms."""
     input:
         **BACKGROUND,
         modules=rules.find_modules.output.modules,
+        hubs=rules.find_modules.output.hubs,
+        guard=guard("enrich_network"),
     output:
         **tables(ModuleTerms),
+        **{f"hub_{key}": path for key, path in tables(HubTerms).items()},
         figure=figure(f"{GRID}/network/enrichment", "Enrichment"),
+        hub_figure=figure(f"{GRID}/network/hub_enrichment", "Enrichment"),
     log:
-        f"{GRID_LOGS}/enrich_modules.log",
+        f"{GRID_LOGS}/enrich_network.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -139,45 +113,14 @@ rule enrich_modules:
         control=control,
         stage=anatomy_stage,
         settings=settings("enrichment", seed=SEED),
-        code=code("enrich"),
+    message:
+        "Testing what each module's genes have in common"
     script:
-        "../scripts/enrich.py"
-
-
-rule enrich_hubs:
-    """Test the hubs, as one group, for enriched terms."""
-    input:
-        **BACKGROUND,
-        hubs=rules.describe_network.output.hubs,
-    output:
-        **tables(HubTerms),
-        figure=figure(f"{GRID}/network/hub_enrichment", "Enrichment"),
-    log:
-        f"{GRID_LOGS}/enrich_hubs.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs(1000, images=20),
-        runtime=needs(10),
-    params:
-        title=title,
-        control=control,
-        stage=anatomy_stage,
-        settings=settings("enrichment", seed=SEED),
-        code=code("enrich"),
-    script:
-        "../scripts/enrich.py"
+        "../scripts/enrich_network.py"
 
 
 if ANNOTATIONS:
     adds_to("coclusters", rules.count_annotated.output)
-    adds_to("coclusters", rules.enrich_coclusters.output, ks=supported_ks)
+    adds_to("coclusters", rules.enrich_coclusters.output)
     adds_to("network", rules.count_annotated.output)
-    adds_to("network", rules.enrich_modules.output, rules.enrich_hubs.output)
-ANNOUNCEMENTS.append(
-    (
-        [rules.count_annotated.output],
-        lambda: coverage_warnings(COVERAGE.read(rules.count_annotated.output[0])),
-    )
-)
+    adds_to("network", rules.enrich_network.output, when=has_network)

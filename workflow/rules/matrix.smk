@@ -7,6 +7,7 @@ rule measure:
         review=review_for_flips,
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,
+        guard=guard("measure"),
     output:
         f"{GRID_WORK}/rows/{{batch}}.npz",
     log:
@@ -22,7 +23,8 @@ rule measure:
         stacks=STACKS,
         settings=settings("imaging", "measure"),
         banding=banding,
-        code=code("measure"),
+    message:
+        "Measuring expression in each embryo"
     script:
         "../scripts/measure.py"
 
@@ -33,10 +35,13 @@ rule gather_matrix:
         batches=each_batch(rules.measure.output),
         review=rules.review_images.output.review,
         mesh=rules.build_template.output.mesh,
+        cells=PATTERNS["cells"],
+        guard=guard("gather_matrix"),
     output:
         **{key: path for key, path in PATTERNS.items() if key != "cells"},
         gene_matrix=GENE_MATRIX,
         traces=TRACES,
+        figure=figure(f"{GRID}/patterns", "Mesh"),
     log:
         f"{GRID_LOGS}/gather_matrix.log",
     wildcard_constraints:
@@ -50,18 +55,24 @@ rule gather_matrix:
     params:
         rows=rows("image", "scene", "channel", "gene", "symbol", "condition"),
         settings=settings("profiles", "band"),
-        code=code("gather_matrix"),
+        title=title,
+        control=control,
+    message:
+        "Gathering the expression patterns"
     script:
         "../scripts/gather_matrix.py"
 
 
 rule import_matrix:
     """Take one dataset from the user's matrix."""
+    input:
+        guard=guard("import_matrix"),
     output:
         **PATTERNS,
         gene_matrix=GENE_MATRIX,
         traces=TRACES,
         locations=f"{GRID}/{matrix_files.LOCATIONS}",
+        figure=figure(f"{GRID}/patterns", "Mesh"),
     log:
         f"{GRID_LOGS}/import_matrix.log",
     wildcard_constraints:
@@ -76,13 +87,16 @@ rule import_matrix:
         rows=rows("image", "scene", "channel", "gene", "symbol", "condition"),
         settings=settings(files=SETTINGS["matrix"], digest=matrix_digest),
         banding=banding,
-        code=code("import_matrix"),
+        title=title,
+        control=control,
+    message:
+        "Reading the expression patterns"
     script:
         "../scripts/import_matrix.py"
 
 
-rule draw_mesh:
-    """Draw the mesh over sample embryos."""
+rule draw_measuring:
+    """Draw the mesh and the bands of the profiles over sample embryos."""
     input:
         **PATTERNS,
         outlines=each_batch(rules.outline.output.outlines),
@@ -91,37 +105,13 @@ rule draw_mesh:
         review=rules.review_images.output.review,
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,
-    output:
-        figure(f"{GRID}/mesh", "Mesh"),
-    log:
-        f"{GRID_LOGS}/draw_mesh.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs(2000, values=50),
-        runtime=needs(5),
-    params:
-        rows=STAINS,
-        stacks=STACKS,
-        settings=settings("imaging", "measure", title=title),
-        code=code("draw_mesh"),
-    script:
-        "../scripts/draw_mesh.py"
-
-
-rule draw_bands:
-    """Draw where the profiles are read, over sample embryos."""
-    input:
         traces=TRACES,
-        outlines=each_batch(rules.outline.output.outlines),
-        pixels=each_batch(rules.outline.output.checksums),
-        pictures=each_batch(rules.outline.output.pictures),
-        review=rules.review_images.output.review,
+        guard=guard("draw_measuring"),
     output:
-        figure(f"{GRID}/bands", "Profiles"),
+        mesh=figure(f"{GRID}/mesh", "Mesh"),
+        bands=figure(f"{GRID}/bands", "Profiles"),
     log:
-        f"{GRID_LOGS}/draw_bands.log",
+        f"{GRID_LOGS}/draw_measuring.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -133,38 +123,14 @@ rule draw_bands:
         stacks=STACKS,
         settings=settings("imaging", "measure", title=title),
         banding=banding,
-        code=code("draw_bands"),
+    message:
+        "Drawing where expression was measured"
     script:
-        "../scripts/draw_bands.py"
+        "../scripts/draw_measuring.py"
 
 
-rule draw_patterns:
-    """Draw the most marked patterns."""
-    input:
-        **PATTERNS,
-        traces=TRACES,
-    output:
-        figure(f"{GRID}/patterns", "Mesh"),
-    log:
-        f"{GRID_LOGS}/draw_patterns.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs(600, values=50),
-        runtime=needs(5),
-    params:
-        title=title,
-        control=control,
-        code=code("draw_patterns"),
-    script:
-        "../scripts/draw_patterns.py"
-
-
-adds_to("matrix", rules.draw_patterns.output)
 if SOURCE == "matrix":
     adds_to("matrix", rules.import_matrix.output)
 else:
     adds_to("matrix", rules.build_template.output, rules.gather_matrix.output)
-    adds_to("matrix", rules.draw_mesh.output)
-    adds_to("compare", rules.draw_bands.output)
+    adds_to("matrix", rules.draw_measuring.output)

@@ -1,31 +1,4 @@
-from embryomap.phenotypes.findings import answers
 from embryomap.phenotypes.tables import Boundaries, Comparison, Profiles
-
-
-rule profiles:
-    """Write and draw the profiles along both axes, for each embryo and gene."""
-    input:
-        traces=TRACES,
-    output:
-        **tables(Profiles),
-        figure=figure(f"{GRID}/profiles", "Profiles"),
-        heat_maps=figure(f"{GRID}/profile_heat_maps", "Profiles"),
-    log:
-        f"{GRID_LOGS}/profiles.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs(600, images=80, values=30),
-        runtime=needs(10),
-    params:
-        title=title,
-        control=control,
-        settings=settings("profiles", "genes_drawn"),
-        is_fine=lambda wildcards: not is_screen(wildcards, SETTINGS["profiles"]["fine_rows"]),
-        code=code("profiles"),
-    script:
-        "../scripts/profiles.py"
 
 
 rule compare_conditions:
@@ -33,7 +6,8 @@ rule compare_conditions:
     input:
         **PATTERNS,
         traces=TRACES,
-        images=rules.list_images.output[0],
+        images=rules.list_images.output.images,
+        guard=guard("compare_conditions"),
     output:
         **tables(Comparison),
         figure=figure(f"{GRID}/conditions/differences", "Conditions"),
@@ -50,20 +24,25 @@ rule compare_conditions:
         control=control,
         settings=settings("conditions", seed=SEED),
         title=title,
-        code=code("compare_conditions"),
+    message:
+        "Comparing each condition with the control"
     script:
         "../scripts/compare_conditions.py"
 
 
 rule boundaries:
-    """Measure each embryo's stripes, and their shifts against the control."""
+    """Write each embryo's profiles, and measure its stripes and their shifts against the control."""
     input:
         **PATTERNS,
         traces=TRACES,
-        images=rules.list_images.output[0],
+        images=rules.list_images.output.images,
+        guard=guard("boundaries"),
     output:
         **tables(Boundaries),
+        **{f"profile_{key}": path for key, path in tables(Profiles).items()},
         figure=figure(f"{GRID}/boundaries", "Profiles"),
+        profile_figure=figure(f"{GRID}/profiles", "Profiles"),
+        heat_maps=figure(f"{GRID}/profile_heat_maps", "Profiles"),
     log:
         f"{GRID_LOGS}/boundaries.log",
     conda:
@@ -77,26 +56,13 @@ rule boundaries:
         control=control,
         settings=settings("boundaries", "genes_drawn"),
         title=title,
-        code=code("boundaries"),
+        profiles=settings("profiles", "genes_drawn"),
+        is_fine=lambda wildcards: not is_screen(wildcards, SETTINGS["profiles"]["fine_rows"]),
+    message:
+        "Measuring profiles and stripe boundaries"
     script:
         "../scripts/boundaries.py"
 
 
 adds_to("compare", rules.boundaries.output)
-adds_to("compare", rules.profiles.output)
-adds_to("compare", rules.compare_conditions.output, when=lambda: study().has_conditions)
-ANNOUNCEMENTS.insert(
-    0,
-    (
-        [rules.boundaries.output, rules.compare_conditions.output],
-        lambda: [
-            f"{name}: " * (len(study().datasets) > 1) + sentence
-            for name in study().datasets
-            for sentence in answers(
-                written(Boundaries, name),
-                written(Comparison, name),
-                SETTINGS["conditions"]["alpha"],
-            )
-        ],
-    ),
-)
+adds_to("compare", rules.compare_conditions.output, when=lambda _: study().has_conditions)

@@ -6,7 +6,8 @@ rule place:
     """Place each gene in the reference's domains, and among its genes."""
     input:
         **PATTERNS,
-        images=rules.list_images.output[0],
+        images=rules.list_images.output.images,
+        guard=guard("place"),
     output:
         placement=f"{GRID}/{PLACEMENT.name}",
         excerpt=f"{GRID_WORK}/{EXCERPT}",
@@ -27,11 +28,12 @@ rule place:
             SETTINGS["placement"]["k"],
         ),
         settings=settings("placement", "nearest", seed=SEED),
-        code=code("place"),
+    message:
+        "Placing the genes in the reference"
     script:
         "../scripts/place.py"
 
 
 if REFERENCE:
     adds_to("compare", rules.place.output)
-    ATLAS_WORK_FILES.append(rules.place.output.excerpt)
+    adds_to_atlas([rules.place.output.excerpt])

@@ -7,7 +7,8 @@ rule predict_terms:
     input:
         **PATTERNS,
         anatomy=[ANNOTATIONS["anatomy"]] if "anatomy" in ANNOTATIONS else [],
-        images=rules.list_images.output if REFERENCE else [],
+        images=[rules.list_images.output.images] if REFERENCE else [],
+        guard=guard("predict_terms"),
     output:
         **tables(PredictedTerms),
         model=f"{GRID}/{MODEL}",
@@ -24,7 +25,8 @@ rule predict_terms:
         control=control,
         stage=anatomy_stage,
         seed=SEED,
-        code=code("predict_terms"),
+    message:
+        "Predicting anatomy terms"
     script:
         "../scripts/predict_terms.py"
 

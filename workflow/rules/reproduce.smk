@@ -2,6 +2,9 @@ PAPER_FITTING = ("coclustering", "restarts", "max_steps", "tolerance")
 
 
 use rule cocluster as cocluster_as_published with:
+    input:
+        **PATTERNS,
+        guard=guard("cocluster_as_published"),
     output:
         **paper_tables(Domains),
     log:
@@ -9,7 +12,6 @@ use rule cocluster as cocluster_as_published with:
     params:
         control=control,
         settings=settings(*PAPER_FITTING, method="paper", splits=0, seed=SEED),
-        code=code("cocluster"),
 
 
 use rule enrich_coclusters as enrich_as_published with:
@@ -17,6 +19,7 @@ use rule enrich_coclusters as enrich_as_published with:
         **BACKGROUND,
         genes=rules.cocluster_as_published.output.genes,
         tile_genes=rules.cocluster_as_published.output.tile_genes,
+        guard=guard("enrich_as_published"),
     output:
         **paper_tables(DomainTerms),
         figure=[f"{GRID_WORK}/paper/k{{k}}/enrichment.png"],
@@ -28,6 +31,7 @@ rule cocluster_shuffled:
     """Co-cluster again, with images and locations in a random order."""
     input:
         **PATTERNS,
+        guard=guard("cocluster_shuffled"),
     output:
         f"{GRID_WORK}/shuffled/k{{k}}/domains.tsv",
     log:
@@ -41,7 +45,8 @@ rule cocluster_shuffled:
     params:
         control=control,
         settings=settings(*PAPER_FITTING, method="paper", seed=SEED),
-        code=code("cocluster_shuffled"),
+    message:
+        "Co-clustering the shuffled matrix"
     script:
         "../scripts/cocluster_shuffled.py"
 
@@ -49,7 +54,8 @@ rule cocluster_shuffled:
 rule fit_paper_network:
     """Fit the network with the paper's single lambda, apart from the run's own."""
     input:
-        kernel=rules.build_kernel.output.kernel,
+        kernel=rules.sweep_lambdas.output.kernel,
+        guard=guard("fit_paper_network"),
     output:
         networks=f"{GRID_WORK}/paper_network/{NETWORKS}",
         sweep=f"{GRID_WORK}/paper_network/sweep.tsv",
@@ -74,7 +80,8 @@ rule fit_paper_network:
             "hub_fraction",
             edges_per_gene=PAPER_NETWORK["edges_per_gene"],
         ),
-        code=code("fit_paper_network"),
+    message:
+        "Fitting the network as published"
     script:
         "../scripts/fit_paper_network.py"
 
@@ -83,6 +90,7 @@ rule experiment:
     """Run one of the papers' experiments on one dataset."""
     input:
         unpack(experiment_inputs),
+        guard=guard("experiment"),
     output:
         table=f"{RESULTS}/{{dataset}}/reproduce/{{experiment}}.tsv",
         figure=figure(f"{RESULTS}/{{dataset}}/reproduce/{{experiment}}", "Reproduce"),
@@ -99,13 +107,16 @@ rule experiment:
         runtime=needs(30, images=5),
     params:
         settings=experiment_settings,
-        code=experiment_code,
+    message:
+        "Running the experiment {wildcards.experiment}"
     script:
         "../scripts/experiment.py"
 
 
 rule simulate:
     """Run GINI's simulation with dependent samples, which needs no data."""
+    input:
+        guard=guard("simulate"),
     output:
         table=f"{RESULTS}/reproduce/simulation.tsv",
         figure=figure(f"{RESULTS}/reproduce/simulation", "Reproduce"),
@@ -126,7 +137,8 @@ rule simulate:
             module="simulation",
             title="Synthetic chain of 50 genes: the network from dependent samples",
         ),
-        code=code("experiment", "reproduce/simulation.py"),
+    message:
+        "Running GINI's simulation"
     script:
         "../scripts/experiment.py"
 
@@ -134,8 +146,8 @@ rule simulate:
 rule list_experiments:
     """Say which experiments ran, and which were skipped and why."""
     input:
-        experiment_notes,
-        rules.simulate.output.note,
+        notes=experiment_notes,
+        guard=guard("list_experiments"),
     output:
         f"{RESULTS}/reproduce/experiments.tsv",
     log:
@@ -149,6 +161,7 @@ rule list_experiments:
         runtime=needs(5),
     params:
         plan=experiment_plan,
-        code=code("list_experiments"),
+    message:
+        "Listing the experiments"
     script:
         "../scripts/list_experiments.py"

@@ -1,7 +1,8 @@
 rule outline:
     """Outline the embryos of one batch, and fit their ellipses."""
     input:
-        image_source,
+        source=image_source,
+        guard=guard("outline"),
     output:
         outlines=f"{WORK}/{{dataset}}/outlines/{{batch}}.npz",
         pictures=f"{WORK}/{{dataset}}/pictures/{{batch}}.zip",
@@ -18,7 +19,8 @@ rule outline:
         files=embryos,
         contents=image_contents,
         stacks=STACKS,
-        code=code("outline"),
+    message:
+        "Outlining the embryos"
     script:
         "../scripts/outline.py"
 
@@ -27,6 +29,7 @@ rule build_template:
     """Mesh the dataset's average ellipse, and solve its elasticity once."""
     input:
         outlines=template_outlines,
+        guard=guard("build_template"),
     output:
         mesh=f"{GRID}/{matrix_files.MESH}",
         response=f"{GRID_WORK}/response.npz",
@@ -44,7 +47,8 @@ rule build_template:
         runtime=needs(5),
     params:
         settings=template_settings,
-        code=code("build_template"),
+    message:
+        "Laying a mesh over the average embryo"
     script:
         "../scripts/build_template.py"
 
@@ -55,6 +59,7 @@ rule review_images:
         outlines=pooled_outlines,
         meshes=expand(rules.build_template.output.mesh, grid=GRIDS, allow_missing=True),
         responses=expand(rules.build_template.output.response, grid=GRIDS, allow_missing=True),
+        guard=guard("review_images"),
     output:
         review=f"{WORK}/{{dataset}}/review.tsv",
         geojson=f"{RESULTS}/{{dataset}}/outlines.geojson",
@@ -71,21 +76,20 @@ rule review_images:
         guides=orientation_guides,
         reference=orientation_reference,
         settings=settings("imaging", "measure"),
-        code=code("review_images"),
+    message:
+        "Checking and orienting the embryos"
     script:
         "../scripts/review_images.py"
 
 
 rule list_images:
-    """List every row with its fate, and stop if no image is usable."""
+    """List every row with its fate, and what each gene name was taken to mean."""
     input:
-        lambda _: (
-            []
-            if SOURCE == "matrix"
-            else expand(rules.review_images.output.review, dataset=study().datasets)
-        ),
+        reviews=reviews,
+        guard=guard("list_images"),
     output:
-        f"{RESULTS}/{IMAGES.name}",
+        images=f"{RESULTS}/{IMAGES.name}",
+        gene_names=f"{RESULTS}/{GENE_NAMES.name}",
     log:
         f"{LOGS}/list_images.log",
     localrule: True
@@ -97,13 +101,16 @@ rule list_images:
         runtime=needs(5),
     params:
         rows=lambda _: as_params(study().samples.drop(columns="line")),
-        code=code("list_images"),
+        gene_names=lambda _: as_params(study().gene_names),
+        control=control,
+    message:
+        "Listing the embryos and their stains"
     script:
         "../scripts/list_images.py"
 
 
-rule draw_contact_sheets:
-    """Show the rejected and the most doubtful images, with outline and mesh."""
+rule draw_quality:
+    """Draw the contact sheets, and the small pictures in which the atlas shows each outline."""
     input:
         outlines=each_batch(rules.outline.output.outlines),
         pixels=each_batch(rules.outline.output.checksums),
@@ -111,10 +118,12 @@ rule draw_contact_sheets:
         review=rules.review_images.output.review,
         mesh=rules.review_images.input.meshes[0],
         response=rules.review_images.input.responses[0],
+        guard=guard("draw_quality"),
     output:
-        figure(f"{RESULTS}/{{dataset}}/quality", "Quality"),
+        sheets=figure(f"{RESULTS}/{{dataset}}/quality", "Quality"),
+        thumbnails=f"{WORK}/{{dataset}}/thumbnails.json",
     log:
-        f"{LOGS}/{{dataset}}/draw_contact_sheets.log",
+        f"{LOGS}/{{dataset}}/draw_quality.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -125,44 +134,14 @@ rule draw_contact_sheets:
         rows=embryos,
         stacks=STACKS,
         settings=settings("imaging", "contact_sheet_images", title=title),
-        code=code("draw_contact_sheets"),
+    message:
+        "Drawing the outlines for you to check"
     script:
-        "../scripts/draw_contact_sheets.py"
+        "../scripts/draw_quality.py"
 
 
-rule draw_thumbnails:
-    """Make the small pictures in which the report shows outlines and orientation."""
-    input:
-        outlines=each_batch(rules.outline.output.outlines),
-        pixels=each_batch(rules.outline.output.checksums),
-        pictures=each_batch(rules.outline.output.pictures),
-        review=rules.review_images.output.review,
-    output:
-        f"{WORK}/{{dataset}}/thumbnails.json",
-    log:
-        f"{LOGS}/{{dataset}}/draw_thumbnails.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs(2000, images=50),
-        runtime=needs(15),
-    params:
-        rows=embryos,
-        stacks=STACKS,
-        code=code("draw_thumbnails"),
-    script:
-        "../scripts/draw_thumbnails.py"
-
-
-adds_to("segment", rules.list_images.output, rules.list_gene_names.output)
+adds_to("segment", rules.list_images.output)
 if SOURCE != "matrix":
-    adds_to("segment", rules.review_images.output, rules.draw_contact_sheets.output)
+    adds_to("segment", rules.review_images.output, rules.draw_quality.output)
 if BDGP:
     adds_to("segment", rules.list_downloads.output)
-ANNOUNCEMENTS.append(
-    (
-        [rules.list_images.output],
-        lambda: [image_summary(IMAGES.read(rules.list_images.output[0]), study().control)],
-    )
-)

@@ -1,8 +1,13 @@
 import pandas as pd
-from _job import job
+from _job import job, workspace
 
-from embryomap.enrichment.coverage import coverage_table
+from embryomap.enrichment.coverage import coverage_table, coverage_warnings
 from embryomap.io.results.tables import write_table
 
-table = coverage_table(pd.DataFrame(job.params.rows), dict(job.input.items()), job.params.files)
+table = coverage_table(
+    pd.DataFrame(job.params.rows),
+    {kind: job.input.get(kind) for kind in job.params.files},
+    job.params.files,
+)
 write_table(table, job.output[0])
+workspace.announce("2-annotations", coverage_warnings(table))

@@ -5,5 +5,5 @@ from embryomap.io.results.tables import write_table
 
 rows = job.params.rows
 write_table(
-    Downloader(job.params.patience).fetch_images(rows["address"], rows["path"]), job.output[0]
+    Downloader(job.params.retry_policy).fetch_images(rows["address"], rows["path"]), job.output[0]
 )

@@ -2,11 +2,13 @@ import pandas as pd
 from _job import job
 
 from embryomap.io.results.images import IMAGES
-from embryomap.io.results.matrix import write_patterns, write_traces
+from embryomap.io.results.matrix import read_patterns, write_patterns, write_traces
 from embryomap.io.results.mesh import read_mesh
 from embryomap.io.results.tables import read_arrays
 from embryomap.measure.gathering import gather
 from embryomap.measure.profiles import traces_of
+from embryomap.plotting.canvas import save
+from embryomap.plotting.embryo import plot_patterns
 
 locations = read_mesh(job.input.mesh).location_names
 review = IMAGES.read(job.input.review)
@@ -15,3 +17,6 @@ samples, band = pd.DataFrame(job.params.rows), job.params.settings["band"]
 patterns = gather(samples, batches, locations, job.wildcards.dataset, review, band)
 write_patterns(patterns, job.output)
 write_traces(traces_of(patterns), job.output.traces)
+
+written = read_patterns(dict(job.output.items(), cells=job.input.cells), job.params.control)
+save(plot_patterns(written, (), job.params.title), job.output.figure)

@@ -4,8 +4,8 @@ from _job import job
 from embryomap.io.results.tables import read_table, write_table
 
 write_table(
-    pd.concat([read_table(path, ["address", "path", "sha256"]) for path in job.input]).sort_values(
-        "address"
-    ),
+    pd.concat(
+        [read_table(path, ["address", "path", "sha256"]) for path in job.input.receipts]
+    ).sort_values("address"),
     job.output[0],
 )

@@ -6,7 +6,9 @@ from _job import job
 
 from embryomap.io.results.tables import write_table
 
-notes = {(p.parents[1].name, p.stem): p.read_text(encoding="utf-8") for p in map(Path, job.input)}
+notes = {
+    (p.parents[1].name, p.stem): p.read_text(encoding="utf-8") for p in map(Path, job.input.notes)
+}
 rows = [("", "simulation", "")] + [
     (dataset, name, obstacle or notes[dataset, name])
     for dataset in job.params.plan["datasets"]

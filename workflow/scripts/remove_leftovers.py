@@ -1,9 +1,6 @@
 import sys
 
-from _job import job
+from _job import job, workspace
 
-from embryomap.study.leftovers import remove_files
-
-names = job.params.files["names"]
-remove_files(names)
-print(f"Removed {len(names)} left-over files.", file=sys.stderr)
+removed = workspace.remove_leftovers(job.params.current["paths"])
+print(f"Removed {removed} left-over files.", file=sys.stderr)

@@ -1,12 +1,35 @@
+import os
 from pathlib import Path
 
-from _job import job
+from _job import job, workspace
 
 from embryomap.atlas.page import render_page
 from embryomap.atlas.parts import parts
-from embryomap.io.results.folder import Run
+from embryomap.atlas.workbook import write_workbook
+from embryomap.io.microscopes.images import read_picture
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.io.results.folder import Run, write_manifest, write_provenance
+from embryomap.io.results.outlines import write_thumbnails
+from embryomap.measure.contact_sheets import thumbnails
+from embryomap.measure.sources import rows_of
 
-target = Path(job.output[0])
-run = Run(target.parent, dict.fromkeys(job.params.files["names"], ""))
-page = render_page(run, parts("atlas"), list(job.input.thumbnails), job.params.corrections)
-target.write_text(page, encoding="utf-8")
+params, output = job.params, job.output
+write_provenance(params.config, params.checksums, job.input.checksums, output.provenance)
+
+# The atlas shows excluded embryos so that they can be restored. BDGP's may never have been fetched.
+excluded = [row for row in rows_of(params.excluded) if os.path.isfile(row.path)]
+pictures = thumbnails(excluded, {}, StackSettings(**params.stacks), read_picture)
+write_thumbnails(pictures, output.excluded)
+
+readable = [*job.input.results, output.provenance]
+run = Run(workspace.folder, dict.fromkeys(map(workspace.name_of, readable), ""))
+page = render_page(
+    run, parts("atlas"), [output.excluded, *job.input.thumbnails], params.corrections
+)
+Path(output.atlas).write_text(page, encoding="utf-8")
+write_workbook(run, [table for part in parts("tables") for table in part.TABLES], output.workbook)
+
+results = [*filter(workspace.is_result, readable), output.atlas, output.workbook]
+write_manifest(map(workspace.name_of, results), Path(output.manifest))
+leftovers = workspace.list_leftovers([*results, output.manifest, *params.checksums])
+workspace.announce("3-findings", [*leftovers, f"The atlas is {output.atlas}"])

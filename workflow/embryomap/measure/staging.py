@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from embryomap import __version__
 from embryomap.checksums import replace_text, short_digest
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.stage import STAGES, Suggestion
@@ -18,7 +19,6 @@ from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import FAR_FROM_STAGE
 from embryomap.io.sheets.labels import stage_span
 from embryomap.measure.outlining import outline_file
-from embryomap.study.triggers import code_digest
 
 STAGED_VIEWS = ("", "lateral")
 UNLIKELY = 0.02
@@ -47,12 +47,12 @@ def suggest_ranges(
     """Each row's BDGP range, or the reason why it has none.
 
     `memory` keeps the answers, so that an image is read again only if it, the settings or the
-    code have changed.
+    version have changed.
     """
     known: dict[str, tuple[str, str]] = {}
     with suppress(OSError, ValueError):
         known = json.loads(memory.read_bytes())
-    recipe, keys, before = [code_digest(Path(__file__)), stacks], [], len(known)
+    recipe, keys, before = [__version__, stacks], [], len(known)
     columns = rows[["path", "mask_path", "scene", "kind", "view"]]
     for path, mask, scene, kind, view in columns.to_numpy():
         stated = [recipe, checksum(path), mask and checksum(mask), scene, kind, view]

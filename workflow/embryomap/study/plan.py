@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from embryomap.checksums import short_digest
+from embryomap.checksums import Digested, short_digest
 from embryomap.demo.design import demo_samples
 from embryomap.errors import InputError
 from embryomap.io.annotations.gene_ids import read_gene_ids
@@ -47,7 +47,6 @@ from embryomap.study.selection import (
     with_stated_defaults,
     with_suggested_stages,
 )
-from embryomap.study.triggers import Digested
 
 LARGEST = (16, 64, 500, 4000)
 """The largest batch after 0, 1, 2 or more halvings. A small study is spread over a laptop's cores,
@@ -75,7 +74,7 @@ def _split(bits: dict[str, str], prefix: str) -> dict[str, list[str]]:
     return first | second
 
 
-RESERVED = {"all", "work", "logs", "demo", "reproduce"}
+RESERVED = {"all", "work", "logs", "demo", "reproduce", "kept"}
 LONGEST_NAME = 60
 
 Labels = tuple[str, str]

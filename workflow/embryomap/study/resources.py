@@ -1,11 +1,11 @@
-"""Memory and time to ask a scheduler for. They follow the input's size, and grow on retry."""
+"""Memory and time to ask a scheduler for. They follow the input's size, and double on a retry."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Size:
-    """Of the dataset or batch that a job works on."""
+    """The size of the study, dataset or chunk that a job works on."""
 
     images: int
     genes: int
@@ -14,13 +14,13 @@ class Size:
 
 @dataclass(frozen=True)
 class Need:
-    """A fixed part, and parts for each thousand images, million values and million pairs."""
+    """Megabytes or minutes, as a fixed part and parts that grow with the data."""
 
     fixed: float
-    images: float = 0
-    values: float = 0
-    pairs: float = 0
-    location_pairs: float = 0
+    images: float = 0  # For each thousand images.
+    values: float = 0  # For each million values of the matrix.
+    pairs: float = 0  # For each million pairs of genes.
+    location_pairs: float = 0  # For each million pairs of locations.
 
     def amount(self, size: Size, attempt: int) -> int:
         growing = self.images * size.images / 1e3 + self.pairs * size.genes**2 / 1e6

@@ -48,7 +48,7 @@ def experiment_inputs(wildcards):
         **{key: at(PATTERNS[key])[0] for key in ("matrix", "symbols")},
     )
     network = terms | dict(
-        kernel=at(rules.build_kernel.output.kernel)[0],
+        kernel=at(rules.sweep_lambdas.output.kernel)[0],
         **{key: at(path)[0] for key, path in rules.fit_paper_network.output.items()},
         cells=at(PATTERNS["cells"]),
     )
@@ -94,17 +94,14 @@ def experiment_settings(wildcards):
     return chosen | dict(module=experiment.module, title=f"{title(wildcards)}: {experiment.title}")
 
 
-def experiment_code(wildcards):
-    return code("experiment", f"reproduce/{EXPERIMENTS[wildcards.experiment].module}.py")
-
-
 def experiment_results(wildcards):
     outputs = expand(rules.experiment.output, experiment=POSSIBLE, allow_missing=True)
     return for_study(outputs, rules.simulate.output, rules.list_experiments.output)
 
 
 def experiment_notes(wildcards):
-    return expand(rules.experiment.output.note, dataset=study().datasets, experiment=POSSIBLE)
+    notes = expand(rules.experiment.output.note, dataset=study().datasets, experiment=POSSIBLE)
+    return [*notes, rules.simulate.output.note]
 
 
 def experiment_plan(wildcards):

@@ -98,3 +98,27 @@ def matrix_digest(wildcards):
     values = given.values[given.samples.index.get_indexer(samples_of(wildcards).index)]
     layout = repr([given.locations, None if given.positions is None else given.positions.tolist()])
     return short_digest(values.tobytes() + layout.encode())
+
+
+def reviews(wildcards):
+    if SOURCE == "matrix":
+        return []
+    return expand(rules.review_images.output.review, dataset=study().datasets)
+
+
+def download_receipts(wildcards):
+    images = every_batch(rules.download_images.output)(wildcards)
+    return [*rules.download_image_list.output, *made(*DOWNLOADED_FILES), *images]
+
+
+def atlas_thumbnails(wildcards):
+    if SOURCE == "matrix":
+        return []
+    return expand(rules.draw_quality.output.thumbnails, dataset=study().datasets)
+
+
+def excluded_contents(wildcards):
+    if SOURCE == "demo":
+        return Digested(seed=SEED)
+    paths = filter(os.path.isfile, excluded_embryos(study())["path"])
+    return Digested({path: checksum(path) for path in paths})

@@ -1,12 +1,15 @@
 # What the rules of every stage ask of the config and the study: params, names and resources.
 
 
+FEWEST_NETWORK_GENES = 8  # Among fewer genes, modules and hubs would mean nothing.
+
+
 def dataset_of(wildcards):
     return study().datasets[wildcards.dataset]
 
 
 def rows(*columns):
-    """These columns of the job's batch, dataset or study."""
+    """Return a param with these columns of the job's chunk, dataset or study."""
     return lambda wildcards: as_params(samples_of(wildcards), columns)
 
 
@@ -19,7 +22,11 @@ def samples_of(wildcards):
 
 
 def settings(section=None, *keys, **more):
-    """These keys of a section, or all, and further values or functions of the wildcards."""
+    """Return a param with these keys of a section, or else all of its keys.
+
+    `more` adds further values, or functions of the wildcards. Snakemake compares the values of
+    params without their names, so settings always travel in such a dict.
+    """
     chosen = {key: SETTINGS[section][key] for key in keys or SETTINGS.get(section, ())}
     return lambda wildcards: chosen | {
         name: value(wildcards) if callable(value) else value for name, value in more.items()
@@ -42,14 +49,8 @@ def title(wildcards):
     return dataset_title(dataset_of(wildcards).stage, dataset_of(wildcards).view, SOURCE == "demo")
 
 
-def code(script, *modules):
-    """`modules` are those of the library that the script loads by name."""
-    scripts = [WORKFLOW / "scripts" / f"{name}.py" for name in (script, "_job")]
-    return code_digest(*scripts, *(LIBRARY / module for module in modules))
-
-
 def figure(stem, category):
-    """A PNG, which `snakemake --report` shows, and a PDF."""
+    """Return the outputs of a figure: a PNG, which `snakemake --report` shows, and a PDF."""
     name = Path(stem).name.strip("{}")
     labels = {
         key: f"{{{key}}}" for key in ("dataset", "grid", "k", "experiment") if f"{{{key}}}" in stem
@@ -62,13 +63,13 @@ def figure(stem, category):
 
 
 def needs(fixed, **rates):
-    """Megabytes or minutes, for the size of the job's data."""
+    """Return a resource, in megabytes or minutes, that follows the size of the job's data."""
 
     def amount(wildcards, attempt):
         try:
             samples = samples_of(wildcards)
         except IncompleteCheckpointException:
-            return fixed  # Asked again once BDGP's list is here.
+            return fixed  # Snakemake asks again once the study is known.
         grid = wildcards.get("grid", GRIDS[-1])
         locations = (
             len(study().matrix.locations)
@@ -82,5 +83,33 @@ def needs(fixed, **rates):
 
 
 def tables(kind, *keys):
-    """As named inputs or outputs: these tables of a Result, or all, in a grid's folder."""
+    """Return these tables of a Result, or else all, as named inputs or outputs."""
     return {key: f"{GRID}/{kind.tables()[key].name}" for key in keys or kind.tables()}
+
+
+def supported_ks(dataset):
+    """Return the values of k for which the dataset has enough genes."""
+    return [k for k in KS if not too_few_genes(k, dataset.control_genes)]
+
+
+def has_network(dataset):
+    return dataset.control_genes >= FEWEST_NETWORK_GENES
+
+
+def watched(*keys):
+    """Return where these annotation files are, with the checksums of those that the user gave."""
+    checksums = [checksum(GIVEN_FILES[key]) for key in keys if key in GIVEN_FILES]
+    return {key: FILES.get(key) for key in keys} | {"checksums": checksums}
+
+
+def made(*keys):
+    """Return those of these annotation files that a job makes, or the receipts of their download."""
+    keys = [key for key in keys if key in FILES and key not in GIVEN_FILES]
+    return [f"{RECEIPTS}/{key}.tsv" if BDGP else f"{DEMO}/{DEMO_FILES[key]}" for key in keys]
+
+
+def retry_policy(wildcards):
+    """Snakemake records no param of this type, so a change to it downloads nothing again."""
+    return RetryPolicy(
+        *(BDGP.get(key) for key in ("retries", "backoff_seconds", "timeout_seconds"))
+    )

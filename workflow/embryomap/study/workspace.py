@@ -1,0 +1,211 @@
+"""The results folder while a run writes to it: who may write, and which files are the workflow's.
+
+Snakemake decides what to rerun from its records in `.snakemake/`, and it deletes a job's outputs
+before the job starts. This module covers what Snakemake cannot know: that its records may describe
+other files than those in the folder, and that a file may be the user's.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from embryomap import __version__
+from embryomap.checksums import file_checksum, replace_text, short_digest
+from embryomap.errors import InputError
+from embryomap.io.results.folder import MANIFEST, read_manifest
+
+SNAKEMAKE_RECORDS = Path(".snakemake")
+WORK = "work"  # Holds nothing of the user's, and nothing that cannot be made again.
+KEPT = "kept"  # Holds copies of the files that a result has replaced.
+NEVER_LEFT_OVER = {"demo", "reproduce"}
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A results folder, given by its path from the working directory."""
+
+    folder: Path
+
+    @classmethod
+    def from_stamp(cls, stamp: str) -> "Workspace":
+        """Return the workspace of a job, which has the stamp among its inputs."""
+        return cls(Path(json.loads(Path(stamp).read_bytes())["results"]))
+
+    def stamp(self) -> Path:
+        """Return the file that every job has as an input, so that a change to it reruns them all.
+
+        It changes with the package's version. It also changes when Snakemake's records do not
+        describe this folder: because the folder was copied without them, or restored from a backup,
+        or last written from another working directory. Snakemake would then judge by dates alone,
+        and miss an edit of the config.
+        """
+        stamp = self.records / "stamp.json"
+        last_writer = _text_of(self._writer_file)
+        is_known = stamp.exists() and last_writer == _text_of(self._writer_copy)
+        if not is_known or json.loads(stamp.read_bytes())["version"] != __version__:
+            content = {"results": str(self.folder), "version": __version__, "id": uuid.uuid4().hex}
+            replace_text(stamp, json.dumps(content))
+            replace_text(self._writer_copy, last_writer)
+        return stamp
+
+    @property
+    def records(self) -> Path:
+        """Our notes on this folder, which stay with Snakemake's own and are lost with them."""
+        return SNAKEMAKE_RECORDS / "embryomap" / short_digest(bytes(self.folder))
+
+    def refuse_if_in_use(self) -> None:
+        """Stop if a run from another working directory is writing here.
+
+        Snakemake's own lock keeps out only the runs from the same working directory.
+        """
+        other = self._other_writer()
+        if other and any((other / SNAKEMAKE_RECORDS).glob("locks/*")):
+            raise InputError(
+                f"Another run, in {other}, is writing to {self.folder}. Wait for it to end. "
+                "If it has crashed, run `snakemake --unlock` there."
+            )
+
+    def claim(self) -> None:
+        """Note that a run from this working directory has started to write here."""
+        self.refuse_if_in_use()
+        if not self._checksum_files.exists() and self.written:
+            # Earlier versions list their files in the manifest alone, which this run replaces.
+            replace_text(self._checksum_files / "earlier.json", json.dumps(self.written))
+        writer = {
+            "working_directory": os.getcwd(),
+            "results": os.path.realpath(self.folder),
+            "run": uuid.uuid4().hex,
+        }
+        for path in (self._writer_file, self._writer_copy):
+            replace_text(path, json.dumps(writer))
+
+    def claim_unless_ours(self) -> None:
+        """Claim the folder from a job, since Snakemake calls no `onstart` of a module."""
+        if not self._writer_file.exists() or self._other_writer():
+            self.claim()
+
+    def record(self, outputs: Iterable[str]) -> None:
+        """Note the checksums of what a job has written, by which a later edit is recognised."""
+        results = {self.name_of(path): path for path in outputs if self.is_result(path)}
+        if results:
+            checksums = {name: file_checksum(path) for name, path in results.items()}
+            file_name = f"job-{short_digest(min(results).encode())}.json"
+            replace_text(self._checksum_files / file_name, json.dumps(checksums))
+
+    @cached_property
+    def written(self) -> dict[str, str]:
+        """The checksum of each result as the workflow last wrote it, by its name in the folder."""
+        checksums = read_manifest(self.folder / MANIFEST)
+        for path in sorted(self._checksum_files.glob("*.json")):
+            checksums |= json.loads(path.read_bytes())
+        return checksums
+
+    def keeping_receipts(self, path: str, checksum: Callable[[str], str]) -> list[str]:
+        """Return a receipt for each copy that was kept of this result, or must be kept now.
+
+        One must be kept if the file is not on record exactly as it is, since it may be the user's.
+        The receipt of kept/N/NAME is work/kept/N/NAME. The copy itself is no job's output, so that
+        Snakemake never deletes it.
+        """
+        name = self.name_of(path)
+        receipts = [kept / name for kept in self._kept_folders if (kept / name).exists()]
+        if os.path.exists(path) and self.written.get(name) != checksum(path):
+            for number in count(1):
+                receipt = self.folder / WORK / KEPT / str(number) / name
+                if not receipt.exists() and not (self.folder / KEPT / str(number) / name).exists():
+                    break
+            receipts.append(receipt)
+        return list(map(str, receipts))
+
+    def leftovers(self, current: Iterable[str]) -> list[Path]:
+        """Return the results of earlier configs, as far as they are on record and unchanged."""
+        in_use = set(map(os.path.realpath, current))
+        return [
+            path
+            for name, checksum in sorted(self.written.items())
+            if NEVER_LEFT_OVER.isdisjoint(name.split("/"))
+            and (path := self.folder / name).is_file()
+            and os.path.realpath(path) not in in_use
+            and file_checksum(path) == checksum
+        ]
+
+    def remove_leftovers(self, current: Iterable[str]) -> int:
+        """Delete the leftovers, and the folders that this empties. Return how many there were."""
+        leftovers = self.leftovers(current)
+        for path in leftovers:
+            path.unlink()
+            with contextlib.suppress(OSError):
+                os.removedirs(path.parent)
+        return len(leftovers)
+
+    def list_leftovers(self, current: Iterable[str]) -> list[str]:
+        """Write work/leftovers.txt, and return a sentence for the user if it names any file."""
+        leftovers = self.leftovers(current)
+        listing = self.folder / WORK / "leftovers.txt"
+        replace_text(listing, "".join(f"{path}\n" for path in leftovers))
+        if not leftovers:
+            return []
+        return [
+            f"{len(leftovers)} files are left over from earlier configs or `reproduce`. "
+            f"{listing} names them, and the target remove_leftovers deletes them."
+        ]
+
+    def announce(self, topic: str, sentences: Iterable[str]) -> None:
+        """Leave sentences for the end of the run. A job on a cluster has no terminal."""
+        replace_text(self._announcements / topic, "".join(f"{line}\n" for line in sentences))
+
+    def take_announcements(self) -> list[str]:
+        """Return the sentences that jobs have left, sorted by topic, and forget them."""
+        topics = sorted(self._announcements.glob("*"))
+        lines = [line for topic in topics for line in _text_of(topic).splitlines()]
+        shutil.rmtree(self._announcements, ignore_errors=True)
+        return list(dict.fromkeys(lines))
+
+    def name_of(self, path: str) -> str:
+        return os.path.relpath(path, self.folder)
+
+    def is_result(self, path: str) -> bool:
+        return not self.name_of(path).startswith(f"{WORK}/")
+
+    def _other_writer(self) -> Path | None:
+        """Return the working directory that last wrote here, if it is another than ours."""
+        if not self._writer_file.exists():
+            return None
+        writer = json.loads(self._writer_file.read_bytes())
+        directory = Path(writer["working_directory"])
+        # A copy of the folder still names the original's writer, which does not write to the copy.
+        is_same_folder = writer["results"] == os.path.realpath(self.folder)
+        if is_same_folder and directory.is_dir() and not directory.samefile("."):
+            return directory
+        return None
+
+    @cached_property
+    def _kept_folders(self) -> list[Path]:
+        return sorted((self.folder / WORK / KEPT).glob("*"))
+
+    @property
+    def _writer_file(self) -> Path:
+        return self.folder / WORK / "writer.json"
+
+    @property
+    def _writer_copy(self) -> Path:
+        return self.records / "writer.json"
+
+    @property
+    def _checksum_files(self) -> Path:
+        return self.folder / WORK / "written"
+
+    @property
+    def _announcements(self) -> Path:
+        return self.folder / WORK / "announcements"
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8") if path.exists() else ""

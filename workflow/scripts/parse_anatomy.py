@@ -1,9 +1,0 @@
-from _job import job
-
-from embryomap.io.annotations.anatomy import read_anatomy
-from embryomap.io.annotations.gene_ids import read_gene_ids
-from embryomap.io.annotations.sources import write_annotations
-
-files = job.params.files
-sources = read_anatomy(files["anatomy"], read_gene_ids(files["gene_ids"]))
-write_annotations(sources, job.output[0])
