@@ -7,7 +7,7 @@ from pathlib import Path
 from embryomap.arrays import Floats
 from embryomap.io.sheets.matrix import GivenMatrix, read_given_matrix
 from embryomap.measure.one_image import measure_image
-from embryomap.mesh.elasticity import interior_response
+from embryomap.mesh.warp import interior_response
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.template import TYPICAL_ASPECT
 from embryomap.mesh.warp import ElasticMesh

@@ -12,7 +12,7 @@ from training.orientation import examples, train
 
 from embryomap.imaging.embryo import Embryo
 from embryomap.imaging.orientation import FLIPS
-from embryomap.imaging.standard_view import Sketch
+from embryomap.imaging.standard_view import CoarseEmbryoImage
 from embryomap.io.results.images import AUTOMATIC
 from embryomap.io.sheets.labels import parse_flip
 from embryomap.io.sheets.samples import read_sheet
@@ -84,7 +84,9 @@ def _stain(path: str, gene: str = "", view: str = "lateral", found: Embryo | Non
 
 def _mirrored(stain: Stain, flip: int, chances: list[float]) -> Stain:
     across, down = MIRRORS[FLIPS[flip]]
-    sketch = Sketch(*(part[::down, ::across] for part in vars(stain.embryo.sketch).values()))
+    sketch = CoarseEmbryoImage(
+        *(part[::down, ::across] for part in vars(stain.embryo.sketch).values())
+    )
     return replace(stain, embryo=replace(stain.embryo, sketch=sketch, flip_probabilities=chances))
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 from scipy import ndimage
 
 from embryomap.arrays import Floats, Points
-from embryomap.imaging.outlines import outline_cutout
+from embryomap.imaging.photograph import outline_cutout
 from embryomap.mesh.polygon import resample, smooth, vertical_extent
 from embryomap.mesh.sampling import fill_polygon
 

@@ -13,7 +13,8 @@ from training.stage_examples import examples
 from embryomap.arrays import Floats
 from embryomap.demo.files import photograph
 from embryomap.imaging.embryo import Embryo
-from embryomap.imaging.stage import Model, Suggestion, softmax
+from embryomap.imaging.stage import Suggestion
+from embryomap.imaging.stage_network import Model, softmax
 from embryomap.io.sheets.samples import read_sheet
 from embryomap.measure.outlining import outline_file
 from embryomap.measure.staging import LEAST_RANGE_CONFIDENCE, stage_remark

@@ -16,7 +16,7 @@ from PIL import Image
 from embryomap.demo.design import MODULES
 from embryomap.demo.files import render_embryo
 from embryomap.measure.one_image import measure_image
-from embryomap.mesh.elasticity import interior_response
+from embryomap.mesh.warp import interior_response
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.warp import ElasticMesh
 

@@ -8,7 +8,7 @@ from embryomap.cocluster.consensus import find_consensus, fit_consensus, fit_res
 from embryomap.cocluster.em import normalise
 from embryomap.demo.design import MODULES
 from embryomap.demo.files import render_embryo
-from embryomap.mesh.elasticity import interior_response
+from embryomap.mesh.warp import interior_response
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.warp import ElasticMesh
 from embryomap.network.glasso import solve_path

@@ -17,7 +17,13 @@ from scipy import ndimage
 
 from embryomap.arrays import Floats, Points
 from embryomap.imaging.embryo import Embryo
-from embryomap.imaging.orientation import MODEL_PATH, RAYS, VIEW, Model, orientation_features
+from embryomap.imaging.orientation_network import (
+    MODEL_PATH,
+    RAYS,
+    VIEW,
+    Model,
+    orientation_features,
+)
 from embryomap.io.microscopes.images import read_picture
 from embryomap.io.sheets.samples import read_sheet
 from embryomap.measure.outlining import outline_picture

@@ -15,7 +15,8 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 
 from embryomap.arrays import Floats, Integers
-from embryomap.imaging.stage import MODEL_PATH, STAGES, WEIGHT_UNIT, Model, softmax
+from embryomap.imaging.stage import STAGES
+from embryomap.imaging.stage_network import MODEL_PATH, WEIGHT_UNIT, Model, softmax
 from training.stage_examples import examples
 from training.stage_fitting import fit, fit_readout
 

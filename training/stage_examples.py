@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from embryomap.arrays import Floats, Points
 from embryomap.imaging.embryo import Embryo
-from embryomap.imaging.stage import stage_features
+from embryomap.imaging.stage_network import stage_features
 from embryomap.io.microscopes.images import read_picture
 from embryomap.measure.outlining import outline_picture
 from embryomap.mesh.ellipse import fit_ellipse

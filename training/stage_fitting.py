@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import solve
 
 from embryomap.arrays import Floats, Integers
-from embryomap.imaging.stage import CONVOLUTIONS, convolve, softmax, textures
+from embryomap.imaging.stage_network import CONVOLUTIONS, convolve, softmax, textures
 
 EPOCHS, BATCH, DROPOUT = 50, 48, 0.4
 MATRIX_RATE, PLAIN_RATE, WEIGHT_DECAY, MOMENTUM = 0.03, 0.003, 0.04, 0.9

@@ -1,4 +1,4 @@
-"""Our fast image primitives, against the general ones of scipy and contourpy."""
+"""Masks, contours and sampling, against exact answers and against scipy and contourpy."""
 
 import numpy as np
 import pytest
@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.morphology import fill_holes, largest_piece
-from embryomap.imaging.outlines import longest_contour
-from embryomap.imaging.standard_view import sample
+from embryomap.imaging.outlines import dilate, erode, largest_piece, longest_contour
+from embryomap.imaging.standard_view import sample, values_at
 
 SEEDS = st.integers(0, 10_000)
 
@@ -21,13 +20,25 @@ def field(seed, blur, shape=(45, 70)):
     return (values / values.std()).astype(np.float32)
 
 
-@given(SEEDS, st.sampled_from([0, 1, 3]))
-def test_pieces_and_holes_match_scipy(seed, blur):
-    mask = field(seed, blur) > -0.4
-    labels, _ = ndimage.label(mask)
-    largest = labels == np.bincount(labels[mask]).argmax()
-    assert np.array_equal(fill_holes(mask), ndimage.binary_fill_holes(mask))
-    assert np.array_equal(largest_piece(mask), ndimage.binary_fill_holes(largest))
+def test_the_largest_piece_is_filled_and_excludes_one_that_meets_it_at_a_corner():
+    square = np.zeros((50, 50), bool)
+    square[20:45, 20:45] = True
+    mask = square.copy()
+    mask[30:35, 30:35] = False
+    mask[2:20, 2:20] = True
+    assert np.array_equal(largest_piece(mask), square)
+
+
+def test_dilation_and_erosion_reach_their_radius_and_the_frame_is_no_edge():
+    corner = np.zeros((9, 9), bool)
+    corner[:4, :4] = True
+    assert dilate(corner, 2).sum() == 6 * 6
+    assert erode(corner, 2).sum() == 2 * 2
+
+
+def test_values_are_read_at_x_and_y_and_the_edge_continues_past_the_frame():
+    ramp = np.add.outer(10.0 * np.arange(3), np.arange(5))
+    assert values_at(ramp, np.array([[3.5, 0.25], [9, -2]])) == pytest.approx([6, 4])
 
 
 @pytest.mark.parametrize("mask", [np.zeros((30, 30), bool), np.eye(300, dtype=bool)])

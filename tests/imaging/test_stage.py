@@ -8,7 +8,8 @@ from support import fluorescent_stack, synthetic_embryo
 from training.stage_fitting import gradients, initial_weights
 
 from embryomap import measure_image
-from embryomap.imaging.stage import STAGES, Suggestion, convolve, network_scores, softmax
+from embryomap.imaging.stage import STAGES, Suggestion
+from embryomap.imaging.stage_network import convolve, network_scores, softmax
 from embryomap.io.sheets.samples import read_sheet
 from embryomap.measure.listing import age_differences, image_summary
 from embryomap.measure.outlining import outline_file

@@ -13,7 +13,7 @@ from embryomap.errors import InputError
 from embryomap.imaging.alignment import passed_on
 from embryomap.imaging.orientation import FLIPS, stated_sides
 from embryomap.imaging.picture import Picture
-from embryomap.imaging.standard_view import Sketch
+from embryomap.imaging.standard_view import CoarseEmbryoImage
 from embryomap.io.sheets.samples import read_sheet
 from embryomap.measure.orienting import Guides, orient_embryos, reference_sketches
 from embryomap.measure.outlining import outline_file, outline_picture
@@ -42,7 +42,7 @@ def embryo(name, pattern, lies=0, calls=(0, 0), tilt=0, second=FLAT, doubtful=Fa
     base = real_embryo()
     found = replace(
         base,
-        sketch=Sketch(pixels, 0 * pixels),
+        sketch=CoarseEmbryoImage(pixels, 0 * pixels),
         flip_probabilities=chances.tolist(),
         ellipse=replace(base.ellipse, tilt=tilt),
         scores=replace(base.scores, misfit=0.24 if doubtful else 0.05),

@@ -4,7 +4,7 @@ from skimage.measure import points_in_poly
 from support import ellipse_outline
 
 from embryomap.errors import UnusableImageError
-from embryomap.mesh.elasticity import interior_response
+from embryomap.mesh.warp import interior_response
 from embryomap.mesh.ellipse import fit_ellipse
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.polygon import resample

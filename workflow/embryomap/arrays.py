@@ -1,4 +1,4 @@
-"""Names for the kinds of array that the library passes around."""
+"""Type names for the kinds of array that the library passes around."""
 
 from typing import Any
 
@@ -8,5 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
+# Points have the shape (n, 2), with a row of x and y for each. In an image, y runs downwards, and
+# the centres of the pixels lie at whole numbers.
 Points = Floats
-"""(n, 2) rows of x, y. In an image, y runs down and pixel centres are whole numbers."""

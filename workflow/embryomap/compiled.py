@@ -1,4 +1,4 @@
-"""The one way in which the library compiles a function."""
+"""The decorator with which the library compiles its inner loops."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function) -> Function:
-    """Compile with numba, cached on disk. Sums may be reordered, so that loops vectorise."""
+    """Compile a function with numba, and keep the machine code on disk for later jobs.
+
+    The compiler may reorder sums, so that loops can use vector instructions.
+    """
     jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
     try:
         return cast(Function, jit(cache=True)(function))

@@ -14,8 +14,10 @@ class UnusableImageError(Exception):
 
 
 def raise_problems(problems: Sequence[str]) -> None:
-    """Report all of a file's problems at once, if it has any."""
-    if problems:
-        hidden = len(problems) - MOST_PROBLEMS_SHOWN
-        more = [f"... and {hidden} more."] if hidden > 0 else []
-        raise InputError("\n".join([*problems[:MOST_PROBLEMS_SHOWN], *more]))
+    """Raise one InputError that lists all of a file's problems, if it has any."""
+    if not problems:
+        return
+    lines = list(problems[:MOST_PROBLEMS_SHOWN])
+    if len(problems) > len(lines):
+        lines.append(f"... and {len(problems) - len(lines)} more.")
+    raise InputError("\n".join(lines))

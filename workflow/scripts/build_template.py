@@ -6,7 +6,7 @@ from embryomap.io.results.outlines import read_findings
 from embryomap.io.results.tables import write_arrays
 from embryomap.measure.outlining import template_for
 from embryomap.mesh.cells import triangle_cells
-from embryomap.mesh.elasticity import interior_response
+from embryomap.mesh.warp import interior_response
 
 grid = job.wildcards.grid
 if saved := job.params.settings["template"]:

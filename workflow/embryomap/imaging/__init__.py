@@ -1,1 +1,1 @@
-"""From pixels to an outline and a stain measure."""
+"""From an image's pixels to the embryo's outline, stain, orientation and stage."""

@@ -1,4 +1,4 @@
-"""Notice where the camera's range has cut the light off."""
+"""Notice where an image is clipped: where the light passed an end of the camera's range."""
 
 import math
 
@@ -7,88 +7,106 @@ import numpy as np
 from embryomap.arrays import Booleans, Floats
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.picture import RGB
-from embryomap.imaging.stain import BLUE_SHARE, LEAST_LIGHT, NO_LIGHT, blue_stain
-from embryomap.imaging.standard_view import Sketch
-from embryomap.mesh.sampling import median
+from embryomap.imaging.stain import BLUE_ABSORBANCE_RATIO, MIN_LIGHT, MIN_TRANSMISSION, blue_stain
+from embryomap.imaging.standard_view import CoarseEmbryoImage
 
-SOME, NEARLY_ALL = 0.25, 0.8
-"""Shares of the background: enough to matter, and too much to tell the light's colour from."""
-QUANTILES = np.array([SOME, 1 - SOME, 0.97, 1])
-UNKNOWN_LOSS = 1.0
+MIN_CLIPPED_FRACTION = 0.25  # With less of the background clipped, the loss does not matter.
+MAX_CLIPPED_FRACTION = 0.8  # With more of it clipped, the light's true colour cannot be told.
+UNKNOWN_LOSS = 1.0  # The absorbance that is then taken to be lost.
+# The absorbance that clipping may take from red, green and blue without harm. Lost blue reads as
+# purple stain everywhere, whereas lost red or green only weakens the stain.
 HARMLESS_LOSS = (0.03, 0.03, 0.006)
-"""The absorbance that clipping may take from red, green and blue. Lost blue reads as purple
-stain everywhere; lost red or green only weakens it."""
-FALSE_SHARE = 0.2
-"""The share of an embryo's mean stain that a greater loss may account for."""
-JPEG_RIPPLE = 0.015
+MAX_FALSE_STAIN = 0.2  # A greater loss may account for this fraction of the embryo's mean stain.
+JPEG_RIPPLE = 0.015  # JPEG lets a clipped area vary by this fraction of its level.
 
 
 def saturated_share(pixels: Floats, inside: Booleans, is_fluorescent: bool) -> list[float]:
-    """The share of the embryo that is at an end of the camera's range.
+    """Return the fraction of the embryo's pixels that lie at an end of the camera's range.
 
-    For fluorescence, the top end in each channel. For transmitted light, one number for both.
+    Fluorescence has a number for each channel, which counts the top end. Transmitted light has a
+    single number, which counts both ends.
     """
     brightest = float(pixels[::4].max())
     ceiling = _ceiling(brightest)
     if is_fluorescent:
-        at_end = [plane >= 0.99 * ceiling for plane in np.moveaxis(pixels, 2, 0)]
+        saturated = [plane >= 0.99 * ceiling for plane in np.moveaxis(pixels, 2, 0)]
     else:
         darkest = pixels.min(axis=2)
-        at_end = [(darkest >= 0.995 * ceiling) | (darkest <= LEAST_LIGHT * brightest)]
-    return [float(np.count_nonzero(ends & inside) / np.count_nonzero(inside)) for ends in at_end]
-
-
-def _ceiling(brightest: float) -> float:
-    """A camera with fewer bits than its file stops just short of a power of two."""
-    return brightest if brightest > 0 and -math.log2(brightest) % 1 < 0.003 else 1
+        saturated = [(darkest >= 0.995 * ceiling) | (darkest <= MIN_TRANSMISSION * brightest)]
+    area = np.count_nonzero(inside)
+    return [float(np.count_nonzero(mask & inside) / area) for mask in saturated]
 
 
 def lost_light(pixels: Floats, inside: Booleans) -> list[float]:
-    """The mean absorbance that clipping takes from each channel, beyond the least clipped one.
+    """Return the mean absorbance that clipping takes from each channel's background.
 
-    Where a channel's background is not clipped, its ratio to that one tells what was cut off.
+    The least clipped channel is the reference. Where another channel is intact, its ratio to the
+    reference tells how bright it should have been in the places where it is clipped.
     """
     lost = [0.0] * pixels.shape[2]
-    if len(lost) != len(RGB) or not (levels := _background(pixels, inside)).size:
+    if len(lost) != len(RGB):
         return lost
-    ordered = np.sort(levels)
-    low, upper, high, most = ordered[:, (QUANTILES * (levels.shape[1] - 1)).astype(int)].T
-    top = float(high.max())
-    # At any level, a plateau in the brightest channel is clipping if another one still varies.
-    is_plateau = upper.max() > 0.9999 * most.max() and (high - low).max() > JPEG_RIPPLE * top
-    ceiling = top if is_plateau else _ceiling(top)
+    levels = _background_samples(pixels, inside)
+    if not levels.size:
+        return lost
+    ceiling = _background_ceiling(levels)
     is_clipped = levels >= (1 - JPEG_RIPPLE) * ceiling
-    shares = is_clipped.mean(axis=1)
-    best = shares.argmin()
-    for channel in np.flatnonzero(shares - shares[best] > SOME):
+    clipped = is_clipped.mean(axis=1)
+    reference, more_clipped = levels[clipped.argmin()], clipped - clipped.min()
+    for channel in np.flatnonzero(more_clipped > MIN_CLIPPED_FRACTION):
         intact = ~is_clipped[channel]
-        if shares[channel] - shares[best] > NEARLY_ALL or not intact.any():
+        if more_clipped[channel] > MAX_CLIPPED_FRACTION or not intact.any():
             lost[channel] = UNKNOWN_LOSS
             continue
-        ratio = median(levels[channel, intact] / np.maximum(levels[best, intact], NO_LIGHT))
-        cut_off = np.log10(np.maximum(ratio * levels[best] / ceiling, 1))
+        ratio = np.median(levels[channel, intact] / np.maximum(reference[intact], MIN_LIGHT))
+        cut_off = np.log10(np.maximum(ratio * reference / ceiling, 1))
         lost[channel] = round(float(cut_off.mean()), 4)
     return lost
 
 
-def refuse_false_colour(lost: list[float], sketch: Sketch) -> None:
-    """A clipped channel understates the light, so the whole embryo seems to spare that colour."""
+def refuse_false_colour(lost: list[float], coarse: CoarseEmbryoImage) -> None:
+    """Reject an image in which the `lost_light` could pass for a good part of the stain.
+
+    A clipped channel understates the light, so the whole embryo seems to absorb less of it.
+    """
     for colour, loss, harmless in zip(RGB, lost, HARMLESS_LOSS, strict=True):
         if loss <= harmless:
             continue
-        stain = blue_stain(sketch.pixels, sketch.light, np.ones(sketch.pixels.shape[:2], bool))
-        if loss / (1 - BLUE_SHARE) > FALSE_SHARE * stain.mean():
+        stain = blue_stain(coarse.pixels, coarse.light, np.ones(coarse.pixels.shape[:2], bool))
+        if loss / (1 - BLUE_ABSORBANCE_RATIO) > MAX_FALSE_STAIN * stain.mean():
             raise UnusableImageError(
                 f"overexposed: the background is clipped in {colour}, which gives the embryo a "
                 "false colour; photograph it with less light"
             )
 
 
-def _background(pixels: Floats, inside: Booleans) -> Floats:
-    """(channels, n) samples from around the embryo, in a box a little larger than it."""
+def _ceiling(brightest: float) -> float:
+    """Return the level at which an image with this brightest pixel is clipped.
+
+    A camera with fewer bits than its file stops just short of a power of two, such as 1/16.
+    """
+    is_below_power_of_two = brightest > 0 and -math.log2(brightest) % 1 < 0.003
+    return brightest if is_below_power_of_two else 1
+
+
+def _background_ceiling(levels: Floats) -> float:
+    """Return the level at which these (channels, n) samples of background are clipped.
+
+    A plateau in the brightest channel is clipping at any level, if another channel still varies.
+    """
+    quantiles = [MIN_CLIPPED_FRACTION, 1 - MIN_CLIPPED_FRACTION, 0.97, 1]
+    lower, upper, high, highest = np.quantile(levels, quantiles, axis=1, method="lower")
+    top = float(high.max())
+    has_plateau = upper.max() > 0.9999 * highest.max()
+    varies = (high - lower).max() > JPEG_RIPPLE * top
+    return top if has_plateau and varies else _ceiling(top)
+
+
+def _background_samples(pixels: Floats, inside: Booleans) -> Floats:
+    """Return (channels, n) samples from around the embryo, in a box a little larger than it."""
     step = max(1, max(inside.shape) // 60)
     pixels, inside = pixels[::step, ::step], inside[::step, ::step]
-    top, left = (max(int(inside.any(axis).argmax()) - 2, 0) for axis in (1, 0))
-    height, width = (np.count_nonzero(inside.any(axis)) + 4 for axis in (1, 0))
-    box = np.s_[top : top + height, left : left + width]
+    rows, columns = inside.any(axis=1), inside.any(axis=0)
+    top, left = max(int(rows.argmax()) - 2, 0), max(int(columns.argmax()) - 2, 0)
+    box = np.s_[top : top + rows.sum() + 4, left : left + columns.sum() + 4]
     return np.ascontiguousarray(pixels[box][~inside[box]].T)

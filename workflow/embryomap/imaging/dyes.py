@@ -1,9 +1,8 @@
-"""The dyes that we know, and the colours of stain that an embryo shows.
+"""Recognise the dyes of a colour photograph, and measure each free of the other.
 
-A colour is an absorbance of red, green and blue. Its chroma is what is left without the grey
-that relief and shade add: a complex number, whose angle is the hue.
-
-Decide which dyes an embryo holds, and measure each free of the other.
+A colour is an absorbance of red, green and blue. Its density is the mean of the three. Its chroma
+is what is left without that grey, which relief and shade add too. A chroma is held as a complex
+number, whose angle is the hue.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,176 +14,188 @@ from numpy.typing import NDArray
 
 from embryomap.arrays import Booleans, Floats
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.stain import BLUE_SHARE, absorbance, blue_stain, dense_stain
-from embryomap.imaging.standard_view import Sketch
-
-PURPLE, DAB, FAST_RED, X_GAL = "NBT/BCIP", "DAB", "Fast Red", "X-gal"
+from embryomap.imaging.stain import BLUE_ABSORBANCE_RATIO, absorbance, blue_stain, dense_stain
+from embryomap.imaging.standard_view import CoarseEmbryoImage
 
 
 @dataclass(frozen=True)
 class Dye:
-    """`hues` is the range, in degrees, that is recognised as this dye."""
+    """A dye's usual colour, and the range of hues, in degrees, that is recognised as this dye."""
 
     colour: tuple[float, float, float]
     hues: tuple[float, float]
 
 
+PURPLE, DAB, FAST_RED, X_GAL = "NBT/BCIP", "DAB", "Fast Red", "X-gal"
+UNKNOWN = "an unknown dye"
+# The colours of DAB and Fast Red are from scikit-image's `rgb_from_rbd`, which lacks the other two.
 DYES = {
     X_GAL: Dye((0.85, 0.42, 0.25), (10, 63)),
-    PURPLE: Dye((1, 1, BLUE_SHARE), (63, 135)),
+    PURPLE: Dye((1, 1, BLUE_ABSORBANCE_RATIO), (63, 135)),
     FAST_RED: Dye((0.21393921, 0.85112669, 0.47794022), (142, 202)),
     DAB: Dye((0.268, 0.570, 0.776), (202, 262)),
 }
-"""DAB and Fast Red are scikit-image's `rgb_from_rbd`. It has no vector for the other two."""
 
-CHROMA_AXES = np.array([[1, -1, 0] / np.sqrt(2), [1, 1, -2] / np.sqrt(6)])
-USUAL_TISSUE = np.array([0.08, 0.09, 0.1])
-TISSUE_CHROMA, TISSUE_DENSITY = 0.04, 0.15
-"""How far unstained tissue commonly is from the usual. At twice that, it is surely stained."""
-FAINTEST = 0.035
-"""The least chroma, beyond the tissue's, that counts as stain."""
-LEAST_DENSITY, MOST_DENSITY = 0.8, 5
-"""A dye's grey, for each unit of chroma. Yolk is yellow without being dark, and black has no
-hue to trust."""
-YELLOWEST_YOLK = 0.1
-FEWEST_SAMPLES = 4
-CORE, SPREAD = np.radians(12), np.radians(18)
-"""The hues that define a stain, and those that it may stray to, on either side of its own."""
-MISFIT = 0.15
-"""The share of a colour that may be left over when it is explained as a mixture."""
-
-
-def chroma(colours: Floats) -> NDArray[np.complex128]:
-    return np.asarray(colours @ (CHROMA_AXES[0] + 1j * CHROMA_AXES[1]))
-
-
-def hue_between(first: Floats, second: Floats) -> float:
-    """In degrees, from 0 to 180."""
-    return float(abs(np.angle(chroma(first) * chroma(second).conj(), deg=True)))
-
-
-def dye_of(colour: Floats) -> str:
-    """Empty for a hue that none of our dyes has."""
-    hue = np.angle(chroma(colour), deg=True) % 360
-    return next((name for name, dye in DYES.items() if dye.hues[0] <= hue < dye.hues[1]), "")
-
-
-def tissue_colour(samples: Floats) -> Floats:
-    """The mean colour of the palest fifth of (n, 3) samples, unless even that is stained."""
-    count = len(samples) // 5
-    pale = samples[np.argpartition(samples @ np.ones(3), count)[:count]].mean(axis=0)
-    odd = pale - USUAL_TISSUE
-    oddness = max(abs(complex(chroma(odd))) / TISSUE_CHROMA, odd.mean() / TISSUE_DENSITY)
-    return np.asarray(USUAL_TISSUE + min(max(2 - oddness, 0), 1) * odd)
-
-
-def stain_colours(excess: Floats) -> list[Floats]:
-    """The mean colour of each stain, strongest first, in (n, 3) samples less their tissue."""
-    chromas = chroma(excess)
-    strength, hue = np.abs(chromas), np.angle(chromas)
-    density = excess @ np.full(3, 1 / 3)
-    is_dark = density > LEAST_DENSITY * np.minimum(strength, YELLOWEST_YOLK)
-    left = (strength > FAINTEST) & is_dark & (density < MOST_DENSITY * strength)
-    colours = []
-    while np.count_nonzero(left) >= FEWEST_SAMPLES:
-        turn = hue - _commonest(hue[left], strength[left] ** 2)
-        nearness = np.cos(turn)
-        is_near = (nearness > np.cos(SPREAD)) | (strength * np.abs(np.sin(turn)) < FAINTEST)
-        same, core = left & is_near & (nearness > 0), left & (nearness > np.cos(CORE))
-        if np.count_nonzero(same) >= FEWEST_SAMPLES:
-            colours.append((strength * core) @ excess / (strength @ core))
-        left &= ~same
-    return [colour for colour in colours if not _is_overlap(colour, colours)]
-
-
-def _is_overlap(colour: Floats, colours: Sequence[Floats]) -> bool:
-    pairs = combinations([other for other in colours if other is not colour], 2)
-    return any(dye_of(a) != dye_of(b) and is_mixture(colour, [a, b]) for a, b in pairs)
-
-
-def is_mixture(colour: Floats, parts: Sequence[Floats]) -> bool:
-    amounts = np.linalg.lstsq(np.transpose(parts), colour, rcond=None)[0]
-    misfit = np.linalg.norm(colour - amounts @ np.array(parts)) / np.linalg.norm(colour)
-    return bool(amounts.min() > 0 and misfit < MISFIT)
-
-
-def _commonest(hues: Floats, weights: Floats) -> float:
-    count = round(4 * np.pi / CORE)
-    bins = np.rint(hues * (count / (2 * np.pi))).astype(int) % count
-    votes = np.bincount(bins, weights, count)
-    around = votes + votes[np.arange(count) - 1] + votes[np.arange(count) + 1 - count]
-    return float(around.argmax() * 2 * np.pi / count)
-
-
-GREY_WEIGHT = 0.25
-"""Relief adds grey, so grey counts for less in the fit than hue does."""
+CHROMA_AXES = np.array([[1, -1, 0] / np.sqrt(2), [1, 1, -2] / np.sqrt(6)])  # Both ignore grey.
+GREY_WEIGHT = 0.25  # Relief adds grey, so grey counts for less than hue when dyes are unmixed.
 WEIGHTED_AXES = np.vstack([CHROMA_AXES, np.full(3, GREY_WEIGHT / np.sqrt(3))])
-USUAL_COLOUR = 0.03
-"""A stain as faint as this absorbance takes half its colour from its dye's usual one."""
-STATED_REACH = 45
-"""A stain within this many degrees of a stated dye's hue is that dye."""
-ODD_HUE = 25
-DARKEST_RELIEF, RELIEF_SHARE = 0.21, 0.03
-"""Relief darkens no more than this share of an embryo by so much, beyond its palest part."""
-UNKNOWN = "an unknown dye"
+
+USUAL_TISSUE = np.array([0.08, 0.09, 0.1])  # The colour of unstained tissue.
+# Unstained tissue commonly differs from the usual by this much. At twice that, it is stained.
+TISSUE_CHROMA_RANGE = 0.04
+TISSUE_DENSITY_RANGE = 0.15
+
+# What makes a sample count as stain. The densities are for each unit of chroma.
+MIN_STAIN_CHROMA = 0.035
+MIN_STAIN_DENSITY = 0.8  # Yolk is yellow without being dark.
+MAX_STAIN_DENSITY = 5  # What is nearly black has no hue to trust.
+MAX_YOLK_CHROMA = 0.1
+MIN_STAIN_SAMPLES = 4  # Fewer samples of one hue are a speck.
+
+CORE_HUE_RANGE = np.radians(12)  # Samples this close to a stain's hue define its colour.
+STAIN_HUE_RANGE = np.radians(18)  # Samples this close to it still belong to it.
+STATED_HUE_RANGE = 45  # A stain within so many degrees of a stated dye's hue is that dye.
+PURE_HUE_RANGE = 25  # In a double stain, a hue more degrees off its dye's may be a mixture.
+MAX_MIXTURE_MISFIT = 0.15  # A mixture of two colours may leave this fraction unexplained.
+USUAL_COLOUR_WEIGHT = 0.03  # A stain with this absorbance takes half its colour from DYES.
+
+# Relief darkens at most this fraction of an embryo by more than this density.
+MAX_RELIEF_FRACTION = 0.03
+MAX_RELIEF_DENSITY = 0.21
 
 
 @dataclass(frozen=True, eq=False)
 class Dyeing:
-    """One dye of an embryo. `weights` turn the absorbance beyond `tissue` into its amount."""
+    """One dye of one embryo, and how to measure it."""
 
     dye: str
     is_seen: bool
+    """Whether the embryo shows this dye. A stated dye is measured even if it does not."""
     is_alone: bool
+    """Whether there is no second dye to keep out of this one."""
     unlisted: str
-    """A dye that the embryo shows, and no row states."""
+    """A dye that the embryo shows, although no row of the sheet states it."""
     tissue: Floats
+    """The colour of the embryo's unstained tissue."""
     weights: Floats
+    """The three weights that turn a colour, less the tissue's, into the amount of this dye."""
 
     def amount(self, pixels: Floats, light: Floats, inside: Booleans) -> Floats:
-        """The dye's absorbance (log10) in the channel that it absorbs most."""
+        """Return the dye's absorbance (log10) at each pixel, in the channel it absorbs most."""
         if self.dye == PURPLE and self.is_alone:
             return blue_stain(pixels, light, inside)
-        taken = absorbance(pixels, light)
-        amount = np.maximum(taken @ self.weights - self.tissue @ self.weights, 0)
-        if not self.is_alone:
-            return np.asarray(amount)
-        return np.asarray(np.maximum(amount, dense_stain(taken.min(axis=2))))
+        absorbed = absorbance(pixels, light)
+        amount = np.maximum(absorbed @ self.weights - self.tissue @ self.weights, 0)
+        if self.is_alone:
+            # Dense stain turns black. With a single dye, it is still clear whose that is.
+            amount = np.maximum(amount, dense_stain(absorbed.min(axis=2)))
+        return np.asarray(amount)
 
 
-def find_dyes(sketch: Sketch, stated: Sequence[str]) -> list[Dyeing]:
-    """One for each stated dye; or, with none stated, the one that the embryo shows."""
-    taken = absorbance(sketch.pixels, sketch.light)
-    tissue = tissue_colour(taken.reshape(-1, 3))
-    excess = taken - tissue
-    seen = _named(stain_colours(excess.reshape(-1, 3)), stated)
-    wanted = list(stated) or [_only_dye(list(seen))]
+def find_dyes(coarse: CoarseEmbryoImage, stated: Sequence[str]) -> list[Dyeing]:
+    """Return how to measure each stated dye or, if none is stated, the one that the embryo shows.
+
+    The dyes are unmixed by least squares (colour deconvolution), with the embryo's own colours.
+    """
+    absorbed = absorbance(coarse.pixels, coarse.light)
+    tissue = _tissue_colour(absorbed.reshape(-1, 3))
+    excess = absorbed - tissue
+    seen = _name_colours(_stain_colours(excess.reshape(-1, 3)), stated)
+    wanted = list(stated) if stated else [_only_dye(list(seen))]
     colours = _colours_to_unmix(wanted, seen)
-    design = np.array([*colours.values()]) @ WEIGHTED_AXES.T
+    design = np.array(list(colours.values())) @ WEIGHTED_AXES.T
     unmixing = np.linalg.solve(design @ design.T, design @ WEIGHTED_AXES)
     unlisted = next((name for name in colours if name not in wanted), "")
     dyeings = [
         Dyeing(name, name in seen, len(colours) == 1, unlisted, tissue, weights)
         for name, weights in zip(colours, unmixing, strict=True)
     ]
-    _refuse_unseen_stain(sketch, excess @ np.full(3, 1 / 3), dyeings)
+    _refuse_grey_stain(coarse, _density(excess), dyeings)
     return dyeings[: len(wanted)]
 
 
-def _named(colours: Sequence[Floats], stated: Sequence[str]) -> dict[str, Floats]:
-    """The strongest colour of each dye. A stated dye that is missing takes a colour near it."""
+def _tissue_colour(samples: Floats) -> Floats:
+    """Return the mean colour of the palest fifth of (n, 3) samples.
+
+    If even that looks stained, the result moves towards the usual colour of tissue.
+    """
+    count = len(samples) // 5
+    palest = samples[np.argpartition(samples @ np.ones(3), count)[:count]].mean(axis=0)
+    offset = palest - USUAL_TISSUE
+    departure = max(
+        abs(complex(_chroma(offset))) / TISSUE_CHROMA_RANGE, offset.mean() / TISSUE_DENSITY_RANGE
+    )
+    trust = min(max(2 - departure, 0), 1)
+    return np.asarray(USUAL_TISSUE + trust * offset)
+
+
+def _stain_colours(excess: Floats) -> list[Floats]:
+    """Return the mean colour of each stain, strongest first, in (n, 3) samples less their tissue.
+
+    The commonest hue is taken for a stain, its samples are set aside, and the search repeats.
+    """
+    chromas, density = _chroma(excess), _density(excess)
+    strength, hue = np.abs(chromas), np.angle(chromas)
+    remaining = (
+        (strength > MIN_STAIN_CHROMA)
+        & (density > MIN_STAIN_DENSITY * np.minimum(strength, MAX_YOLK_CHROMA))
+        & (density < MAX_STAIN_DENSITY * strength)
+    )
+    colours = []
+    while np.count_nonzero(remaining) >= MIN_STAIN_SAMPLES:
+        angle = hue - _commonest_hue(hue[remaining], strength[remaining] ** 2)
+        cosine = np.cos(angle)
+        # The hue of a faint sample is noisy, so it may stray further.
+        is_within_noise = (strength * np.abs(np.sin(angle)) < MIN_STAIN_CHROMA) & (cosine > 0)
+        members = remaining & ((cosine > np.cos(STAIN_HUE_RANGE)) | is_within_noise)
+        core = remaining & (cosine > np.cos(CORE_HUE_RANGE))
+        if np.count_nonzero(members) >= MIN_STAIN_SAMPLES:
+            colours.append((strength * core) @ excess / (strength @ core))
+        remaining &= ~members
+    return [colour for colour in colours if not _is_overlap(colour, colours)]
+
+
+def _commonest_hue(hues: Floats, weights: Floats) -> float:
+    """Return the peak of a smoothed, weighted histogram of hues, in radians."""
+    count = round(4 * np.pi / CORE_HUE_RANGE)
+    bins = np.rint(hues * (count / (2 * np.pi))).astype(int) % count
+    votes = np.bincount(bins, weights, count)
+    smoothed = votes + np.roll(votes, 1) + np.roll(votes, -1)
+    return float(smoothed.argmax() * 2 * np.pi / count)
+
+
+def _is_overlap(colour: Floats, colours: Sequence[Floats]) -> bool:
+    """Return whether a colour is only where two of the others, of different dyes, overlap."""
+    pairs = combinations([other for other in colours if other is not colour], 2)
+    return any(_dye_of(a) != _dye_of(b) and _is_mixture(colour, [a, b]) for a, b in pairs)
+
+
+def _is_mixture(colour: Floats, parts: Sequence[Floats]) -> bool:
+    amounts = np.linalg.lstsq(np.transpose(parts), colour, rcond=None)[0]
+    misfit = np.linalg.norm(colour - amounts @ np.array(parts)) / np.linalg.norm(colour)
+    return bool(amounts.min() > 0 and misfit < MAX_MIXTURE_MISFIT)
+
+
+def _name_colours(colours: Sequence[Floats], stated: Sequence[str]) -> dict[str, Floats]:
+    """Return the strongest colour of each dye that is seen.
+
+    A stated dye that is not seen takes the nearest colour of an unstated one, if that is close.
+    """
     named: dict[str, Floats] = {}
     for colour in colours:
-        named.setdefault(dye_of(colour) or UNKNOWN, colour)
-    for name in (name for name in stated if name not in named):
-        usual = np.array(DYES[name].colour)
-        free = [(hue_between(named[other], usual), other) for other in named if other not in stated]
-        if free and min(free)[0] < STATED_REACH:
-            named[name] = named.pop(min(free)[1])
+        named.setdefault(_dye_of(colour), colour)
+    for name in stated:
+        unstated = [other for other in named if other not in stated]
+        if name in named or not unstated:
+            continue
+        degrees, nearest = min((_degrees_from_dye(named[other], name), other) for other in unstated)
+        if degrees < STATED_HUE_RANGE:
+            named[name] = named.pop(nearest)
     return named
 
 
 def _only_dye(seen: Sequence[str]) -> str:
+    """Return the dye to measure where the sheet states none. An unstained embryo gets purple."""
     if len(seen) > 1:
         raise UnusableImageError(
             f"several dyes: it shows {' and '.join(seen)}; "
@@ -199,13 +210,16 @@ def _only_dye(seen: Sequence[str]) -> str:
 
 
 def _colours_to_unmix(wanted: Sequence[str], seen: Mapping[str, Floats]) -> dict[str, Floats]:
-    """The wanted dyes first, and then any other that must be kept out of them."""
-    own = {name: c for name, c in seen.items() if name in wanted and _is_pure(name, c, wanted)}
-    colours = {name: _unit_colour(name, own.get(name)) for name in wanted}
+    """Return the colours of the wanted dyes, and then of any that must be kept out of them."""
+    colours = {}
+    for name in wanted:
+        is_clear = name in seen and _is_pure(name, seen[name], wanted)
+        colours[name] = _unit_colour(name, seen[name] if is_clear else None)
     for name, colour in seen.items():
-        if name not in wanted and not (
-            len(colours) == 2 and is_mixture(colour, [*colours.values()])
-        ):
+        if name in wanted:
+            continue
+        is_explained = len(colours) == 2 and _is_mixture(colour, list(colours.values()))
+        if not is_explained:
             colours[name] = _unit_colour(name, colour)
     if len(colours) > 2:
         raise UnusableImageError(
@@ -215,31 +229,56 @@ def _colours_to_unmix(wanted: Sequence[str], seen: Mapping[str, Floats]) -> dict
 
 
 def _is_pure(name: str, colour: Floats, wanted: Sequence[str]) -> bool:
-    """In a double stain, an odd hue may be where both dyes lie."""
-    if len(wanted) == 1 or hue_between(colour, np.array(DYES[name].colour)) < ODD_HUE:
+    """Return whether a colour is this dye's alone, and not a mixture of a double stain's two."""
+    if len(wanted) == 1 or _degrees_from_dye(colour, name) < PURE_HUE_RANGE:
         return True
-    return not is_mixture(colour, [np.array(DYES[dye].colour) for dye in wanted])
+    return not _is_mixture(colour, [np.array(DYES[dye].colour) for dye in wanted])
 
 
 def _unit_colour(name: str, seen: Floats | None) -> Floats:
-    """Cameras and protocols shift a dye's hue, so the image's own counts where it is clear."""
-    colour = USUAL_COLOUR * np.array(DYES[name].colour) if name in DYES else np.zeros(3)
-    colour = colour if seen is None else colour + seen
+    """Return a dye's colour, scaled so that its strongest channel is 1.
+
+    Cameras and protocols shift a dye's hue, so a strong colour that is seen outweighs the usual.
+    """
+    colour = USUAL_COLOUR_WEIGHT * np.array(DYES[name].colour) if name in DYES else np.zeros(3)
+    if seen is not None:
+        colour = colour + seen
     return np.asarray(colour / colour.max())
 
 
-def _refuse_unseen_stain(sketch: Sketch, density: Floats, dyeings: Sequence[Dyeing]) -> None:
-    """Grey stain would read as none. The rim is left out, since it is dark in any embryo."""
-    inner = np.s_[1:-1, 2:-2]
-    is_dark = density[inner] > DARKEST_RELIEF
-    if is_dark.mean() <= RELIEF_SHARE:
+def _refuse_grey_stain(
+    coarse: CoarseEmbryoImage, density: Floats, dyeings: Sequence[Dyeing]
+) -> None:
+    """Reject an embryo with dark areas that no dye explains, since they would read as unstained."""
+    inner = np.s_[1:-1, 2:-2]  # The rim is dark in any embryo.
+    is_dark = density[inner] > MAX_RELIEF_DENSITY
+    if is_dark.mean() <= MAX_RELIEF_FRACTION:
         return
     everywhere = np.ones(density.shape, bool)
-    amount = np.sum([d.amount(sketch.pixels, sketch.light, everywhere) for d in dyeings], axis=0)
-    unexplained = (is_dark & (amount < density / 2)[inner]).mean()
-    # Beside a larger stain in a dye's hue, grey is thick or blurred tissue.
-    if unexplained > max(RELIEF_SHARE, is_dark.mean() / 2):
+    amounts = [dyeing.amount(coarse.pixels, coarse.light, everywhere) for dyeing in dyeings]
+    is_unexplained = is_dark & (np.sum(amounts, axis=0) < density / 2)[inner]
+    # Beside a larger area in a dye's hue, a grey one is only thick or blurred tissue.
+    if is_unexplained.mean() > max(MAX_RELIEF_FRACTION, is_dark.mean() / 2):
         raise UnusableImageError(
             "stain without colour: parts of the embryo are dark, but not in a dye's hue; "
             "set imaging.measure to darkness"
         )
+
+
+def _dye_of(colour: Floats) -> str:
+    hue = np.angle(_chroma(colour), deg=True) % 360
+    return next((name for name, dye in DYES.items() if dye.hues[0] <= hue < dye.hues[1]), UNKNOWN)
+
+
+def _degrees_from_dye(colour: Floats, name: str) -> float:
+    """Return the angle between a colour's hue and a dye's usual one, from 0 to 180."""
+    usual = np.array(DYES[name].colour)
+    return float(abs(np.angle(_chroma(colour) * _chroma(usual).conj(), deg=True)))
+
+
+def _chroma(colours: Floats) -> NDArray[np.complex128]:
+    return np.asarray(colours @ (CHROMA_AXES[0] + 1j * CHROMA_AXES[1]))
+
+
+def _density(colours: Floats) -> Floats:
+    return colours @ np.full(3, 1 / 3)

@@ -9,7 +9,7 @@ from embryomap.imaging.kinds import Kind
 from embryomap.imaging.picture import CameraRange
 from embryomap.imaging.quality import Scores
 from embryomap.imaging.stage import Suggestion
-from embryomap.imaging.standard_view import Sketch
+from embryomap.imaging.standard_view import CoarseEmbryoImage
 from embryomap.mesh.ellipse import Ellipse
 
 
@@ -32,7 +32,7 @@ class Embryo:
     projection: str
     size: tuple[int, int]
     flip_probabilities: list[float]
-    sketch: Sketch
+    sketch: CoarseEmbryoImage
     stage: Suggestion | None = None
 
     @property

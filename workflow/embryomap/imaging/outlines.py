@@ -1,33 +1,75 @@
-"""From a map of pixels to the polygon around them.
+"""From a mask of pixels to the polygon that outlines it, and the basic operations on masks."""
 
-A user's own outline, given as an image.
-
-Outline a standardised image: one embryo, cut out and laid on white.
-"""
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
 
 from embryomap.arrays import Booleans, Floats, Points
 from embryomap.compiled import compiled
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.morphology import grow, largest_piece, padded, shrink
 from embryomap.imaging.picture import Picture
 from embryomap.mesh.polygon import resample, smooth
 
 OUTLINE_VERTICES = 128
+MIN_PIECE_PIXELS = 200  # A smaller piece is a speck, and no embryo.
+
+
+def outline_mask(mask: Picture, image_size: tuple[int, int]) -> Points:
+    """Return the outline that a user's mask shows, in the pixels of an image of (width, height).
+
+    The mask may be light on dark or dark on light: the shade of its corners is the background.
+    """
+    scale = np.divide(image_size, mask.file_size)
+    if abs(scale[0] / scale[1] - 1) > 0.02:
+        raise UnusableImageError(
+            f"unusable mask: it is {mask.file_size[0]} x {mask.file_size[1]} pixels, "
+            f"and the image {image_size[0]} x {image_size[1]}"
+        )
+    background = np.median(mask.pixels[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0)
+    coverage = np.abs(mask.pixels - background).max(axis=2)
+    if not coverage.any():
+        raise UnusableImageError("unusable mask: it is blank")
+    outline = trace(largest_piece(coverage > coverage.max() / 2))
+    return np.asarray((mask.to_file(outline) + 0.5) * scale - 0.5)
 
 
 def trace(coverage: Floats | Booleans) -> Points:
-    """The longest closed line on which pixels are half covered, evenly spaced."""
-    longest = longest_contour(padded(coverage.astype(np.float32, copy=False), 1), 0.5) - 1
+    """Return the longest closed line on which pixels are half covered, smoothed and evenly spaced.
+
+    `coverage` is 1 inside the embryo and 0 outside it.
+    """
+    padded = np.pad(np.ascontiguousarray(coverage, np.float32), 1)
+    longest = longest_contour(padded, 0.5) - 1
     return resample(smooth(resample(longest, 4 * OUTLINE_VERTICES), 2), OUTLINE_VERTICES)
+
+
+def largest_piece(mask: Booleans) -> Booleans:
+    """Return the largest connected piece of a mask, with its holes filled."""
+    pieces, _ = ndimage.label(mask)
+    areas = np.bincount(pieces[mask], minlength=1)
+    if areas.max() < MIN_PIECE_PIXELS:
+        raise UnusableImageError("no embryo: nothing large enough stands out from the background")
+    return np.asarray(ndimage.binary_fill_holes(pieces == areas.argmax()))
+
+
+def dilate(image: NDArray[Any], radius: int) -> NDArray[Any]:
+    """Return the maximum over a square that reaches `radius` pixels to each side."""
+    return np.asarray(ndimage.maximum_filter(image, 2 * radius + 1))
+
+
+def erode(image: NDArray[Any], radius: int) -> NDArray[Any]:
+    """Return the minimum over a square that reaches `radius` pixels to each side."""
+    return np.asarray(ndimage.minimum_filter(image, 2 * radius + 1))
 
 
 @compiled
 def longest_contour(values: Floats, level: float) -> Points:
-    """Marching squares, for values that are below the level all along the frame.
+    """Return the longest closed contour at this level, by marching squares.
 
-    A step is a pixel above the level, and the direction of a neighbour that is not.
+    The values must be below the level all along the frame. The walk stands on a pixel (x, y) above
+    the level, and faces a neighbour (x + dx, y + dy) that is not. The contour passes between them.
     """
     height, width = values.shape
     visited = np.zeros((height, width), np.bool_)
@@ -40,8 +82,8 @@ def longest_contour(values: Floats, level: float) -> Points:
             while count == 0 or (x, y, dx) != (column, row, -1):
                 visited[y, x] |= dx == -1
                 inner, outer = values[y, x], values[y + dy, x + dx]
-                share = (inner - level) / (inner - outer)
-                points[count, 0], points[count, 1] = x + share * dx, y + share * dy
+                fraction = (inner - level) / (inner - outer)
+                points[count, 0], points[count, 1] = x + fraction * dx, y + fraction * dy
                 count += 1
                 beside, across = values[y + dx, x - dy], values[y + dx + dy, x - dy + dx]
                 # At a saddle, the square's mean decides whether the high corners are joined.
@@ -55,57 +97,3 @@ def longest_contour(values: Floats, level: float) -> Points:
             if count > len(longest):
                 longest = points[:count].copy()
     return longest
-
-
-def outline_mask(mask: Picture, image_size: tuple[int, int]) -> Points:
-    """In the image's pixels. Whichever shade holds the mask's corners is the background."""
-    scale = np.divide(image_size, mask.file_size)
-    if abs(scale[0] / scale[1] - 1) > 0.02:
-        sizes = (" x ".join(map(str, size)) for size in (mask.file_size, image_size))
-        raise UnusableImageError("unusable mask: it is {} pixels, and the image {}".format(*sizes))
-    corner = np.median(mask.pixels[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0)
-    coverage = np.abs(mask.pixels - corner).max(axis=2)
-    if not coverage.any():
-        raise UnusableImageError("unusable mask: it is blank")
-    outline = trace(largest_piece(coverage > coverage.max() / 2))
-    return np.asarray((mask.to_file(outline) + 0.5) * scale - 0.5)
-
-
-FAINTEST_TISSUE = 3.5 / 255
-RINGING, STRONGEST_RINGING = 0.2, 0.06
-"""JPEG strews this share of an edge's darkness over the white around it, up to a limit."""
-EDGE_BLUR = 2
-"""Pixels over which resizing has mixed the embryo's edge with the white around it."""
-
-
-def outline_cutout(pixels: Floats, is_jpeg: bool = False) -> Points:
-    """The edge lies where a pixel is half as dark as the tissue just inside it."""
-    darkness = 1 - pixels.min(axis=2)
-    # Highlights in pale tissue are as white as the background; closing bridges them.
-    gap = 2 * round(max(darkness.shape) / 100) + 1
-    faintest: Floats | float = FAINTEST_TISSUE
-    if is_jpeg:
-        faintest = np.clip(RINGING * grow(darkness, 7), faintest, STRONGEST_RINGING)
-    tissue = padded(darkness > faintest, gap)
-    closed = shrink(grow(tissue, gap // 2), gap // 2)
-    body = largest_piece(closed[gap:-gap, gap:-gap])
-    coverage = darkness / np.maximum(grow(darkness, EDGE_BLUR), FAINTEST_TISSUE)
-    core = shrink(body, EDGE_BLUR - 1)
-    return trace(np.maximum(core, coverage * body))
-
-
-def cutout_white(pixels: Floats) -> float:
-    """The level of a cut-out's white, or 0 for any other image.
-
-    Its frame has white corners, is as slender as an embryo, and is almost spanned by what it shows.
-    """
-    height, width = pixels.shape[:2]
-    if max(height, width) <= 1.7 * min(height, width):
-        return 0
-    white = float(pixels.max())
-    corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]] / max(white, 1e-9)
-    # Even light has noise, which puts its brightest pixel above its corners. Paper white has none.
-    if corners.min() <= 1 - 2 * FAINTEST_TISSUE or np.median(corners) < 1 - FAINTEST_TISSUE / 2:
-        return 0
-    tissue = pixels.min(axis=2) < white * (1 - FAINTEST_TISSUE)
-    return white if min(np.mean(tissue.any(axis=axis)) for axis in (0, 1)) > 0.85 else 0

@@ -5,11 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
+from skimage.morphology import local_maxima, reconstruction
 from skimage.segmentation import watershed
 
 from embryomap.arrays import Booleans, Floats, Integers, Points
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.morphology import depths, grow, largest_piece, padded, share, shrink, summits
+from embryomap.imaging.outlines import dilate, erode, largest_piece
 from embryomap.mesh.ellipse import Ellipse, conic_fit, conic_fits
 
 WAIST = 0.8
@@ -36,12 +37,15 @@ def part_bodies(objects: Booleans) -> Integers:
     """Label the objects, cutting those that touch at their waists."""
     step = -(-max(objects.shape) // PARTING_SIDE)
     coarse = objects[::step, ::step]
-    depth = step * depths(coarse)
+    depth = step * ndimage.distance_transform_edt(coarse)
     if depth.max() <= THINNEST_BODY:
         raise UnusableImageError("no embryo: nothing stands out from the background")
-    seeds, _ = ndimage.label(summits(depth, WAIST, THINNEST_BODY), np.ones((3, 3)))
+    # Reconstruction flattens each peak of the depth, and so joins peaks with no waist between them.
+    flattened = reconstruction(WAIST * depth, depth)
+    peaks = local_maxima(flattened) & (flattened > WAIST * THINNEST_BODY)
+    seeds, _ = ndimage.label(peaks, np.ones((3, 3)))
     bodies = watershed(-depth, seeds, mask=coarse)
-    bodies = np.where(bodies, bodies, grow(bodies, 1)).repeat(step, axis=0).repeat(step, axis=1)
+    bodies = np.where(bodies, bodies, dilate(bodies, 1)).repeat(step, axis=0).repeat(step, axis=1)
     return np.asarray(bodies[: objects.shape[0], : objects.shape[1]] * objects)
 
 
@@ -50,7 +54,7 @@ def central_body(bodies: Integers) -> Booleans:
     weights = np.bincount(bodies.ravel(), _centrality(bodies.shape).ravel())
     body = bodies == weights[1:].argmax() + 1
     sizes = np.bincount(bodies.ravel())
-    is_lobe = _among(bodies[grow(body, 1)], len(sizes)) & (sizes < LOBE * np.count_nonzero(body))
+    is_lobe = _among(bodies[dilate(body, 1)], len(sizes)) & (sizes < LOBE * np.count_nonzero(body))
     is_lobe[0] = is_lobe[_at_frame(bodies)] = False
     return np.asarray(body | is_lobe.take(bodies))
 
@@ -86,7 +90,7 @@ def without_neighbours(body: Booleans, objects: Booleans) -> Booleans:
 
     This parts embryos that lie side by side, and so have no waist between them.
     """
-    ellipse = _dominant_ellipse(_places(body & ~shrink(objects, 1)), _places(body).mean(axis=0))
+    ellipse = _dominant_ellipse(_places(body & ~erode(objects, 1)), _places(body).mean(axis=0))
     if ellipse is None:
         return body
     beyond = np.full(objects.shape, -np.inf)
@@ -97,7 +101,7 @@ def without_neighbours(body: Booleans, objects: Booleans) -> Booleans:
     is_large[_at_frame(pieces)] = True
     foreign = (is_large & _among(pieces[beyond > FOREIGN_REACH], count + 1)).take(pieces)
     # The cut runs along the ellipse itself, not along the bulge that is allowed elsewhere.
-    foreign = grow(foreign, round(OWN_BULGE * ellipse.minor))
+    foreign = dilate(foreign, round(OWN_BULGE * ellipse.minor))
     own = np.asarray(body & ~(foreign & (beyond > 0)))
     return body if _is_one_bent_embryo(body, own, objects) else own
 
@@ -106,9 +110,9 @@ def _is_one_bent_embryo(body: Booleans, own: Booleans, objects: Booleans) -> boo
     """The body is seen whole, is shaped like an embryo, and has too little left over for two."""
     if not MOST_OF_ONE * np.count_nonzero(body) < np.count_nonzero(own) < np.count_nonzero(body):
         return False
-    edge = _places(body & ~shrink(padded(body, 1), 1)[1:-1, 1:-1])
+    edge = _places(body & ~erode(np.pad(body, 1), 1)[1:-1, 1:-1])
     is_tight_crop = (np.ptp(edge, axis=0) > 0.9 * np.array(body.shape[::-1])).all()
-    if (grow(body, 1) & objects & ~body).any() or (
+    if (dilate(body, 1) & objects & ~body).any() or (
         _at_frame(body.view(np.uint8)).any() and not is_tight_crop
     ):
         return False
@@ -134,10 +138,10 @@ def _at_frame(labels: Integers) -> Integers:
 
 def without_debris(body: Booleans) -> Booleans:
     kept = body.copy()
-    for box in ndimage.find_objects(grow(body, 1).view(np.uint8)):
-        depth = depths(body[box])
+    for box in ndimage.find_objects(dilate(body, 1).view(np.uint8)):
+        depth = ndimage.distance_transform_edt(body[box])
         radius = DEBRIS * depth.max()
-        kept[box] &= depths(depth <= radius) <= radius + 1
+        kept[box] &= ndimage.distance_transform_edt(depth <= radius) <= radius + 1
     return largest_piece(kept)
 
 
@@ -154,7 +158,7 @@ def _dominant_ellipse(points: Points, centre: Points) -> Ellipse | None:
         score *= min(ellipse.aspect / SLENDER, 1)
         if score > best_score:
             best, best_score = ellipse, score
-            if score > 0.8 * len(points) or share(np.abs(distance) < OWN_BULGE) > 0.93:
+            if score > 0.8 * len(points) or np.mean(np.abs(distance) < OWN_BULGE) > 0.93:
                 break
     return best
 

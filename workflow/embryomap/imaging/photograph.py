@@ -1,13 +1,13 @@
-"""Outline the central embryo of a raw photograph.
+"""Outline the embryo of a raw photograph (`outline_photograph`) or a cut-out (`outline_cutout`).
 
-Where a photograph shows something other than background.
+A photograph is outlined in three steps:
 
-An unstained embryo can have the very colour of the background, but it has relief; a blurred,
-stained one has no relief, but it has colour. Each is measured against the image's own noise.
-
-What glows in a dark image, as one channel in which to look for the embryo.
-
-Move a rough outline onto the embryo's edge.
+1. `gather_evidence` marks whatever is not background. An unstained embryo can have the very colour
+   of the background, but it has relief. A blurred, stained one has no relief, but it has colour.
+   Both are measured against the image's own noise. The glowing channels of a dark image are first
+   made into one.
+2. `parting` picks the central embryo out of what was marked.
+3. `snap` moves that rough outline onto the embryo's edge.
 """
 
 from collections.abc import Callable
@@ -20,10 +20,9 @@ from scipy import ndimage
 from embryomap.arrays import Booleans, Floats, Integers, Points
 from embryomap.compiled import compiled
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.background import fit_surface, surface
+from embryomap.imaging.background import FAINTEST_TISSUE, evaluate_surface, fit_surface
 from embryomap.imaging.kinds import Kind
-from embryomap.imaging.morphology import fill_holes, grow, padded, percentile, share, shrink
-from embryomap.imaging.outlines import OUTLINE_VERTICES, trace
+from embryomap.imaging.outlines import OUTLINE_VERTICES, dilate, erode, largest_piece, trace
 from embryomap.imaging.parting import (
     central_body,
     central_embryo,
@@ -62,7 +61,7 @@ class Evidence:
 def gather_evidence(levels: Floats, ceiling: float, glows: bool) -> Evidence:
     """From (height, width, channels) levels on which equal steps are about equally visible."""
     # A noisy image is smoothed more, or the faint edge of a pale embryo would drown.
-    grain = percentile(np.abs(np.diff(levels[::2], axis=1)), 40)
+    grain = _percentile(np.abs(np.diff(levels[::2], axis=1)), 40)
     blur = float(np.clip(0.6 * np.sqrt(grain / QUIET_GRAIN), 0.6, 1.6))
     levels = ndimage.gaussian_filter(
         levels, (blur, blur, 0), output=np.empty_like(levels), mode="nearest", truncate=2
@@ -70,22 +69,24 @@ def gather_evidence(levels: Floats, ceiling: float, glows: bool) -> Evidence:
     exposed = levels.min(axis=2) < ceiling - 0.004
     objects = _solid(_above_noise(_slope(_brightness(levels)), exposed) > 1)
     for degree in (2, 4):
-        background = ~grow(objects, 1)
-        if share(background) < LEAST_BACKGROUND:
+        background = ~dilate(objects, 1)
+        if np.mean(background) < LEAST_BACKGROUND:
             raise UnusableImageError("close-up: tissue fills the frame, and leaves no background")
-        light = surface(fit_surface(levels, background, degree, ceiling), levels.shape, ceiling)
+        light = evaluate_surface(
+            fit_surface(levels, background, degree, ceiling), levels.shape, ceiling
+        )
         excess = levels - light if glows else light - levels
         brightness = _brightness(excess)
         edges = _slope(brightness)
         # A smooth patch on the wrong side of the background is far more often light than tissue.
         contrast = np.maximum(excess.max(axis=2), -WRONG_SIDE * excess.min(axis=2))
         noisy = background & exposed
-        noise = percentile(contrast[noisy if share(noisy) > 0.1 else background], 50)
+        noise = _percentile(contrast[noisy if np.mean(noisy) > 0.1 else background], 50)
         contrast /= max(FAINTEST_CONTRAST, CONTRAST_OVER_NOISE * noise)
         strength = np.maximum(_above_noise(edges, exposed), contrast)
-        objects = _solid(strength > np.clip(HALO * grow(strength, 3), 1, STRONGEST_HALO / 2))
+        objects = _solid(strength > np.clip(HALO * dilate(strength, 3), 1, STRONGEST_HALO / 2))
     blotches = np.abs(ndimage.uniform_filter(brightness, 5))
-    return Evidence(strength, edges, objects, percentile(blotches[background], 75))
+    return Evidence(strength, edges, objects, _percentile(blotches[background], 75))
 
 
 def _brightness(levels: Floats) -> Floats:
@@ -101,16 +102,16 @@ def _slope(brightness: Floats) -> Floats:
 def _above_noise(slope: Floats, exposed: Booleans) -> Floats:
     """Overexposed pixels have no noise, so they do not count, unless they are the background."""
     counted = exposed | (slope > FAINTEST_RELIEF / 4)
-    noise = percentile(slope[::2, ::2], 20)
-    if share(counted) > 0.6:
-        noise = min(percentile(slope[counted][::3], 15), noise + FAINTEST_RELIEF / 2)
+    noise = _percentile(slope[::2, ::2], 20)
+    if np.mean(counted) > 0.6:
+        noise = min(_percentile(slope[counted][::3], 15), noise + FAINTEST_RELIEF / 2)
     return np.asarray(slope / max(FAINTEST_RELIEF, RELIEF_OVER_NOISE * noise))
 
 
 def _solid(marked: Booleans) -> Booleans:
     """Bridge small gaps, fill what is enclosed, and drop specks and lines."""
-    closed = shrink(grow(marked, 1), 1)
-    return grow(shrink(fill_holes(closed), 1), 1)
+    closed = erode(dilate(marked, 1), 1)
+    return dilate(erode(ndimage.binary_fill_holes(closed), 1), 1)
 
 
 OFFSET = 0.35
@@ -129,7 +130,7 @@ def glow_levels(pixels: Floats, haze: float = 0) -> Floats:
         glow = ndimage.gaussian_filter(glow, 0.8)
         low, high = np.percentile(glow, [10, 99])
         floor, radius = np.float32(low + haze * (high - low)), round(LETTERING * max(glow.shape))
-        thick = grow(shrink(fill_holes(glow > floor), radius), radius + 1)
+        thick = dilate(erode(ndimage.binary_fill_holes(glow > floor), radius), radius + 1)
         glow = np.where(thick, np.maximum(glow, floor), floor)
     return np.asarray(np.log(glow[..., None] + OFFSET))
 
@@ -155,7 +156,7 @@ def snap(rough: Points, evidence: Evidence, others: Floats, glows: bool) -> Poin
 
     def along_normals(image: Floats | Booleans) -> Floats:
         """Past the frame, nothing glows."""
-        return values_at(padded(image, 1), places + 1) if glows else values_at(image, places)
+        return values_at(np.pad(image, 1), places + 1) if glows else values_at(image, places)
 
     edges = np.tanh(along_normals(evidence.edges) / (PLAIN_GLOWING_EDGE if glows else PLAIN_EDGE))
     edges = np.sqrt(edges / np.maximum(edges.max(axis=1, keepdims=True), 1e-9))
@@ -268,9 +269,9 @@ def _central(picture: Picture, evidence: Evidence, glows: bool) -> Found:
     bodies = part_bodies(evidence.objects)
     central = central_body(bodies)
     own = central_embryo(central, evidence.objects)
-    if share(own) < SMALL:
+    if np.mean(own) < SMALL:
         _refuse_crowds(bodies, central)
-    if share(own) < 1.5 * SMALL and evidence.mottle > MOST_MOTTLE and not glows:
+    if np.mean(own) < 1.5 * SMALL and evidence.mottle > MOST_MOTTLE and not glows:
         raise UnusableImageError("close-up: tissue, not background, surrounds the middle")
     if has_rival(own, bodies):
         raise UnusableImageError(
@@ -296,7 +297,7 @@ def _central(picture: Picture, evidence: Evidence, glows: bool) -> Found:
 def _shade(pixels: Floats) -> tuple[Floats, float]:
     """Transmitted light on a scale where faint and strong contrasts are alike, and its top."""
     # A dim exposure is scaled up, so that the offset means the same for all.
-    offset = 0.1 * percentile(pixels[::4, ::4], 90) + 1e-9
+    offset = 0.1 * _percentile(pixels[::4, ::4], 90) + 1e-9
     return np.log(pixels + offset), float(np.log(1 + offset))
 
 
@@ -308,3 +309,29 @@ def _refuse_crowds(bodies: Integers, central: Booleans) -> None:
         raise UnusableImageError(
             "field of many embryos: none of them fills the middle of the frame"
         )
+
+
+RINGING, STRONGEST_RINGING = 0.2, 0.06
+"""JPEG strews this share of an edge's darkness over the white around it, up to a limit."""
+EDGE_BLUR = 2
+"""Pixels over which resizing has mixed the embryo's edge with the white around it."""
+
+
+def outline_cutout(pixels: Floats, is_jpeg: bool = False) -> Points:
+    """The edge lies where a pixel is half as dark as the tissue just inside it."""
+    darkness = 1 - pixels.min(axis=2)
+    # Highlights in pale tissue are as white as the background; closing bridges them.
+    gap = 2 * round(max(darkness.shape) / 100) + 1
+    faintest: Floats | float = FAINTEST_TISSUE
+    if is_jpeg:
+        faintest = np.clip(RINGING * dilate(darkness, 7), faintest, STRONGEST_RINGING)
+    tissue = np.pad(darkness > faintest, gap)
+    closed = erode(dilate(tissue, gap // 2), gap // 2)
+    body = largest_piece(closed[gap:-gap, gap:-gap])
+    coverage = darkness / np.maximum(dilate(darkness, EDGE_BLUR), FAINTEST_TISSUE)
+    core = erode(body, EDGE_BLUR - 1)
+    return trace(np.maximum(core, coverage * body))
+
+
+def _percentile(values: Floats, percent: float) -> float:
+    return float(np.percentile(values, percent))

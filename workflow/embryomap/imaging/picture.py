@@ -1,4 +1,4 @@
-"""An image as the library works on it."""
+"""An image as the library works on it: pixels from 0 to 1, with what the file says of them."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from embryomap.arrays import Floats, Points
-from embryomap.imaging.morphology import percentile
 
 RGB = ("red", "green", "blue")
 COLOURS = {
@@ -18,7 +17,10 @@ COLOURS = {
 
 @dataclass(frozen=True)
 class CameraRange:
-    """`top` is the file's value that 1 stands for. It is assumed if only a deep type gives it."""
+    """The value in the file, `top`, that a pixel of 1 stands for.
+
+    It `is_assumed` where nothing tells it but the file's data type of more than 8 bits.
+    """
 
     top: int
     is_assumed: bool = False
@@ -29,31 +31,42 @@ EIGHT_BITS = CameraRange(255)
 
 @dataclass(frozen=True)
 class Picture:
-    """`pixels` is (height, width, channels), from 0 to 1, and may be smaller than the file."""
+    """One plane of an image, possibly at a lower resolution than its file."""
 
     pixels: Floats
+    """An array of (height, width, channels), with values from 0 to 1."""
     file_size: tuple[int, int]
+    """The width and height at full resolution, in square pixels."""
     channels: tuple[str, ...]
     is_rgb: bool
     projection: str = ""
     """How a stack's planes were made into one, such as "max of 12 planes"."""
     is_jpeg: bool = False
     colours: tuple[str, ...] = ()
-    """What each channel is shown in. It is also the name of a channel that has no other."""
+    """The colour in which each channel is shown. It also names a channel that has no name."""
     camera: CameraRange = EIGHT_BITS
     ceiling: float = 1
-    """Where the pixels are clipped: below 1 if they end at the top of a shallower camera."""
+    """The value at which pixels are clipped. It is below 1 if the camera had a smaller range."""
     pixel_size: float | None = None
-    """In µm for each of the pixels that `file_size` counts, which are square."""
+    """The side, in µm, of one of the pixels that `file_size` counts."""
     stored_size: tuple[int, int] | None = None
-    """Differs from `file_size` where the file's own pixels are oblong."""
+    """The width and height as stored. They differ from `file_size` if the pixels are oblong."""
 
     @property
     def reduction(self) -> Floats:
-        """File pixels for each of ours, in x and y."""
+        """The number of the file's pixels that one of ours spans, in x and in y."""
         return np.divide(self.file_size, self.pixels.shape[1::-1])
 
+    def to_file(self, points: Points) -> Points:
+        """Convert positions in our pixels to positions in the file's."""
+        return (points + 0.5) * self.reduction - 0.5
+
+    def from_file(self, points: Points) -> Points:
+        """Convert positions in the file's pixels to positions in ours."""
+        return (points + 0.5) / self.reduction - 0.5
+
     def shrunk(self, longest_side: int) -> "Picture":
+        """Return the picture with no side longer than this, by averaging its pixels."""
         height, width = self.pixels.shape[:2]
         scale = longest_side / max(height, width)
         if scale >= 1:
@@ -66,26 +79,25 @@ class Picture:
         return replace(self, pixels=np.moveaxis(np.array(planes), 0, 2))
 
     def laid_over(self, image: "Picture") -> "Picture":
-        """A mask that was drawn on an image's oblong pixels is stretched with them."""
-        return (
-            replace(self, file_size=image.file_size)
-            if self.file_size == image.stored_size
-            else self
-        )
+        """Return this mask stretched as the image was, if it was drawn on oblong pixels."""
+        if self.file_size == image.stored_size:
+            return replace(self, file_size=image.file_size)
+        return self
 
     def for_display(self) -> NDArray[np.uint8]:
-        """RGB, brightened. Channels take their own colours, or else red, green, blue and grey."""
-        count = self.pixels.shape[2]
-        names = (*RGB, *["grey"] * count)[:count] if count > 1 else ("grey",)
-        if all(self.colours) and len(set(self.colours)) > 1:
-            names = self.colours
-        colours = np.array([COLOURS[name] for name in names], np.float32)
+        """Return an RGB image of (height, width, 3), brightened to fill the range."""
+        colours = np.array([COLOURS[name] for name in self._display_colours()], np.float32)
         planes = np.tensordot(colours.T, np.moveaxis(self.pixels, 2, 0), 1)
-        white = max(percentile(planes[:, ::2, ::2], 99.8), min(5 / self.camera.top, 0.02))
+        # The floor keeps the noise of an empty image from being brightened to white.
+        floor = min(5 / self.camera.top, 0.02)
+        white = max(float(np.percentile(planes[:, ::2, ::2], 99.8)), floor)
         return np.dstack(list(np.asarray(255 * np.clip(planes / white, 0, 1), np.uint8)))
 
-    def to_file(self, points: Points) -> Points:
-        return (points + 0.5) * self.reduction - 0.5
-
-    def from_file(self, points: Points) -> Points:
-        return (points + 0.5) / self.reduction - 0.5
+    def _display_colours(self) -> tuple[str, ...]:
+        """Return the file's colours if they differ, and else red, green, blue and then grey."""
+        if all(self.colours) and len(set(self.colours)) > 1:
+            return self.colours
+        count = self.pixels.shape[2]
+        if count == 1:
+            return ("grey",)
+        return tuple(RGB[index] if index < len(RGB) else "grey" for index in range(count))

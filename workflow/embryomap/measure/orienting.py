@@ -22,11 +22,11 @@ from embryomap.imaging.alignment import (
     align,
     judge_mounting,
     leaning,
-    lopsidedness,
+    measure_asymmetry,
 )
 from embryomap.imaging.kinds import FLUORESCENT
 from embryomap.imaging.orientation import flip_of, model_evidence, stated_sides
-from embryomap.imaging.standard_view import sketch_places
+from embryomap.imaging.standard_view import coarse_places
 from embryomap.io.results.images import (
     AP_PROFILES,
     AUTOMATIC,
@@ -71,7 +71,7 @@ def reference_sketches(patterns: Patterns, cells: Cells) -> dict[str, Floats]:
     if not cells.placed:
         return {}
     circle = np.exp(2j * np.pi * np.arange(64) / 64)
-    places = sketch_places(0.5 + np.column_stack([circle.real, circle.imag]) / 2)
+    places = coarse_places(0.5 + np.column_stack([circle.real, circle.imag]) / 2)
     offsets = (places[..., None, :] - cells.centres) * (cells.aspect, 1)
     sketches = patterns.gene_means()[:, np.linalg.norm(offsets, axis=-1).argmin(axis=-1)]
     by_gene = dict(zip(patterns.genes, _unit(sketches, 1e-9), strict=True))
@@ -93,7 +93,7 @@ class Clues:
         """A mutant is aligned only with its like, since it may have lost the control's pattern."""
         rows = [stain.row for stain in self._channels]
         tracks = [(row.dataset, row.gene, row.condition * by_condition) for row in rows]
-        odd = lopsidedness(self._sketches, axis, self._per_channel(anterior))
+        odd = measure_asymmetry(self._sketches, axis, self._per_channel(anterior))
         return align(odd, self._embryo_of, pd.factorize(pd.Series(tracks))[0])
 
     def from_markers(self, axis: int) -> Floats:
@@ -107,8 +107,8 @@ class Clues:
             return np.zeros(len(self.embryos))
         blank = np.zeros(self._sketches.shape[1:])
         known = np.array([self.guides.reference.get(s.row.gene, blank) for s in self._channels])
-        theirs = lopsidedness(known, axis, None if anterior is None else np.ones(len(known)))
-        ours = lopsidedness(self._sketches, axis, self._per_channel(anterior))
+        theirs = measure_asymmetry(known, axis, None if anterior is None else np.ones(len(known)))
+        ours = measure_asymmetry(self._sketches, axis, self._per_channel(anterior))
         return self._summed(REFERENCE_WEIGHT * self._is_control * ours.likeness(theirs.odd))
 
     @cached_property

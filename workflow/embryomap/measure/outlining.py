@@ -10,23 +10,32 @@ import numpy as np
 from embryomap.arrays import Floats, Points
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.background import (
+    cutout_white,
+    evaluate_surface,
     is_lit_around,
     light_behind,
-    surface,
     white_light,
     without_field_stop,
     without_padding,
 )
 from embryomap.imaging.clipping import lost_light, saturated_share
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
-from embryomap.imaging.kinds import BRIGHT_FIELD, FLUORESCENT, Kind, casts_shade, recognise, settled
-from embryomap.imaging.orientation import RAYS, orientation_features, shipped_model
-from embryomap.imaging.outlines import cutout_white, outline_cutout, outline_mask
-from embryomap.imaging.photograph import Found, outline_photograph
+from embryomap.imaging.kinds import (
+    BRIGHT_FIELD,
+    FLUORESCENT,
+    Kind,
+    casts_shade,
+    recognise,
+    refine_kind,
+)
+from embryomap.imaging.orientation_network import RAYS, orientation_features, shipped_model
+from embryomap.imaging.outlines import outline_mask
+from embryomap.imaging.photograph import Found, outline_cutout, outline_photograph
 from embryomap.imaging.picture import Picture
-from embryomap.imaging.quality import fault, glow_fault, score
-from embryomap.imaging.stage import SHORTEST, Suggestion, stage_features, stage_model
-from embryomap.imaging.standard_view import sketch_of
+from embryomap.imaging.quality import glow_rejection_reason, rejection_reason, score_outline
+from embryomap.imaging.stage import Suggestion
+from embryomap.imaging.stage_network import SHORTEST, stage_features, stage_model
+from embryomap.imaging.standard_view import coarse_image_of
 from embryomap.io.microscopes.images import OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.measure.sources import Reader
@@ -125,7 +134,7 @@ def _finding(
         inside = interior_pixels(picture.from_file(outline), picture.pixels.shape, 0)
     except UnusableImageError as error:
         return Rejection(str(error), kind=kind.name)
-    scores = score(
+    scores = score_outline(
         outline,
         ellipse,
         picture.file_size,
@@ -133,15 +142,19 @@ def _finding(
         found.touching,
         not kind.is_transmitted,
     )
-    reason = fault(scores, bool(white)) if kind.is_transmitted else glow_fault(scores, outline)
+    reason = (
+        rejection_reason(scores, bool(white))
+        if kind.is_transmitted
+        else glow_rejection_reason(scores, outline)
+    )
     if mask is None and reason:
         hint = "; fluorescence needs a counterstain or a mask" * (kind.name == FLUORESCENT)
         return Rejection(reason + hint, outline, kind.name)
     light = (
         white * white_light(len(kind.channels)) if white else light_behind(picture.pixels, inside)
     )
-    behind = surface(light, picture.pixels.shape, 1)
-    sketch = sketch_of(picture.pixels, behind, picture.from_file(outline), ellipse.tilt)
+    behind = evaluate_surface(light, picture.pixels.shape, 1)
+    sketch = coarse_image_of(picture.pixels, behind, picture.from_file(outline), ellipse.tilt)
     exposure = picture.pixels / picture.ceiling
     grey, traced = picture.pixels.mean(axis=2), picture.from_file(outline)
     flips = _flip_probabilities(grey, kind, traced, ellipse.tilt)
@@ -150,7 +163,7 @@ def _finding(
         ellipse=ellipse,
         scores=scores,
         outlined_from="mask" if mask else "cut-out" if white else "photograph",
-        kind=settled(kind, sketch, stated_kind),
+        kind=refine_kind(kind, sketch, stated_kind),
         light=light,
         saturated=saturated_share(exposure, inside, not kind.is_transmitted),
         lost_light=lost_light(exposure, inside),

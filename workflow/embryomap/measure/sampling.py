@@ -12,7 +12,7 @@ import numpy as np
 
 from embryomap.arrays import Points
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.bands import SPACING, Egg, find_tips, is_hollow
+from embryomap.imaging.bands import SAMPLE_SPACING, Egg, find_tips, is_hollow
 from embryomap.imaging.kinds import FLUORESCENT
 from embryomap.imaging.picture import Picture
 from embryomap.io.microscopes.images import read_picture
@@ -48,7 +48,7 @@ def trace_stain(
     """Every band that its dataset may take, since only the whole dataset can choose."""
     egg, amount = egg_of(picture, stain, expression), expression.amount
     share = banding.width / 100
-    girdle = egg.columns(max(round(share * egg.length / SPACING), 1), share)
+    girdle = egg.columns(max(round(share * egg.length / SAMPLE_SPACING), 1), share)
     pixel_size = (stain.embryo.pixel_size or np.nan) * picture.reduction.sum() / 2
     traced: dict[str, Any] = {
         MIDLINE: egg.along(amount, egg.midline(PLACES, share)),

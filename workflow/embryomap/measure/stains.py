@@ -15,7 +15,7 @@ import pandas as pd
 
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.background import surface
+from embryomap.imaging.background import evaluate_surface
 from embryomap.imaging.bands import MEMBRANE_RIM, has_membrane
 from embryomap.imaging.clipping import refuse_false_colour
 from embryomap.imaging.dyes import Dyeing, find_dyes
@@ -214,7 +214,10 @@ def expression_of(picture: Picture, stain: Stain) -> Expression:
     left, top = corner = np.maximum(outline.min(axis=0), 0).astype(int)
     right, bottom = outline.max(axis=0).astype(int) + 2
     box = np.s_[top:bottom, left:right]
-    pixels, light = picture.pixels[box], surface(embryo.light, picture.pixels.shape, 1)[box]
+    pixels, light = (
+        picture.pixels[box],
+        evaluate_surface(embryo.light, picture.pixels.shape, 1)[box],
+    )
     minor = embryo.ellipse.minor / picture.reduction.mean()
     glow = _glow(pixels, light, stain) if embryo.kind.name == FLUORESCENT else None
     is_lined = glow is not None and has_membrane(glow, outline - corner, minor)

@@ -1,1 +1,1 @@
-"""The template mesh, its warp onto an embryo, and sampling."""
+"""The template mesh, its warp onto each embryo, and the value that each triangle reads there."""

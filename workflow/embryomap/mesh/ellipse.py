@@ -1,4 +1,4 @@
-"""Ellipses: the fit to an outline, and the average over a dataset."""
+"""Ellipses: the fit to an outline, the level frame that it defines, and their average."""
 
 import math
 from collections.abc import Sequence
@@ -9,13 +9,16 @@ import numpy as np
 from embryomap.arrays import Booleans, Floats, Points
 from embryomap.errors import UnusableImageError
 
+# The factors by which each flip multiplies x and y, once the embryo is level.
 MIRRORS = {"none": (1, 1), "AP": (-1, 1), "DV": (1, -1), "AP_DV": (-1, -1)}
-"""What each flip does to x and y, once the embryo is level."""
 
 
 @dataclass(frozen=True)
 class Ellipse:
-    """Centre and semi-axes in pixels; `tilt` in (-90, 90] degrees, clockwise on screen."""
+    """An ellipse with its centre at (x, y), and semi-axes `major` and `minor`, in pixels.
+
+    `tilt` is the angle of the major axis, clockwise on screen: above -90 and at most 90 degrees.
+    """
 
     x: float
     y: float
@@ -28,14 +31,18 @@ class Ellipse:
         return self.major / self.minor
 
     def level(self, points: Points) -> Points:
-        """Express image points in the frame that is centred on the ellipse and untilted."""
+        """Move and rotate image points so that the ellipse is centred and horizontal."""
         return (points - (self.x, self.y)) @ self._axes
 
     def unlevel(self, points: Points) -> Points:
+        """Undo `level`."""
         return points @ self._axes.T + (self.x, self.y)
 
     def distance(self, points: Points) -> Floats:
-        """How far points lie outside, negative inside. Close to exact near the ellipse."""
+        """Return how far points lie outside the ellipse, with negative values inside.
+
+        This first-order approximation is nearly exact close to the ellipse.
+        """
         x, y = self._axes.T @ (points.T - [[self.x], [self.y]])
         along, across = (x / self.major) ** 2, (y / self.minor) ** 2
         radius = np.sqrt(along + across)
@@ -49,30 +56,38 @@ class Ellipse:
 
 
 def fit_ellipse(outline: Points) -> Ellipse:
+    """Return the ellipse that fits an embryo's outline, or reject the image if none does."""
     if (ellipse := conic_fit(outline)) is None:
         raise UnusableImageError("implausible shape: no ellipse fits the outline")
     return ellipse
 
 
 def conic_fit(points: Points) -> Ellipse | None:
-    """The ellipse through all the points, or None where none fits."""
-    return conic_fits(points, np.ones((1, len(points)), bool))[0] if len(points) else None
+    """Return the least-squares ellipse of the points, or None if none fits."""
+    if len(points) == 0:
+        return None
+    return conic_fits(points, np.ones((1, len(points)), bool))[0]
 
 
 def conic_fits(points: Points, subsets: Booleans) -> list[Ellipse | None]:
-    """A fit by direct least squares (Halir & Flusser 1998) to each of (subsets, points).
+    """Fit an ellipse to each subset of the points. `subsets` is a (subsets, points) mask.
 
-    scikit-image 0.26 has this fit, but it fails on NumPy 2.5's complex eigenvectors.
+    The method is direct least squares (Halir & Flusser 1998). scikit-image 0.26 has it too, but
+    fails on NumPy 2.5's complex eigenvectors.
     """
     origin = points.mean(axis=0)
     x, y = (points - origin).T
-    scale = math.sqrt((x @ x + y @ y) / len(points)) or 1
+    scale = math.sqrt((x @ x + y @ y) / len(points))
+    if scale == 0:
+        return [None] * len(subsets)
     x, y = x / scale, y / scale
     terms = np.array([x * x, x * y, y * y, x, y, np.ones(len(x))])
     moments = (terms * subsets[:, None]) @ terms.T
     counts, spread = moments[:, 5, 5], np.linalg.det(moments[:, 3:, 3:])
-    fitted = np.flatnonzero((counts >= 5) & (spread > 1e-14 * counts**3))  # Not on a line.
+    # A fit needs five points that are not on one line.
+    fitted = np.flatnonzero((counts >= 5) & (spread > 1e-14 * counts**3))
     moments = moments[fitted]
+    # The linear coefficients follow from the quadratic ones, which solve an eigenproblem.
     to_linear = -np.linalg.solve(moments[:, 3:, 3:], moments[:, 3:, :3])
     scatter = moments[:, :3, :3] + moments[:, :3, 3:] @ to_linear
     quadratic = np.linalg.eig(scatter[:, ::-1] * [[0.5], [-1], [0.5]]).eigenvectors.real
@@ -86,9 +101,14 @@ def conic_fits(points: Points, subsets: Booleans) -> list[Ellipse | None]:
 
 
 def _ellipse_of(conic: Sequence[float], origin: Sequence[float], scale: float) -> Ellipse | None:
-    """From the coefficients of x², xy, y², x, y and 1, for points that were moved and scaled."""
+    """Return the ellipse of a conic that was fitted to (points - origin) / scale, if it is real.
+
+    `conic` holds the coefficients of x², xy, y², x, y and 1.
+    """
     a, b, c, d, e, f = conic
-    x, y = (b * e - 2 * c * d) / (4 * a * c - b * b), (b * d - 2 * a * e) / (4 * a * c - b * b)
+    determinant = 4 * a * c - b * b
+    x, y = (b * e - 2 * c * d) / determinant, (b * d - 2 * a * e) / determinant
+    # About the centre (x, y), the quadratic terms equal `depth`. Their eigenvalues give the axes.
     depth = -f - (d * x + e * y) / 2
     least, most = (a + c - math.hypot(a - c, b)) / 2, (a + c + math.hypot(a - c, b)) / 2
     if not (depth > 0 and least > 0):
@@ -100,13 +120,13 @@ def _ellipse_of(conic: Sequence[float], origin: Sequence[float], scale: float) -
 
 
 def average_aspect(ellipses: Sequence[Ellipse]) -> float:
-    """Major over minor axis of the average ellipse, after scaling each to the same area."""
+    """Return the aspect of the average ellipse, after scaling each to the same area."""
     stretch = np.sqrt([ellipse.aspect for ellipse in ellipses])
     return float(stretch.mean() / (1 / stretch).mean())
 
 
 def points_at_polar_angles(major: float, minor: float, angles: Floats) -> Points:
-    """Where rays from the centre of a level ellipse meet it."""
+    """Return where rays from the centre meet a level ellipse. The angles are in radians."""
     cos, sin = np.cos(angles), np.sin(angles)
     radius = major * minor / np.hypot(minor * cos, major * sin)
     return np.column_stack([radius * cos, radius * sin])

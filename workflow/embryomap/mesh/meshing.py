@@ -1,4 +1,9 @@
-"""Mesh an ellipse with a requested number of well-shaped triangles."""
+"""Mesh an ellipse with a requested number of well-shaped triangles.
+
+Do not change the arithmetic here or in `polygon.arc_lengths`, not even the order of a sum. The
+ellipse is symmetric, so the Triangle library meets many ties, and it breaks them by the last bit of
+its input. Any change gives users other triangles, and so other columns in their matrix.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,14 +17,15 @@ from embryomap.mesh.ellipse import points_at_polar_angles
 from embryomap.mesh.polygon import arc_lengths
 from embryomap.mesh.template import Template
 
-SMALLEST_ANGLE = 25
-COUNT_TOLERANCE = 0.03
+MIN_ANGLE = 25  # In degrees. Thinner triangles hold few pixels, and fold easily.
+COUNT_TOLERANCE = 0.03  # The number of triangles may miss the request by this fraction.
 
+# A function that places a number of boundary vertices on an ellipse of a given aspect.
 Boundary = Callable[[float, int], Points]
 
 
 def equal_chords(aspect: float, count: int) -> Points:
-    """A polygon with equal sides on the ellipse with semi-axes 1 and 1 / aspect."""
+    """Return a polygon with `count` equal sides on the ellipse of semi-axes 1 and 1 / aspect."""
     phase = np.linspace(0, 2 * np.pi, count + 1)
     for _ in range(200):
         polygon = np.column_stack([np.cos(phase[:-1]), np.sin(phase[:-1]) / aspect])
@@ -31,30 +37,38 @@ def equal_chords(aspect: float, count: int) -> Points:
 
 
 def mesh_ellipse(aspect: float, count: int, boundary: Boundary = equal_chords) -> Template:
-    """Mesh the ellipse with semi-axes 1 and 1 / aspect.
+    """Mesh the ellipse of semi-axes 1 and 1 / aspect with about `count` triangles.
 
-    Triangle takes an area bound, not a count, so the bound is searched for, and then the
+    Triangle takes a bound on their area, not a count. The bound is therefore searched for, and the
     number of boundary vertices is varied until the count is met.
     """
+    # Start with boundary sides as long as those of `count` equilateral triangles of this area.
     side = np.sqrt(4 / np.sqrt(3) * np.pi / aspect / count)
-    natural = round(arc_lengths(equal_chords(aspect, 64))[-1] / side)
-    candidates = []
+    boundary_sides = round(arc_lengths(equal_chords(aspect, 64))[-1] / side)
+
+    def miss(template: Template) -> int:
+        return abs(len(template.triangles) - count)
+
+    candidates: list[Template] = []
     for extra in (0, 1, -1, 2, -2, 3, -3, 4, 5, 6, 7, 8):
-        polygon = boundary(aspect, natural + extra)
-        candidates += [t for t in _bisect_area(polygon, count) if _is_well_shaped(t)]
-        if any(len(t.triangles) == count for t in candidates):
+        polygon = boundary(aspect, boundary_sides + extra)
+        candidates += filter(_is_well_shaped, _bisect_area(polygon, count))
+        if any(miss(candidate) == 0 for candidate in candidates):
             break
-    close = [t for t in candidates if abs(len(t.triangles) - count) <= COUNT_TOLERANCE * count]
+    close = [candidate for candidate in candidates if miss(candidate) <= COUNT_TOLERANCE * count]
     if not close:
         raise InputError(
             f"mesh.triangles: found no mesh of about {count} triangles with angles of at least "
-            f"{SMALLEST_ANGLE}° for embryos {aspect:.1f} times as long as high. Ask for more."
+            f"{MIN_ANGLE}° for embryos {aspect:.1f} times as long as high. Ask for more."
         )
-    return _ordered_from_anterior(min(close, key=lambda t: abs(len(t.triangles) - count)))
+    return _ordered_from_anterior(min(close, key=miss))
 
 
 def frise_mesh(count: int) -> Template:
-    """The mesh that Zhang et al. compare theirs with: a 2:1 ellipse, cut at equal angles."""
+    """Return the mesh of Frise et al., with which Zhang et al. compare theirs.
+
+    It is a 2:1 ellipse whose boundary vertices lie at equal polar angles.
+    """
 
     def equal_angles(aspect: float, sides: int) -> Points:
         return points_at_polar_angles(
@@ -65,7 +79,7 @@ def frise_mesh(count: int) -> Template:
 
 
 def smallest_angle(template: Template) -> float:
-    """In degrees, over all triangles."""
+    """Return the smallest angle of any triangle, in degrees."""
     sides = np.roll(template.corners, -1, axis=1) - template.corners
     sides /= np.linalg.norm(sides, axis=2, keepdims=True)
     cosines = -(sides * np.roll(sides, 1, axis=1)).sum(axis=2)
@@ -73,11 +87,11 @@ def smallest_angle(template: Template) -> float:
 
 
 def _is_well_shaped(template: Template) -> bool:
-    return smallest_angle(template) >= SMALLEST_ANGLE
+    return smallest_angle(template) >= MIN_ANGLE
 
 
 def _bisect_area(polygon: Points, count: int) -> list[Template]:
-    """The meshes met while homing in on the area bound that gives `count` triangles."""
+    """Return the meshes that are tried in a bisection for the bound with `count` triangles."""
     mean_area = np.pi * np.abs(polygon).max(axis=0).prod() / count
     low, high = mean_area, 3 * mean_area
     meshes = []
@@ -86,7 +100,10 @@ def _bisect_area(polygon: Points, count: int) -> list[Template]:
         meshes.append(_triangulate(polygon, bound))
         if len(meshes[-1].triangles) == count:
             break
-        low, high = (bound, high) if len(meshes[-1].triangles) > count else (low, bound)
+        if len(meshes[-1].triangles) > count:
+            low = bound
+        else:
+            high = bound
     return meshes
 
 
@@ -96,11 +113,13 @@ def _triangulate(polygon: Points, area_bound: float) -> Template:
         "vertices": np.vstack([polygon, [[0, 0]]]),
         "segments": np.column_stack([index, np.roll(index, -1)]),
     }
-    # Y keeps the boundary unsplit. Triangle misreads exponents, so the bound is fixed-point.
-    mesh = triangle.triangulate(graph, f"pq{SMALLEST_ANGLE}Ya{area_bound:.15f}")
+    # Triangle's switches: p meshes a polygon, q sets the least angle, Y keeps the boundary unsplit,
+    # and a bounds the area. It misreads exponents, so the bound is written without one.
+    mesh = triangle.triangulate(graph, f"pq{MIN_ANGLE}Ya{area_bound:.15f}")
     return Template(mesh["vertices"], mesh["triangles"].astype(np.int64), len(polygon))
 
 
 def _ordered_from_anterior(template: Template) -> Template:
+    """Number the triangles from anterior to posterior."""
     order = np.argsort(template.centres[:, 0], kind="stable")
     return Template(template.vertices, template.triangles[order], template.boundary_count)

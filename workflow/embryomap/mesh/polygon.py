@@ -1,4 +1,4 @@
-"""Geometry of closed polygons. The last vertex is not a repeat of the first."""
+"""The geometry of closed polygons, given as (n, 2) vertices that do not repeat the first."""
 
 import numpy as np
 
@@ -6,36 +6,39 @@ from embryomap.arrays import Floats, Points
 
 
 def signed_area(polygon: Points) -> float:
-    """Positive where the polar angle grows along the polygon."""
+    """Return the area, which is positive if the polar angle grows along the polygon."""
     x, y = polygon.T
     return float(x[:-1] @ y[1:] - y[:-1] @ x[1:] + x[-1] * y[0] - y[-1] * x[0]) / 2
 
 
 def arc_lengths(polygon: Points) -> Floats:
-    """Distance along the polygon to each vertex; one more entry holds the perimeter."""
+    """Return the distance along the polygon to each vertex, and lastly the perimeter."""
+    # Do not change this arithmetic: the template's triangles depend on its last bit (meshing.py).
     ring = np.concatenate([polygon[:1], polygon, polygon[:1]])
     x, y = (ring[1:] - ring[:-1]).T
     return np.asarray(np.hypot(x, y).cumsum())
 
 
 def points_along(polygon: Points, distances: Floats) -> Points:
-    """The points at these distances from the first vertex, going round as often as needed."""
+    """Return the points at these distances from the first vertex, going round as needed."""
     lengths = arc_lengths(polygon)
+    # As complex numbers, x and y are interpolated in one call.
     ring = np.concatenate([polygon, polygon[:1]]) @ (1, 1j)
     return np.interp(distances % lengths[-1], lengths, ring).view(float).reshape(-1, 2)
 
 
 def resample(polygon: Points, count: int) -> Points:
-    """Evenly spaced vertices, in the direction of growing polar angle."""
+    """Return `count` evenly spaced vertices, in the direction of growing polar angle."""
     if signed_area(polygon) < 0:
         polygon = polygon[::-1]
     return points_along(polygon, np.arange(count) * (arc_lengths(polygon)[-1] / count))
 
 
 def smooth(polygon: Points, width: float) -> Points:
-    """Gaussian smoothing of an evenly spaced polygon over `width` vertices.
+    """Smooth an evenly spaced polygon with a Gaussian whose SD is `width` vertices.
 
-    The centre and the best-fitting ellipse are left alone, so the polygon does not shrink.
+    The two lowest frequencies are its centre and its ellipse. They are left alone, so that the
+    polygon does not shrink.
     """
     spectrum = np.fft.rfft(polygon, axis=0)
     frequency = np.fft.rfftfreq(len(polygon))[2:, None]
@@ -44,6 +47,7 @@ def smooth(polygon: Points, width: float) -> Points:
 
 
 def outward_normals(polygon: Points) -> Points:
+    """Return the unit vector that points out of the polygon at each vertex."""
     ring = np.concatenate([polygon[-1:], polygon, polygon[:1]])
     tangent = ring[2:] - ring[:-2]
     tangent /= np.maximum(np.hypot(*tangent.T), 1e-12)[:, None]
@@ -51,7 +55,10 @@ def outward_normals(polygon: Points) -> Points:
 
 
 def clip(polygon: Points, beyond: Floats) -> Points:
-    """The part of a convex polygon where `beyond`, given at its vertices, is not positive."""
+    """Return the part of a convex polygon on the near side of a line.
+
+    `beyond` says how far each vertex lies beyond that line.
+    """
     if beyond.max() <= 1e-12:
         return polygon
     kept = []
@@ -66,10 +73,11 @@ def clip(polygon: Points, beyond: Floats) -> Points:
 
 
 def vertical_extent(polygon: Points, x: Floats) -> tuple[Floats, Floats]:
-    """The least and the greatest y at which the polygon crosses each x within its span."""
+    """Return the least and the greatest y at which the polygon crosses each x within its span."""
     (x0, y0), (x1, y1) = polygon.T, np.roll(polygon, -1, axis=0).T
-    share = (x[:, None] - x0) / np.where(x1 == x0, 1e-30, x1 - x0)
-    y, crosses = y0 + share * (y1 - y0), (share >= 0) & (share <= 1)
-    return y.min(axis=1, where=crosses, initial=np.inf), y.max(
-        axis=1, where=crosses, initial=-np.inf
-    )
+    along_side = (x[:, None] - x0) / np.where(x1 == x0, 1e-30, x1 - x0)
+    y = y0 + along_side * (y1 - y0)
+    crosses = (along_side >= 0) & (along_side <= 1)
+    least = y.min(axis=1, where=crosses, initial=np.inf)
+    greatest = y.max(axis=1, where=crosses, initial=-np.inf)
+    return least, greatest

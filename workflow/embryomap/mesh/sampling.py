@@ -1,4 +1,4 @@
-"""Read one value per triangle from an image."""
+"""Find the pixels inside an outline, and read one value for each triangle from them."""
 
 import numpy as np
 
@@ -9,10 +9,9 @@ from embryomap.mesh.polygon import outward_normals
 
 
 def interior_pixels(outline: Points, shape: tuple[int, ...], rim: float) -> Booleans:
-    """The pixels more than `rim` pixels inside the outline, where no background leaks in."""
-    inside = fill_polygon(
-        np.ascontiguousarray(outline - rim * outward_normals(outline)), shape[0], shape[1]
-    )
+    """Mark the pixels more than `rim` pixels inside the outline, where no background leaks in."""
+    inset = np.ascontiguousarray(outline - rim * outward_normals(outline))
+    inside = fill_polygon(inset, shape[0], shape[1])
     if not inside.any():
         raise UnusableImageError("no embryo: the outline holds no pixels")
     return inside
@@ -20,7 +19,10 @@ def interior_pixels(outline: Points, shape: tuple[int, ...], rim: float) -> Bool
 
 @compiled
 def fill_polygon(polygon: Points, height: int, width: int) -> Booleans:
-    """Pixels whose centres a polygon of positive area winds around."""
+    """Mark the pixels whose centres lie inside a polygon of positive `signed_area`.
+
+    Each side adds 1 or -1 where it crosses a row. The running sum is the winding number.
+    """
     turns = np.zeros((height, width + 1), np.int8)
     for side in range(len(polygon)):
         x0, y0 = polygon[side - 1]
@@ -42,9 +44,9 @@ def fill_polygon(polygon: Points, height: int, width: int) -> Booleans:
 def triangle_medians(
     values: Floats, usable: Booleans, vertices: Points, triangles: Integers
 ) -> Floats:
-    """The median of the usable pixels whose centres lie in each triangle.
+    """Return the median of the `usable` pixels whose centres lie in each triangle.
 
-    A triangle that holds none takes the usable pixel nearest to its centroid.
+    A triangle that holds none takes the usable pixel that is nearest to its centroid.
     """
     height, width = values.shape
     medians = np.empty(len(triangles))
@@ -61,6 +63,7 @@ def triangle_medians(
                     crossing = xs[a] + (y - ys[a]) * (xs[b] - xs[a]) / (ys[b] - ys[a])
                     left, right = min(left, crossing), max(right, crossing)
             for x in range(max(int(np.ceil(left)), 0), min(int(np.ceil(right)), width)):
+                # An unusable pixel is not counted, and so is overwritten by the next.
                 found[count] = values[y, x]
                 count += usable[y, x]
         if count:
@@ -70,14 +73,13 @@ def triangle_medians(
     return medians
 
 
-def median(values: Floats) -> float:
-    """Of at least one value, all finite. np.median is several times slower on so few."""
-    return _median(values.copy(), len(values))
-
-
 @compiled
 def _median(values: Floats, count: int) -> float:
-    """Median of the first `count` values, which are reordered. Quickselect without branches."""
+    """Return the median of the first `count` values, which are reordered.
+
+    This is quickselect. Each pass moves the values below the pivot to the front, and then those
+    equal to it. It always swaps, because a branch on pixel values cannot be predicted.
+    """
     middle, low, high = count // 2, 0, count
     while high - low > 1:
         pivot = values[(low + high) // 2]
@@ -102,6 +104,7 @@ def _median(values: Floats, count: int) -> float:
 
 @compiled
 def _nearest_usable(values: Floats, usable: Booleans, x: float, y: float) -> float:
+    """Return the usable pixel nearest to (x, y), by searching ever larger squares."""
     height, width = values.shape
     reach = 2
     while True:

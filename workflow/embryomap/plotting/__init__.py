@@ -1,1 +1,1 @@
-"""Figures, drawn from result tables."""
+"""The style of all figures, and drawings of the embryo. Each subject draws its own figures."""

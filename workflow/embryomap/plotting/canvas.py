@@ -1,5 +1,6 @@
-"""What all figures share: the style, the colours, and how they are saved."""
+"""What all figures share: their style, their colours, and how they are saved."""
 
+import math
 import textwrap
 import warnings
 from collections.abc import Iterable, Sequence
@@ -8,7 +9,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-# Paul Tol's schemes, which colour-blind readers can tell apart.
+# These are Paul Tol's colour schemes, which colour-blind readers can tell apart.
 LIGHT = ("#77AADD", "#EE8866", "#EEDD88", "#FFAABB", "#99DDFF", "#44BB99", "#BBCC33", "#DDDDDD")
 STRONG = (
     "#332288",
@@ -22,7 +23,7 @@ STRONG = (
     "#AA4499",
 )
 BLUE, ORANGE, GREY = "#0077BB", "#EE7733", "#888888"
-STAIN = "Purples"
+STAIN = "Purples"  # The colour map for amounts of expression.
 CONTROL = "#555555"
 CONDITIONS = (ORANGE, BLUE, "#009988", "#EE3377", "#33BBEE", "#CC3311", *STRONG)
 
@@ -40,6 +41,7 @@ mpl.rcParams.update({
 
 
 def new_figure(width: float, height: float, title: str) -> Figure:
+    """Return an empty figure of this size in inches, with its title wrapped to fit."""
     figure = Figure((width, height), layout="constrained")
     figure.suptitle(textwrap.fill(title, int(width * 11)))
     return figure
@@ -48,15 +50,15 @@ def new_figure(width: float, height: float, title: str) -> Figure:
 def panels(
     count: int, columns: int, size: tuple[float, float], title: str
 ) -> tuple[Figure, list[Axes]]:
-    """`count` axes of the same size in inches, in rows."""
+    """Return a figure with `count` axes in rows, each of this (width, height) in inches."""
     columns = min(columns, count)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = new_figure(max(columns * size[0], 6), rows * size[1] + 0.5, title)
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
 def notice(title: str, text: str) -> Figure:
-    """Stands in for a figure that has nothing to show, and says why."""
+    """Return a stand-in for a figure that has nothing to show, with a text that says why."""
     figure = Figure((7, 1.3))
     figure.text(0.5, 0.75, textwrap.fill(title, 80), ha="center", va="center", size=11)
     figure.text(0.5, 0.35, textwrap.fill(text, 95), ha="center", va="center", color="#555555")
@@ -64,36 +66,44 @@ def notice(title: str, text: str) -> Figure:
 
 
 def shorten(text: str, width: int) -> str:
+    """Cut a text to at most `width` characters, and mark the cut with an ellipsis."""
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def save(figure: Figure, paths: Iterable[str]) -> None:
-    """Without dates, so that the same figure gives the same bytes."""
+    """Save a figure to each path. No date is stored, so the same figure gives the same bytes."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for path in paths:
             figure.savefig(path, metadata={"CreationDate": None} if path.endswith(".pdf") else None)
-            figure.set_layout_engine("none")  # Laid out once; the next format reuses it.
+            figure.set_layout_engine("none")  # The next format reuses this layout.
 
 
 def save_pages(pages: Iterable[Figure], png: str, pdf: str) -> None:
-    """The PDF has every page, and the PNG the first."""
+    """Save all pages in one PDF, and the first also as a PNG."""
     from matplotlib.backends.backend_pdf import PdfPages  # Slow to import.
 
     with warnings.catch_warnings(), PdfPages(pdf, metadata={"CreationDate": None}) as book:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for number, page in enumerate(pages):
             book.savefig(page)
-            if not number:
+            if number == 0:
                 page.savefig(png)
 
 
 def cycled(colours: Sequence[str], index: int) -> str:
+    """Return the colour with this index, starting over when the colours run out."""
     return colours[index % len(colours)]
 
 
 def condition_colours(conditions: Iterable[str], control: str | None) -> dict[str, str]:
-    """The control comes first and is always neutral. Give all of a dataset's conditions."""
-    names, neutral = set(conditions), control or ""
-    others = {name: cycled(CONDITIONS, n) for n, name in enumerate(sorted(names - {neutral}))}
-    return ({neutral: CONTROL} if neutral in names else {}) | others
+    """Return a colour for each condition. The control comes first, and is always neutral.
+
+    Pass all of a dataset's conditions, so that each has the same colour in every figure.
+    """
+    names = set(conditions)
+    neutral = "" if control is None else control
+    colours = {neutral: CONTROL} if neutral in names else {}
+    for index, name in enumerate(sorted(names - {neutral})):
+        colours[name] = cycled(CONDITIONS, index)
+    return colours

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.errors import InputError
-from embryomap.imaging.dyes import FAINTEST
+from embryomap.imaging.dyes import MIN_STAIN_CHROMA
 from embryomap.kmeans import unit_rows
 from embryomap.mesh.cells import Cells
 
@@ -216,7 +216,7 @@ def is_unstained(values: Floats, is_absorbance: Booleans | bool) -> Booleans:
     Only a dye's absorbance has an absolute scale, on which a faint value means no stain. A row of
     any other measure is unstained only if it is zero everywhere.
     """
-    is_faint = np.percentile(values, PEAK_PERCENTILE, axis=1) < FAINTEST
+    is_faint = np.percentile(values, PEAK_PERCENTILE, axis=1) < MIN_STAIN_CHROMA
     return np.asarray(~values.any(axis=1) | (is_absorbance & is_faint))
 
 

@@ -17,7 +17,7 @@ from embryomap.imaging.kinds import Kind
 from embryomap.imaging.picture import CameraRange
 from embryomap.imaging.quality import Scores
 from embryomap.imaging.stage import Suggestion
-from embryomap.imaging.standard_view import Sketch
+from embryomap.imaging.standard_view import CoarseEmbryoImage
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.mesh.ellipse import Ellipse
 
@@ -78,7 +78,7 @@ def _finding(record: dict[str, Any], outline: Points | None, planes: Iterator[Fl
         "camera": CameraRange(**record["camera"]),
         "stage": (stage := record.get("stage")) and Suggestion(**stage),
         "light": np.array(record["light"]),
-        "sketch": Sketch(*np.stack([next(planes) for _ in kind["channels"]], axis=3)),
+        "sketch": CoarseEmbryoImage(*np.stack([next(planes) for _ in kind["channels"]], axis=3)),
     }
     return Embryo(**record | parts)
 
