@@ -91,7 +91,7 @@ def _mirrored(stain: Stain, flip: int, chances: list[float]) -> Stain:
 
 
 def _alone(stain: Stain) -> Orientation:
-    return orient_embryos([stain])[stain.row.embryo]
+    return orient_embryos([stain])[stain.row.embryo_id]
 
 
 def _turned(flips: dict[Path, str]) -> str:

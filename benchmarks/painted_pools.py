@@ -20,7 +20,7 @@ from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import EVERYTHING
 from embryomap.measure.gathering import gather
 from embryomap.measure.outlining import outline_file
-from embryomap.measure.sampling import measure_batch
+from embryomap.measure.sampling import measure_chunk
 from embryomap.measure.sources import Row
 from embryomap.measure.stains import usable_stains
 from embryomap.mesh.cells import triangle_cells
@@ -36,8 +36,8 @@ mesh = cache(elastic_mesh)
 def measured(rows: Sequence[Row]) -> Patterns:
     """By the workflow's own steps. Rejected images are left out."""
     stacks, elastic = StackSettings(), mesh(311)
-    found = {row.embryo: outline_file(row.path, "", stacks, "", "") for row in rows}
-    batch = measure_batch(usable_stains(rows, found), elastic, stacks, banding=Banding())
+    found = {row.embryo_id: outline_file(row.path, "", stacks, "", "") for row in rows}
+    batch = measure_chunk(usable_stains(rows, found), elastic, stacks, banding=Banding())
     sheet = pd.DataFrame({"image": [row.image for row in rows]}).assign(scene="", channel="")
     review = sheet.assign(used_for=EVERYTHING, unsure_of="")
     sheet = sheet.assign(gene="", symbol="", condition="")

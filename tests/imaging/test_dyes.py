@@ -40,7 +40,7 @@ def stained(folder, *bands, gains=(1, 1, 1), seed=0):
 
 def joined(path, *dyes, measure="auto"):
     rows = [Row("e", path, channel=dye, dye=dye) for dye in dyes or [""]]
-    return list(join_rows(rows, {rows[0].embryo: outline_file(str(path))}, measure))
+    return list(join_rows(rows, {rows[0].embryo_id: outline_file(str(path))}, measure))
 
 
 def levels(stain):
@@ -134,7 +134,7 @@ def test_black_stain_is_measured_and_no_stain_is_none(tmp_path):
 def test_a_stated_dye_is_rejected_where_only_another_shows(tmp_path):
     path = stained(tmp_path, (FRONT, 0.4, PURPLE))
     rows = [Row("a", path, dye="DAB", flip="none"), Row("b", path, flip="none")]
-    findings = dict.fromkeys([row.embryo for row in rows], outline_file(path))
+    findings = dict.fromkeys([row.embryo_id for row in rows], outline_file(path))
     table = review(rows, "", findings, {"mesh": elastic_mesh(311)}, "auto", Guides())
     assert list(table["status"]) == ["rejected", "ok"]
     assert table["reason"][0].startswith("another dye: no DAB is seen, but NBT/BCIP is")
@@ -168,7 +168,7 @@ def test_values_do_not_depend_on_the_level_of_the_light(tmp_path, colour):
     (stain,) = joined(stained(tmp_path, (FRONT, 0.4, colour)))
     sketch = stain.embryo.sketch
     dim = replace(sketch, pixels=sketch.pixels / 256, light=sketch.light / 256)
-    (again,) = join_rows([stain.row], {stain.row.embryo: replace(stain.embryo, sketch=dim)})
+    (again,) = join_rows([stain.row], {stain.row.embryo_id: replace(stain.embryo, sketch=dim)})
     assert levels(again) == pytest.approx(levels(stain))
 
 
@@ -201,7 +201,7 @@ def test_bdgp_embryos_are_purple_whatever_their_tissue(shared):
     for path in paths:
         row = Row("e", str(path))
         embryo = outline_file(row.path)
-        (stain,) = join_rows([row], {row.embryo: embryo})
+        (stain,) = join_rows([row], {row.embryo_id: embryo})
         assert not isinstance(stain, Rejection), path
         sketch, everywhere = embryo.sketch, np.ones((12, 40), bool)
         assert (

@@ -13,7 +13,7 @@ from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.measure.gathering import gather
 from embryomap.measure.one_image import measure_image
 from embryomap.measure.outlining import outline_file
-from embryomap.measure.sampling import measure_batch
+from embryomap.measure.sampling import measure_chunk
 from embryomap.measure.sources import Row
 from embryomap.measure.stains import channel_label, join_rows
 
@@ -153,7 +153,7 @@ def test_a_dim_file_is_shown_bright_and_in_its_colours(tmp_path):
 
 def matrix_of(paths, stacks):
     stains = [measured(path, stacks=stacks).stain for path in paths]
-    batch = measure_batch(stains, elastic_mesh(), stacks)
+    batch = measure_chunk(stains, elastic_mesh(), stacks)
     rows = pd.DataFrame({"image": batch["image"]}).assign(scene="", channel="")
     samples = rows.assign(gene="g", symbol="g", condition="")
     return gather(

@@ -16,7 +16,7 @@ from embryomap.io.results.tables import read_table
 from embryomap.measure.gathering import gather
 from embryomap.measure.outlining import outline_file
 from embryomap.measure.profiles import percents, traces_of
-from embryomap.measure.sampling import measure_batch
+from embryomap.measure.sampling import measure_chunk
 from embryomap.measure.sources import Row
 from embryomap.measure.stains import usable_stains
 from embryomap.mesh.cells import given_cells, triangle_cells
@@ -54,11 +54,11 @@ def measured(folder, images, flip="none", used_for="everything", triangles=311, 
     rows = [Row(f"{n}", f"{folder}/{n}.tif", flip=flip) for n in range(len(images))]
     for row, image in zip(rows, images, strict=True):
         Image.fromarray(image).save(row.path)
-    found = {row.embryo: outline_file(row.path, "", StackSettings(), "", "") for row in rows}
+    found = {row.embryo_id: outline_file(row.path, "", StackSettings(), "", "") for row in rows}
     stains = usable_stains(rows, found)
     stains = [replace(s, embryo=replace(s.embryo, pixel_size=1.25)) for s in stains]
     mesh = elastic_mesh(triangles)
-    batch = measure_batch(stains, mesh, StackSettings(), banding=Banding(band))
+    batch = measure_chunk(stains, mesh, StackSettings(), banding=Banding(band))
     sheet = pd.DataFrame({"image": [row.image for row in rows]}).assign(scene="", channel="")
     review = sheet.assign(used_for=used_for, unsure_of="")
     sheet = sheet.assign(gene="nan", symbol="nan", condition="")
@@ -174,9 +174,9 @@ def test_a_screens_tables_are_means_over_coarse_steps():
 def test_bicoid_falls_from_anterior_to_posterior_in_every_real_section(shared):
     paths = sorted((shared / "bicoid-sections/upright").glob("*.tif"))
     rows = [Row(path.name, str(path), anterior="down", dorsal="left") for path in paths]
-    found = {row.embryo: outline_file(row.path, "", StackSettings(), "", "") for row in rows}
+    found = {row.embryo_id: outline_file(row.path, "", StackSettings(), "", "") for row in rows}
     stains = usable_stains(rows, found)
-    batch = measure_batch(stains, elastic_mesh(), StackSettings(), banding=Banding())
+    batch = measure_chunk(stains, elastic_mesh(), StackSettings(), banding=Banding())
     assert sum(batch["is_section"]) == len(paths) == 22
     fifths = np.add(batch["dorsal"], batch["ventral"]).reshape(22, 5, 40).mean(axis=2)
     assert (np.diff(fifths) < 0).all()

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from embryomap.errors import InputError
 from embryomap.study.config import refuse_repeated_keys, resolve_config
-from embryomap.study.plan import LARGEST, assign_batches, dataset_names, plan_study
+from embryomap.study.plan import LARGEST_CHUNKS, assign_chunks, dataset_names, plan_study
 from embryomap.study.resources import Need, Size
 
 
@@ -14,20 +14,20 @@ def plan(folder, matrix, **config):
     return plan_study(resolve_config(config))
 
 
-def test_a_new_image_changes_one_batch():
+def test_a_new_image_changes_one_chunk():
     images = [f"{n}.png" for n in range(2500)]
     before, after = (
-        assign_batches(images, "auto"),
-        assign_batches(["new.png", *images[::-1]], "auto"),
+        assign_chunks(images, "auto"),
+        assign_chunks(["new.png", *images[::-1]], "auto"),
     )
     assert sum(before[name] != after[name] for name in after) == 1
-    assert max(map(len, after.values())) <= LARGEST[2]
-    assert [len(assign_batches(images, setting)) for setting in (7, "per_image")] == [7, 2500]
+    assert max(map(len, after.values())) <= LARGEST_CHUNKS[2]
+    assert [len(assign_chunks(images, setting)) for setting in (7, "per_image")] == [7, 2500]
 
 
-def test_a_large_dataset_has_larger_batches_but_enough_to_share_out():
+def test_a_large_dataset_has_larger_chunks_but_enough_to_share_out():
     counts = [
-        len(assign_batches(map(str, range(n)), "auto")) for n in (9, 60, 900, 7000, 28_000, 60_000)
+        len(assign_chunks(map(str, range(n)), "auto")) for n in (9, 60, 900, 7000, 28_000, 60_000)
     ]
     assert counts == [1, 2, 4, 8, 8, 16]
 

@@ -60,13 +60,13 @@ rule download_annotations:
 
 
 rule download_images:
-    """Fetch the images of one batch that are not here yet."""
+    """Fetch the images of one chunk that are not here yet."""
     input:
         guard=guard("download_images"),
     output:
-        f"{RECEIPTS}/{{dataset}}/{{batch}}.tsv",
+        f"{RECEIPTS}/{{dataset}}/{{chunk}}.tsv",
     log:
-        f"{LOGS}/{{dataset}}/download/{{batch}}.log",
+        f"{LOGS}/{{dataset}}/download/{{chunk}}.log",
     localrule: True
     conda:
         ENVIRONMENT

@@ -1,5 +1,5 @@
 rule measure:
-    """Warp the mesh onto each embryo of one batch, take each triangle's median, and trace it."""
+    """Warp the mesh onto each embryo of one chunk, take each triangle's median, and trace it."""
     input:
         outlines=[rules.outline.output.outlines],
         pixels=rules.outline.output.checksums,
@@ -9,9 +9,9 @@ rule measure:
         response=rules.build_template.output.response,
         guard=guard("measure"),
     output:
-        f"{GRID_WORK}/rows/{{batch}}.npz",
+        f"{GRID_WORK}/rows/{{chunk}}.npz",
     log:
-        f"{GRID_LOGS}/measure/{{batch}}.log",
+        f"{GRID_LOGS}/measure/{{chunk}}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -32,7 +32,7 @@ rule measure:
 rule gather_matrix:
     """Gather the image-by-triangle and gene-by-triangle matrices."""
     input:
-        batches=each_batch(rules.measure.output),
+        chunks=each_chunk(rules.measure.output),
         review=rules.review_images.output.review,
         mesh=rules.build_template.output.mesh,
         cells=PATTERNS["cells"],
@@ -99,9 +99,9 @@ rule draw_measuring:
     """Draw the mesh and the bands of the profiles over sample embryos."""
     input:
         **PATTERNS,
-        outlines=each_batch(rules.outline.output.outlines),
-        pixels=each_batch(rules.outline.output.checksums),
-        pictures=each_batch(rules.outline.output.pictures),
+        outlines=each_chunk(rules.outline.output.outlines),
+        pixels=each_chunk(rules.outline.output.checksums),
+        pictures=each_chunk(rules.outline.output.pictures),
         review=rules.review_images.output.review,
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,

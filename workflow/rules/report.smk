@@ -6,7 +6,7 @@ rule write_report:
     input:
         results=atlas_files,
         thumbnails=atlas_thumbnails,
-        checksums=every_batch(rules.outline.output.checksums),
+        checksums=every_chunk(rules.outline.output.checksums),
         guard=guard("write_report"),
     output:
         atlas=report(f"{RESULTS}/report.html", caption="../captions/atlas.rst", category="Atlas"),

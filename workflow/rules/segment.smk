@@ -1,14 +1,14 @@
 rule outline:
-    """Outline the embryos of one batch, and fit their ellipses."""
+    """Outline the embryos of one chunk, and fit their ellipses."""
     input:
         source=image_source,
         guard=guard("outline"),
     output:
-        outlines=f"{WORK}/{{dataset}}/outlines/{{batch}}.npz",
-        pictures=f"{WORK}/{{dataset}}/pictures/{{batch}}.zip",
-        checksums=f"{WORK}/{{dataset}}/checksums/{{batch}}.json",
+        outlines=f"{WORK}/{{dataset}}/outlines/{{chunk}}.npz",
+        pictures=f"{WORK}/{{dataset}}/pictures/{{chunk}}.zip",
+        checksums=f"{WORK}/{{dataset}}/checksums/{{chunk}}.json",
     log:
-        f"{LOGS}/{{dataset}}/outline/{{batch}}.log",
+        f"{LOGS}/{{dataset}}/outline/{{chunk}}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -112,9 +112,9 @@ rule list_images:
 rule draw_quality:
     """Draw the contact sheets, and the small pictures in which the atlas shows each outline."""
     input:
-        outlines=each_batch(rules.outline.output.outlines),
-        pixels=each_batch(rules.outline.output.checksums),
-        pictures=each_batch(rules.outline.output.pictures),
+        outlines=each_chunk(rules.outline.output.outlines),
+        pixels=each_chunk(rules.outline.output.checksums),
+        pictures=each_chunk(rules.outline.output.pictures),
         review=rules.review_images.output.review,
         mesh=rules.review_images.input.meshes[0],
         response=rules.review_images.input.responses[0],

@@ -12,9 +12,9 @@ from embryomap.plotting.embryo import plot_patterns
 
 locations = read_mesh(job.input.mesh).location_names
 review = IMAGES.read(job.input.review)
-batches = map(read_arrays, job.input.batches)
+chunks = map(read_arrays, job.input.chunks)
 samples, band = pd.DataFrame(job.params.rows), job.params.settings["band"]
-patterns = gather(samples, batches, locations, job.wildcards.dataset, review, band)
+patterns = gather(samples, chunks, locations, job.wildcards.dataset, review, band)
 write_patterns(patterns, job.output)
 write_traces(traces_of(patterns), job.output.traces)
 

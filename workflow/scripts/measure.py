@@ -4,7 +4,7 @@ from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import IMAGES
 from embryomap.io.results.outlines import read_findings
 from embryomap.io.results.tables import write_arrays
-from embryomap.measure.sampling import measure_batch
+from embryomap.measure.sampling import measure_chunk
 from embryomap.measure.sources import kept_in, rows_of
 from embryomap.measure.stains import read_elastic_mesh, usable_stains
 from embryomap.patterns import Banding
@@ -15,4 +15,4 @@ stains = usable_stains(rows, findings, job.params.settings["measure"], review)
 mesh = read_elastic_mesh(job.input.mesh, job.input.response)
 stacks, read = StackSettings(**job.params.stacks), kept_in(job.input.pictures)
 banding = Banding(**job.params.banding)
-write_arrays(job.output[0], **measure_batch(stains, mesh, stacks, read, banding))
+write_arrays(job.output[0], **measure_chunk(stains, mesh, stacks, read, banding))

@@ -156,18 +156,18 @@ def thumbnails(
 ) -> Iterator[Thumbnail]:
     """An embryo is levelled but not flipped. Where none was found or sought, the frame shows."""
     for source in islice(sources, MOST_THUMBNAILS):
-        finding = findings.get(source.embryo)
+        finding = findings.get(source.embryo_id)
         try:
             picture = source.picture(stacks, _side_to_read(finding), read)
         except UnusableImageError:
             continue
         if isinstance(finding, Embryo):
-            yield _packed(source.embryo, *_levelled(picture, finding), is_level=True)
+            yield _packed(source.embryo_id, *_levelled(picture, finding), is_level=True)
         else:
             found = None if finding is None else finding.outline
             outline = np.empty((0, 2)) if found is None else picture.from_file(found) + 0.5
             frame = Image.fromarray(picture.for_display())
-            yield _packed(source.embryo, frame, outline, is_level=False)
+            yield _packed(source.embryo_id, frame, outline, is_level=False)
 
 
 def _side_to_read(finding: Finding | None) -> int:

@@ -112,7 +112,7 @@ def band_figure(
         axes = figure.add_subplot(rows, COLUMNS, index + 1)
         picture = stain.row.picture(stacks, side_for(stain, TRACING_TRIANGLES), read)
         _draw_example(axes, picture, stain, banding)
-        axes.set_title(shorten(stain.row.embryo.rsplit("/")[-1], 44), y=1)
+        axes.set_title(shorten(stain.row.embryo_id.rsplit("/")[-1], 44), y=1)
     return figure
 
 

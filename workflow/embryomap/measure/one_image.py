@@ -14,7 +14,7 @@ from embryomap.io.results.mesh import read_mesh
 from embryomap.io.sheets.labels import SPELLINGS, parse_flip, parse_statement, parse_view
 from embryomap.measure.orienting import Orientation, orient_embryos
 from embryomap.measure.outlining import outline_file
-from embryomap.measure.sampling import measure_batch
+from embryomap.measure.sampling import measure_chunk
 from embryomap.measure.sources import Row
 from embryomap.measure.staging import suggestion_for
 from embryomap.measure.stains import Stain, join_rows
@@ -86,12 +86,12 @@ def measure_image(
     row = Row(str(path), str(path), str(scene), str(channel), str(mask), **stated)
     stacks, mesh = stacks or StackSettings(), _elastic(mesh)
     found = outline_file(row.path, row.mask_path, stacks, row.scene, row.kind)
-    (stain,) = join_rows([row], {row.embryo: found}, measure)
+    (stain,) = join_rows([row], {row.embryo_id: found}, measure)
     if isinstance(stain, Rejection):
         raise UnusableImageError(stain.reason)
-    orientation = orient_embryos([stain])[row.embryo]
+    orientation = orient_embryos([stain])[row.embryo_id]
     stain = replace(stain, flip=orientation.flip)
-    for values in measure_batch([stain], mesh, stacks)["values"]:
+    for values in measure_chunk([stain], mesh, stacks)["values"]:
         return Measured(stain, values, orientation, mesh, stacks)
     raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")
 

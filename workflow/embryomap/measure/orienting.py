@@ -115,7 +115,7 @@ class Clues:
     def _by_embryo(self) -> dict[str, list[Stain]]:
         stains = defaultdict(list)
         for stain in self.stains:
-            stains[stain.row.embryo].append(stain)
+            stains[stain.row.embryo_id].append(stain)
         return stains
 
     @cached_property
@@ -134,7 +134,7 @@ class Clues:
 
     @cached_property
     def _embryo_of(self) -> Integers:
-        return np.asarray(pd.factorize(pd.Series([s.row.embryo for s in self._channels]))[0])
+        return np.asarray(pd.factorize(pd.Series([s.row.embryo_id for s in self._channels]))[0])
 
     @cached_property
     def _is_control(self) -> Booleans:
@@ -217,7 +217,7 @@ def orient_embryos(stains: Sequence[Stain], guides: Guides | None = None) -> dic
     anterior = np.array([call.side * max(2 * call.chance - 1, 0) for call in ends])
     sides = _call_axis(clues, DV, stated[DV], model[DV], anterior, has_dorsal.astype(float))
     return {
-        row.embryo: _orientation(end, side, is_lateral)
+        row.embryo_id: _orientation(end, side, is_lateral)
         for row, end, side, is_lateral in zip(rows, ends, sides, has_dorsal, strict=True)
     }
 
@@ -298,7 +298,7 @@ def _orientation(end: Call, side: Call, has_dorsal: bool) -> Orientation:
 def _refuse_one_flip_on_upright_embryos(clues: Clues, axis: int, stated: Floats) -> None:
     """A flip follows the smallest turn that levels an embryo, which a slight tilt reverses."""
     embryos = pd.DataFrame(
-        [(s.row.embryo, s.row.flip, s.embryo.ellipse.tilt) for s in clues.embryos],
+        [(s.row.embryo_id, s.row.flip, s.embryo.ellipse.tilt) for s in clues.embryos],
         columns=["name", "flip", "tilt"],
     )
     upright = (embryos["flip"] != "") & (embryos["tilt"].abs() > UPRIGHT) & (stated != 0)

@@ -40,12 +40,16 @@ class Objection:
 
 
 def objections(stains: Sequence[Stain]) -> dict[Key, Objection]:
-    embryos = {stain.row.embryo: stain.embryo for stain in stains}
+    embryos = {stain.row.embryo_id: stain.embryo for stain in stains}
     found = dict(_odd_outlines(embryos))
-    for name, objection in _odd_kinds({stain.row.embryo: stain for stain in stains}):
+    for name, objection in _odd_kinds({stain.row.embryo_id: stain for stain in stains}):
         if objection.rejects or name not in found:
             found[name] = objection
-    return {stain.row.key: found[stain.row.embryo] for stain in stains if stain.row.embryo in found}
+    return {
+        stain.row.key: found[stain.row.embryo_id]
+        for stain in stains
+        if stain.row.embryo_id in found
+    }
 
 
 def _odd_kinds(stains: Mapping[str, Stain]) -> Iterator[tuple[str, Objection]]:
@@ -132,7 +136,7 @@ def review(
         elif row.key in rejected:
             verdict = _rejected(objected[row.key].reason, found.embryo.kind.name)
         else:
-            verdict = _verdict(found, orientations[row.embryo], objected.get(row.key), meshes)
+            verdict = _verdict(found, orientations[row.embryo_id], objected.get(row.key), meshes)
         verdicts.append(dict(zip(SHEET_KEY, row.key, strict=True)) | verdict)
     return pd.DataFrame(verdicts, columns=[*SHEET_KEY, *REVIEW_COLUMNS])
 

@@ -81,7 +81,7 @@ def side_for(stain: Stain, triangles: int) -> int:
     return next((side for side in SIDES if side * reduction >= max(stain.embryo.size)), SIDES[-1])
 
 
-def measure_batch(
+def measure_chunk(
     stains: Sequence[Stain],
     mesh: ElasticMesh,
     stacks: StackSettings,

@@ -88,7 +88,7 @@ class Row:
     stage: str = ""
 
     @property
-    def embryo(self) -> str:
+    def embryo_id(self) -> str:
         """The name that the rows of one embryo share."""
         return embryo_name(self.image, self.scene)
 
@@ -112,4 +112,4 @@ def keys_of(table: pd.DataFrame) -> list[Key]:
 
 
 def by_embryo(rows: Iterable[Row]) -> dict[str, Row]:
-    return {row.embryo: row for row in rows}
+    return {row.embryo_id: row for row in rows}

@@ -135,16 +135,18 @@ def join_rows(
     """One result for each row."""
     dyes = defaultdict(list)
     for row in rows:
-        dyes[row.embryo].append(row.dye)
+        dyes[row.embryo_id].append(row.dye)
     first_named: dict[tuple[str, int], str] = {}
     for row in rows:
-        embryo = findings[row.embryo]
+        embryo = findings[row.embryo_id]
         if isinstance(embryo, Rejection):
             yield embryo
             continue
         try:
-            stain = _joined(row, embryo, dyes[row.embryo], measure_for(embryo.kind.name, measure))
-            first = first_named.setdefault((row.embryo, stain.channel_index), row.channel)
+            stain = _joined(
+                row, embryo, dyes[row.embryo_id], measure_for(embryo.kind.name, measure)
+            )
+            first = first_named.setdefault((row.embryo_id, stain.channel_index), row.channel)
             if first != row.channel and not stain.dyeing:
                 raise UnusableImageError(f'listed twice: "{row.channel}" is the channel "{first}"')
             yield stain

@@ -23,7 +23,7 @@ from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run
 from embryomap.io.results.matrix import MESH
 from embryomap.measure.one_image import Measured, measure_image
-from embryomap.measure.sampling import measure_batch
+from embryomap.measure.sampling import measure_chunk
 from embryomap.mesh.cells import triangle_cells
 from embryomap.patterns import Patterns
 from embryomap.reference.matching import Matcher, carry_over, is_flat, is_unstained
@@ -290,7 +290,7 @@ def _possible_flips(measured: Measured) -> list[str]:
 def _flipped(measured: Measured, flip: str) -> Measured:
     """Measure the same outlined embryo again under another flip."""
     stain = replace(measured.stain, flip=flip)
-    rows = measure_batch([stain], measured.mesh, measured.stacks)["values"]
+    rows = measure_chunk([stain], measured.mesh, measured.stacks)["values"]
     if not len(rows):
         raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")
     return replace(measured, stain=stain, values=rows[0])

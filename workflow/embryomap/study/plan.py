@@ -1,10 +1,6 @@
-"""The study that a config describes: its samples, split into datasets and batches.
+"""The study that a config describes: its rows, split into datasets and into chunks for jobs.
 
-Folder names for datasets.
-
-Share images among jobs, so that adding one disturbs no other batch.
-
-What jobs are told of a study's corrections.
+All of this is known before any job starts, and decides which jobs there are.
 """
 
 import hashlib
@@ -20,6 +16,7 @@ import pandas as pd
 
 from embryomap.checksums import Digested, short_digest
 from embryomap.demo.design import demo_samples
+from embryomap.embryos import EMBRYO_ID, with_embryo_ids
 from embryomap.errors import InputError
 from embryomap.io.annotations.gene_ids import read_gene_ids
 from embryomap.io.bdgp import read_image_list
@@ -48,74 +45,40 @@ from embryomap.study.selection import (
     with_suggested_stages,
 )
 
-LARGEST = (16, 64, 500, 4000)
-"""The largest batch after 0, 1, 2 or more halvings. A small study is spread over a laptop's cores,
-and a large one is spared jobs, which are slow to start on a cluster."""
+# The most images in a chunk after 0, 1, 2 or more halvings. A small study is thereby spread over a
+# laptop's cores, and a large one is spared jobs, which are slow to start on a cluster.
+LARGEST_CHUNKS = (16, 64, 500, 4000)
+RESERVED_FOLDERS = {"all", "work", "logs", "demo", "reproduce", "kept"}  # No dataset may have one.
+LONGEST_FOLDER_NAME = 60
+EMBRYOS_TO_JUDGE_MOUNTING = 40  # A smaller dataset cannot show alone how it was mounted.
+FINGERPRINT_LENGTH = 8  # This much of a file's checksum tells it from others of its name.
 
-
-def assign_batches(images: Iterable[str], setting: str | int) -> dict[str, list[str]]:
-    """`setting` is "auto", "per_image" or a number of batches. Batches follow the name's hash."""
-    hashes = {image: hashlib.sha256(image.encode()).hexdigest()[:16] for image in sorted(images)}
-    if setting == "auto":
-        return _split({image: f"{int(code, 16):064b}" for image, code in hashes.items()}, "")
-    batches = defaultdict(list)
-    for image, code in hashes.items():
-        name = code if setting == "per_image" else f"{int(code, 16) % int(setting)}of{setting}"
-        batches[name].append(image)
-    return dict(sorted(batches.items()))
-
-
-def _split(bits: dict[str, str], prefix: str) -> dict[str, list[str]]:
-    """A batch that grows too large is halved by the next bit of the hash."""
-    if len(bits) <= LARGEST[min(len(prefix), len(LARGEST) - 1)]:
-        return {f"b{prefix}": list(bits)} if bits else {}
-    halves = (prefix + "0", prefix + "1")
-    first, second = (_split({i: b for i, b in bits.items() if b.startswith(h)}, h) for h in halves)
-    return first | second
-
-
-RESERVED = {"all", "work", "logs", "demo", "reproduce", "kept"}
-LONGEST_NAME = 60
-
-Labels = tuple[str, str]
-"""A stage and a view."""
-
-
-def dataset_names(datasets: Iterable[Labels]) -> dict[Labels, str]:
-    """`<stage>_<view>`. A name that had to change, or would clash, ends in a hash of the labels."""
-    plain = {labels: "_".join(filter(None, labels)) for labels in datasets}
-    uses = Counter(name.casefold() for name in plain.values())
-    names = {}
-    for labels, name in plain.items():
-        safe = re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:LONGEST_NAME]
-        if safe != name or uses[name.casefold()] > 1 or name.casefold() in RESERVED:
-            safe = f"{safe}-{short_digest(repr(labels).encode())[:6]}".lstrip("-")
-        names[labels] = safe or "all"
-    return names
-
-
-ENOUGH_TO_JUDGE = 40
+Labels = tuple[str, str]  # A stage and a view.
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows of one stage and view that are not excluded, by image and channel."""
+    """One stage and view. `samples` has its rows that are not excluded, by image and channel."""
 
     name: str
     stage: str
     view: str
     samples: pd.DataFrame
-    batching: str | int
+    chunking: str | int  # The setting `batches`.
     control: str | None
 
     @property
     def bdgp_stage(self) -> str | None:
+        """The BDGP range that holds this stage, if one does."""
         return bdgp_stage(self.stage)
 
     @cached_property
     def control_genes(self) -> int:
-        of_control = self.samples["condition"] == self.control if self.control else slice(None)
-        return int(self.samples["gene"][of_control].nunique())
+        """How many genes the control has, and so the domains and the network."""
+        genes = self.samples["gene"]
+        if self.control:
+            genes = genes[self.samples["condition"] == self.control]
+        return int(genes.nunique())
 
     @cached_property
     def is_oriented(self) -> bool:
@@ -125,19 +88,27 @@ class Dataset:
 
     @cached_property
     def is_small(self) -> bool:
-        return len(self.samples.drop_duplicates(["image", "scene"])) < ENOUGH_TO_JUDGE
+        """Whether it has too few embryos to show by itself how they were mounted."""
+        return self.samples[EMBRYO_ID].nunique() < EMBRYOS_TO_JUDGE_MOUNTING
 
     @cached_property
-    def batches(self) -> dict[str, list[str]]:
-        return assign_batches(set(self.samples["image"]), self.batching)
+    def chunks(self) -> dict[str, list[str]]:
+        """The images of each chunk, which is one job's share."""
+        return assign_chunks(set(self.samples["image"]), self.chunking)
 
-    def batch(self, name: str) -> pd.DataFrame:
-        return self.samples[self.samples["image"].isin(self.batches[name])]
+    def chunk(self, name: str) -> pd.DataFrame:
+        """Return the rows of one chunk."""
+        return self.samples[self.samples["image"].isin(self.chunks[name])]
 
 
 @dataclass(frozen=True)
 class Study:
-    """`samples` holds the selected rows, excluded ones too, in an order that is not the sheet's."""
+    """What a config asks for.
+
+    `samples` has the selected rows, excluded ones too. They are sorted, so that the order of the
+    sheet changes no result. Their `embryo_id` takes each picture for one embryo, since only
+    outlining can tell how many it holds.
+    """
 
     samples: pd.DataFrame
     gene_names: pd.DataFrame
@@ -149,12 +120,12 @@ class Study:
     corrections: Corrections
 
     def windows_in(self, name: str) -> Windows:
-        """The named stripes of this dataset's genes."""
+        """Return the stripes that the config names for this dataset's genes."""
         genes = set(self.datasets[name].samples["gene"])
         return {gene: axes for gene, axes in self.windows.items() if gene in genes}
 
     def pool(self, name: str) -> list[Dataset]:
-        """The datasets that tell how this one was mounted: itself or, with too few embryos, all.
+        """Return the datasets that tell how this one was mounted: itself or, if it is small, all.
 
         A large dataset stands alone so that a change in another one does not rerun it.
         """
@@ -163,12 +134,8 @@ class Study:
 
     @property
     def has_conditions(self) -> bool:
-        """Even if every embryo of all but the control is excluded."""
+        """Whether any row has another condition than the control, even an excluded row."""
         return bool(self.control and set(self.samples["condition"]) - {self.control, ""})
-
-
-def source_of(config: Config) -> str:
-    return next((name for name in SOURCES if config.get(name) is not None), "demo")
 
 
 def plan_study(config: Config, suggest: Suggester | None = None) -> Study:
@@ -179,7 +146,7 @@ def plan_study(config: Config, suggest: Suggester | None = None) -> Study:
     samples, matrix = _read_source(config)
     id_map = config["annotations"]["gene_ids"]
     ids = read_gene_ids(id_map)
-    samples = with_resolved_genes(samples, ids)
+    samples = with_resolved_genes(with_embryo_ids(samples), ids)
     markers = marker_genes(samples, config["orientation"]["markers"], ids)
     windows = stripe_windows(samples, config["boundaries"]["stripes"], ids)
     samples = with_stated_defaults(samples, config)
@@ -190,44 +157,35 @@ def plan_study(config: Config, suggest: Suggester | None = None) -> Study:
         samples = with_corrections(samples, corrections.own)
     samples = select_rows(samples, config["select"], ids)
     samples = samples.sort_values([*SHEET_KEY, "exclude", "given"]).astype(object)
+
     labels = list(zip(samples["stage"], samples["view"], strict=True))
     names = dataset_names(sorted(set(labels)))
     samples["dataset"] = [names[pair] for pair in labels]
     used = samples[samples["exclude"] == ""]
     if used.empty:
-        where = f" (see also {config['corrections']})" * bool(corrections.own)
+        where = f" (see also {config['corrections']})" if corrections.own else ""
         raise InputError(
             f"Every selected row has text under `exclude`{where}, so nothing is left to do."
         )
+
     gene_names = gene_name_table(used, ids)
     if id_map and not any(gene_names["status"] == "matched"):
         examples = ", ".join(gene_names["given"][:5])
         raise InputError(f"{id_map}: matches none of the study's genes, such as {examples}.")
+
     control = control_condition(used, config["control"])
-    datasets = {
-        name: Dataset(name, stage, view, rows, config["batches"], control)
-        for (stage, view), name in names.items()
-        if len(rows := used[used["dataset"] == name])
-    }
-    for name, dataset in datasets.items():
-        if (count := dataset.samples["gene"].nunique()) > MOST_NETWORK_GENES:
-            raise InputError(
-                f"The dataset {name} has {count:,} genes, and the limit for a network is "
-                f"{MOST_NETWORK_GENES:,}. Use `select`, or split the study."
-            )
+    datasets = {}
+    for (stage, view), name in names.items():
+        rows = used[used["dataset"] == name]
+        _refuse_too_many_genes(name, rows["gene"].nunique())
+        if len(rows):
+            datasets[name] = Dataset(name, stage, view, rows, config["batches"], control)
     return Study(samples, gene_names, datasets, control, matrix, markers, windows, corrections)
 
 
-def as_params(table: pd.DataFrame, columns: Sequence[str] | None = None) -> Digested:
-    """Columns for a job, which reruns if any cell of them changes."""
-    return Digested({name: table[name].tolist() for name in columns or table.columns})
-
-
-def _image_folder(config: Config) -> str:
-    """The slash keeps a spreadsheet from taking a folder's name for a date."""
-    if config["samples"]:
-        return f"{os.path.normpath(os.path.dirname(config['samples']))}/"
-    return f"({source_of(config)})"
+def source_of(config: Config) -> str:
+    """Return where the study's rows come from: `samples`, `matrix`, `bdgp` or else `demo`."""
+    return next((name for name in SOURCES if config.get(name) is not None), "demo")
 
 
 def _read_source(config: Config) -> tuple[pd.DataFrame, GivenMatrix | None]:
@@ -243,21 +201,83 @@ def _read_source(config: Config) -> tuple[pd.DataFrame, GivenMatrix | None]:
     return demo_samples(f"{config['results']}/demo"), None
 
 
-FINGERPRINT_LENGTH = 8
+def _image_folder(config: Config) -> str:
+    """Return what corrections.tsv has under `folder` for this study."""
+    if config["samples"]:
+        # The slash keeps a spreadsheet from taking a folder's name for a date.
+        return f"{os.path.normpath(os.path.dirname(config['samples']))}/"
+    return f"({source_of(config)})"
+
+
+def _refuse_too_many_genes(dataset: str, count: int) -> None:
+    if count > MOST_NETWORK_GENES:
+        raise InputError(
+            f"The dataset {dataset} has {count:,} genes, and the limit for a network is "
+            f"{MOST_NETWORK_GENES:,}. Use `select`, or split the study."
+        )
+
+
+def dataset_names(datasets: Iterable[Labels]) -> dict[Labels, str]:
+    """Name each dataset's folder `<stage>_<view>`, or `all` if it has neither.
+
+    A name that is not safe for a folder, or that would clash, ends in a hash of its labels.
+    """
+    plain = {labels: "_".join(filter(None, labels)) for labels in datasets}
+    uses = Counter(name.casefold() for name in plain.values())
+    names = {}
+    for labels, name in plain.items():
+        safe = re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:LONGEST_FOLDER_NAME]
+        if safe != name or uses[name.casefold()] > 1 or name.casefold() in RESERVED_FOLDERS:
+            safe = f"{safe}-{short_digest(repr(labels).encode())[:6]}".lstrip("-")
+        names[labels] = safe or "all"
+    return names
+
+
+def assign_chunks(images: Iterable[str], setting: str | int) -> dict[str, list[str]]:
+    """Share images among jobs. `setting` is "auto", "per_image" or a number of chunks.
+
+    An image's chunk follows from the hash of its name, so that adding one disturbs no other chunk.
+    """
+    hashes = {image: hashlib.sha256(image.encode()).hexdigest()[:16] for image in sorted(images)}
+    if setting == "auto":
+        return _halved({image: f"{int(code, 16):064b}" for image, code in hashes.items()}, "")
+    chunks = defaultdict(list)
+    for image, code in hashes.items():
+        name = code if setting == "per_image" else f"{int(code, 16) % int(setting)}of{setting}"
+        chunks[name].append(image)
+    return dict(sorted(chunks.items()))
+
+
+def _halved(hashes: dict[str, str], prefix: str) -> dict[str, list[str]]:
+    """Halve the images whose binary hashes start with `prefix` by the next bit, until they fit."""
+    halvings = min(len(prefix), len(LARGEST_CHUNKS) - 1)
+    if len(hashes) <= LARGEST_CHUNKS[halvings]:
+        return {f"b{prefix}": list(hashes)} if hashes else {}
+    chunks = {}
+    for longer in (prefix + "0", prefix + "1"):
+        half = {image: bits for image, bits in hashes.items() if bits.startswith(longer)}
+        chunks |= _halved(half, longer)
+    return chunks
+
+
+def as_params(table: pd.DataFrame, columns: Sequence[str] | None = None) -> Digested:
+    """Return these columns, or else all, for a job that must rerun if any cell of them changes."""
+    return Digested({name: table[name].tolist() for name in columns or table.columns})
 
 
 def excluded_embryos(study: Study) -> pd.DataFrame:
-    """Those of which corrections leave no row, so that no other job reads them."""
-    samples, embryo = study.samples, ["image", "scene"]
-    is_gone = (samples["exclude"] != "").groupby([samples[key] for key in embryo]).transform("all")
+    """Return the pictures of which corrections leave no row, so that no other job reads them."""
+    samples = study.samples
+    is_gone = (samples["exclude"] != "").groupby(samples[EMBRYO_ID]).transform("all")
     gone = samples[is_gone & samples["corrected"].str.contains("exclude")]
-    return gone[[*embryo, "path"]].drop_duplicates(embryo)
+    return gone.drop_duplicates(EMBRYO_ID)[["image", "scene", "path"]]
 
 
 def corrections_for_atlas(study: Study, config: Config, checksum: Callable[[str], str]) -> Digested:
-    """The file as it was read, and further columns for the rows of images.tsv.
+    """Return the corrections `file` as it was read, and more columns for images.tsv's `rows`.
 
-    A `fingerprint` keeps what a browser remembers of one photograph from another of its name.
+    A row `is_fixed` if the sheet itself excludes it, so that the atlas cannot restore it. Its
+    `fingerprint` keeps what a browser remembers of one photograph from another of the same name.
     """
     if study.matrix:
         return Digested()

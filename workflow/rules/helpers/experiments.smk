@@ -67,9 +67,9 @@ def experiment_inputs(wildcards):
         | dict(enrichment=at(rules.enrich_as_published.output.terms)[0]),
         "sift_codebook": network
         | dict(
-            outlines=each_batch(rules.outline.output.outlines)(wildcards),
+            outlines=each_chunk(rules.outline.output.outlines)(wildcards),
             review=at(rules.review_images.output.review)[0],
-            pixels=each_batch(rules.outline.output.checksums)(wildcards),
+            pixels=each_chunk(rules.outline.output.checksums)(wildcards),
         ),
         "timecourse": network | dict(made=made("timecourse")),
     }

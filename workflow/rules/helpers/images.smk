@@ -36,18 +36,18 @@ def image_source(wildcards):
     return rules.render_demo.output.sheet if SOURCE == "demo" else []
 
 
-def of_batches(pattern, datasets):
-    return [path for d in datasets for path in expand(pattern, dataset=d.name, batch=d.batches)]
+def of_chunks(pattern, datasets):
+    return [path for d in datasets for path in expand(pattern, dataset=d.name, chunk=d.chunks)]
 
 
-def each_batch(pattern):
+def each_chunk(pattern):
     """For the job's dataset."""
-    return lambda wildcards: expand(pattern, batch=dataset_of(wildcards).batches, **dict(wildcards))
+    return lambda wildcards: expand(pattern, chunk=dataset_of(wildcards).chunks, **dict(wildcards))
 
 
-def every_batch(pattern):
+def every_chunk(pattern):
     """For the whole study."""
-    return lambda _: [] if SOURCE == "matrix" else of_batches(pattern, study().datasets.values())
+    return lambda _: [] if SOURCE == "matrix" else of_chunks(pattern, study().datasets.values())
 
 
 def saved_mesh(wildcards):
@@ -59,7 +59,7 @@ def saved_mesh(wildcards):
 
 
 def template_outlines(wildcards):
-    return [] if saved_mesh(wildcards) else each_batch(rules.outline.output.outlines)(wildcards)
+    return [] if saved_mesh(wildcards) else each_chunk(rules.outline.output.outlines)(wildcards)
 
 
 def template_settings(wildcards):
@@ -68,12 +68,12 @@ def template_settings(wildcards):
 
 
 def review_for_flips(wildcards):
-    """Where the sheet orients every embryo, a change in one batch leaves the others alone."""
+    """Where the sheet orients every embryo, a change in one chunk leaves the others alone."""
     return [] if dataset_of(wildcards).is_oriented else rules.review_images.output.review
 
 
 def pooled_outlines(wildcards):
-    return of_batches(rules.outline.output.outlines, study().pool(wildcards.dataset))
+    return of_chunks(rules.outline.output.outlines, study().pool(wildcards.dataset))
 
 
 def pooled_rows(wildcards):
@@ -107,7 +107,7 @@ def reviews(wildcards):
 
 
 def download_receipts(wildcards):
-    images = every_batch(rules.download_images.output)(wildcards)
+    images = every_chunk(rules.download_images.output)(wildcards)
     return [*rules.download_image_list.output, *made(*DOWNLOADED_FILES), *images]
 
 

@@ -16,8 +16,8 @@ def rows(*columns):
 def samples_of(wildcards):
     if "dataset" not in wildcards.keys():
         return study().samples[study().samples["exclude"] == ""]
-    if "batch" in wildcards.keys():
-        return dataset_of(wildcards).batch(wildcards.batch)
+    if "chunk" in wildcards.keys():
+        return dataset_of(wildcards).chunk(wildcards.chunk)
     return dataset_of(wildcards).samples
 
 
