@@ -12,6 +12,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Every test in tests/workflow runs Snakemake, or reads what a run has made."""
+    for item in items:
+        if item.path.parent.name == "workflow":
+            item.add_marker("snakemake")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data, which is not part of the project."""

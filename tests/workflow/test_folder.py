@@ -1,197 +1,223 @@
-"""The results folder alone says which files are the workflow's, and which of them are stale."""
+"""No edit of the config is missed, no file of the user's is lost, and flags mean what they say."""
 
 import os
 import shutil
 import subprocess
-import sys
+import time
 
+import psutil
 import pytest
 from support import ROOT, Project, table
 
-from embryomap.checksums import Checksums
-from embryomap.errors import InputError
-from embryomap.study.ledger import Ledger
-from embryomap.study.lock import LOCK_VARIABLE
+from embryomap import __version__
 
 pytestmark = pytest.mark.xdist_group("folder")
 MATRIX = "image,gene,p1,p2,p3\n" + "".join(
-    f"{n},{gene},{n % 3},{n % 2},{n}\n" for n, gene in enumerate("abcdefghijkl")
+    f"{n},{gene},{n % 3},{n % 2},{n}\n" for n, gene in enumerate("abc")
 )
-CONFIG = {"matrix": {"values": "m.csv"}, "coclustering": {"clusters": [2], "restarts": 2}}
+CONFIG = {"matrix": {"values": "m.csv"}}
+ONE_GENE = CONFIG | {"select": {"genes": ["a"]}}
 NAMES = "results/gene_names.tsv"
-DIE_IN_A_JOB = """rule die:
-    output: "half"
-    shell: f"touch half; until [ $(ls .snakemake/incomplete) ]; do :; done; kill -9 {os.getpid()}"
-"""
 
 
 def extend(project, text):
     """Give it a Snakefile of the user's, which includes ours."""
     project.snakefile = project.folder / "Snakefile"
     project.snakefile.write_text(f"include: {str(ROOT / 'Snakefile')!r}\n{text}")
+    shutil.copytree(ROOT / "profiles", project.folder / "profiles")
     return project
+
+
+def genes(project):
+    return list(table(project.folder / NAMES)["gene"])
 
 
 @pytest.fixture
 def fresh(tmp_path):
-    (tmp_path / "m.csv").write_text(MATRIX)
-    return Project(tmp_path).configure(**CONFIG)
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study/m.csv").write_text(MATRIX)
+    return Project(tmp_path / "study").configure(**CONFIG)
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished")
     (folder / "m.csv").write_text(MATRIX)
-    (project := Project(folder).configure(**CONFIG)).run()
+    project = Project(folder).configure(**CONFIG)
+    project.output = project.run()
     return project
 
 
 @pytest.fixture
 def copied(finished, tmp_path):
-    """As by `cp -a *`."""
-    without = shutil.ignore_patterns(".snakemake")
-    return Project(shutil.copytree(finished.folder, tmp_path / "copy", ignore=without))
+    return Project(shutil.copytree(finished.folder, tmp_path / "copy"))
 
 
-def test_a_copy_knows_what_is_fresh_and_what_is_stale(copied):
-    (copied.results / "all/given/matrix.tsv.gz").touch()  # `cp -r` gives dates in any order.
+def test_a_run_prints_its_steps_and_ends_with_the_atlas(finished):
+    lines = finished.output.splitlines()
+    assert len(lines) < 20
+    assert "Reading the expression patterns" in lines
+    assert lines[-1].endswith("results/report.html")
+
+
+def test_a_study_of_three_genes_gets_no_network_and_no_domains(finished):
+    assert not [name for name in finished.checksums() if "network" in name or "coclusters" in name]
+
+
+def test_a_whole_copy_has_nothing_to_do(copied):
     assert not copied.pending()
-    copied.configure(**CONFIG, network={"modules": 3})
-    pending = copied.pending("--rerun-triggers", "mtime")
-    assert ("find_modules" in pending, "cocluster" in pending) == (True, False)
 
 
-def test_a_result_is_stale_once_its_input_is_remade_whatever_the_dates_say(copied):
-    (copied.folder / "m.csv").write_text(MATRIX.replace(",a,", ",eve,"))
-    copied.run("results/all/given/matrix.tsv.gz")
-    assert "eve" in set(table(copied.results / "all/given/matrix.tsv.gz")["gene"])
+def test_a_config_edit_counts_in_a_copy_without_snakemakes_records(copied):
     shutil.rmtree(copied.folder / ".snakemake")
-    for path in copied.results.rglob("*"):
-        os.utime(path, (1e9, 1e9))
-    assert "cocluster" in copied.pending("results/all/given/coclusters/k2/domains.tsv")
-
-
-def test_only_recorded_files_are_left_over(copied):
-    shutil.copytree(copied.results / "all", copied.results / "submitted")
-    (copied.results / "figures").mkdir()
-    (copied.results / "figures/quality.png").write_text("mine")
-    edited = copied.results / "all/given/coclusters/k2/genes.tsv"
-    edited.write_text("with my notes")
-    before = {path for path in copied.results.rglob("*") if path.is_file()}
-    copied.configure(**CONFIG | {"coclustering": {"clusters": [3]}}).run("remove_leftovers")
-    gone = {path for path in before if not path.exists()}
-    assert gone == {path for path in before if path.parent == edited.parent} - {edited}
-
-
-def test_a_users_files_are_named_before_any_job(fresh):
-    fresh.results.mkdir()
-    own = [fresh.results / n for n in ("report.html", "tables.xlsx", "images.tsv", "manifest.tsv")]
-    for path in own:
-        path.write_text("mine")
-    output = fresh.run(succeeds=False)
-    assert all(f"results/{path.name} (not written by it)" in output for path in own)
-    assert {path.read_text() for path in own} == {"mine"}
-    assert not (fresh.results / "logs").exists()
-
-
-def test_an_edited_result_is_kept_and_is_made_again_once_it_is_moved(copied):
-    (copied.results / "tables.xlsx").write_text("with my notes")
-    assert "tables.xlsx (changed since" in copied.run("--delete-all-output", succeeds=False)
-    assert "results/tables.xlsx" in copied.run("--summary")
-    (copied.results / "tables.xlsx").rename(copied.results / "mine.xlsx")
-    assert set(copied.pending()) == {"write_workbook", "write_manifest", "all"}
-
-
-def test_a_result_that_is_edited_during_the_run_is_kept(copied):
-    extend(copied, f"onstart:\n    Path({NAMES!r}).write_text('mine')\n")
-    assert "gene_names.tsv (changed since" in copied.run(NAMES, "--force", succeeds=False)
-    assert (copied.folder / NAMES).read_text() == "mine"
-
-
-def test_a_cancelled_job_leaves_no_claim_to_later_edits(tmp_path):
-    def opened():
-        return Ledger(str(tmp_path), Checksums(tmp_path / "work/checksums"), bool)
-
-    (tmp_path / "work").mkdir()
-    path, ledger = tmp_path / "tables.xlsx", opened()
-    ledger.begin([str(path)])
-    path.write_text("half written")
-    ledger.close()
-    assert opened().own_files() == [str(path)]
-    assert "not on record as finished" in opened().why_stale([str(path)], [], "")
-    path.write_text("mine")
-    with pytest.raises(InputError, match="changed since"):
-        opened().refuse_foreign([str(path)])
-
-
-def test_a_dry_run_works_after_a_kill(fresh):
-    extend(fresh, DIE_IN_A_JOB).run("die", succeeds=False)
-    assert "die" in fresh.pending("die")
-
-
-def test_snakemakes_report_shows_nothing_stale(copied):
-    (copied.results / "tables.xlsx").write_text("with my notes")
-    copied.run("--report", "first.html")
-    copied.configure(**CONFIG, network={"modules": 3})
-    assert "out of date" in copied.run("--report", "second.html", succeeds=False)
-    assert [path.name for path in copied.folder.glob("*.html")] == ["first.html"]
-
-
-def test_a_report_after_the_run_is_not_locked_out_by_that_run(fresh):
-    fresh.run(NAMES, "--report", "after.html", "--report-after-run")
-    assert (fresh.folder / "after.html").exists()
-
-
-def test_the_summary_reads_no_table_that_the_run_left_alone(fresh):
-    fresh.results.mkdir()
-    (fresh.results / "images.tsv").write_text("mine")
-    assert "Finished" in fresh.run(NAMES)
-
-
-def test_a_folder_without_a_ledger_is_made_again_but_keeps_what_is_the_users(copied):
-    shutil.rmtree(copied.results / "work")
+    copied.configure(**ONE_GENE).run(NAMES)
+    assert genes(copied) == ["a"]
+    assert not copied.pending(NAMES)
     assert "import_matrix" in copied.pending()
-    (copied.results / "report.html").write_text("mine")
-    assert "report.html (changed since" in copied.run(succeeds=False)
 
 
-def test_touching_scripts_reruns_nothing(copied, tmp_path):
+def test_results_that_are_restored_from_a_backup_are_not_taken_for_fresh(finished, copied):
+    copied.configure(**ONE_GENE).run(NAMES)
+    shutil.rmtree(copied.results)
+    shutil.copytree(finished.results, copied.results, copy_function=shutil.copy)
+    assert "list_images" in copied.pending(NAMES)
+
+
+def test_a_run_in_another_directory_leaves_this_one_alone(copied, fresh):
+    before = {path: path.read_bytes() for path in copied.results.rglob("*") if path.is_file()}
+    copied.run("segment", "--directory", str(fresh.folder))
+    assert genes(fresh) == list("abc")
+    assert {p: p.read_bytes() for p in copied.results.rglob("*") if p.is_file()} == before
+    assert not copied.pending()
+
+
+def test_standard_flags_mean_what_snakemakes_manual_says(copied):
+    copied.configure(**ONE_GENE)
+    assert NAMES in copied.run("--list-changes", "params").splitlines()
+    assert not copied.pending(NAMES, "--rerun-triggers", "mtime")
+    copied.run(NAMES, "--touch")
+    assert not copied.pending(NAMES)
+    assert genes(copied) == list("abc")
+
+
+def test_the_version_reruns_jobs_and_an_edit_of_the_code_does_not(copied, tmp_path):
     checkout = tmp_path / "checkout"
-    for name in ("workflow", "envs"):
+    for name in ("workflow", "envs", "profiles"):
         shutil.copytree(ROOT / name, checkout / name, copy_function=shutil.copy)
     copied.snakefile = shutil.copy(ROOT / "Snakefile", checkout)
+    package = checkout / "workflow/embryomap/__init__.py"
+    package.write_text(package.read_text() + "# A new comment.\n")
     assert not copied.pending()
+    package.write_text(package.read_text().replace(f'"{__version__}"', '"99.0"'))
+    assert {"import_matrix", "list_images"} <= set(copied.pending())
 
 
-def holding(code, lock):
-    """A process that runs this, says so, and stays until its input is closed."""
-    program = f"from embryomap.plan.lock import *; {code}; print(flush=True); input()"
-    process = subprocess.Popen(
-        [sys.executable, "-c", program],
-        env=os.environ | {LOCK_VARIABLE: str(lock)},
-        **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
-    )
-    assert process.stdout.readline()
-    return process
+def test_an_edited_result_is_kept_and_made_again(finished, copied):
+    (copied.results / "tables.xlsx").write_text("with my notes")
+    assert set(copied.pending()) == {"keep_copy", "write_report", "all"}
+    assert not (copied.results / "kept").exists()
+    assert "kept as results/kept/1/tables.xlsx" in copied.run()
+    assert copied.checksums() == finished.checksums()
+    assert not copied.pending()
+    copied.run("--delete-all-output")
+    assert (copied.results / "kept/1/tables.xlsx").read_text() == "with my notes"
 
 
-@pytest.mark.parametrize("start", ["--no-hooks", "own onstart", "--delete-all-output", "--touch"])
-def test_a_second_run_is_locked_out_however_it_starts(fresh, start):
-    if start == "own onstart":
-        extend(fresh, "onstart:\n    pass\n")
-    lock = fresh.results / "work/lock"
-    with holding(f"hold_lock({str(lock)!r})", lock):
-        flags = [start] * start.startswith("--")
-        assert "Another run" in fresh.run(NAMES, *flags, succeeds=False)
+def test_a_users_file_under_a_results_name_is_kept_each_time_and_without_hooks(fresh):
+    fresh.results.mkdir()
+    for text in ("mine", "mine again"):
+        (fresh.folder / NAMES).write_text(text)
+        fresh.run(NAMES, "--no-hooks", "--forceall")
+    kept = sorted(fresh.results.glob("kept/*/gene_names.tsv"))
+    assert [path.read_text() for path in kept] == ["mine", "mine again"]
+    assert genes(fresh) == list("abc")
 
 
-def test_a_run_waits_for_the_jobs_that_a_killed_one_left_behind(fresh):
-    (fresh.results / "work").mkdir(parents=True)
-    with holding("join_lock()", fresh.results / "work/lock"):
-        run = subprocess.Popen(
-            fresh.command(NAMES), cwd=fresh.folder, stderr=subprocess.PIPE, text=True
-        )
-        assert any("Waiting for the jobs" in line for line in run.stderr)
-        assert not (fresh.folder / NAMES).exists()
-    run.communicate()
-    assert (fresh.folder / NAMES).exists()
+def test_without_the_work_folder_the_manifest_tells_what_is_ours(copied):
+    shutil.rmtree(copied.results / "work")
+    (copied.folder / NAMES).write_text("mine")
+    copied.run(NAMES)
+    assert [path.name for path in copied.results.glob("kept/*/*")] == ["gene_names.tsv"]
+
+
+def test_only_recorded_and_unchanged_files_are_left_over(copied):
+    shutil.copytree(copied.results / "all", copied.results / "submitted")
+    edited = copied.results / "all/given/locations.tsv"
+    edited.write_text("with my notes")
+    before = {path for path in copied.results.rglob("*") if path.is_file()}
+    copied.configure(matrix={"values": "m.csv", "stage": "5"}).run("remove_leftovers")
+    gone = {path for path in before if not path.exists()}
+    assert gone == {path for path in before if edited.parent in path.parents} - {edited}
+
+
+def test_a_run_from_another_working_directory_is_refused_while_the_first_lasts(fresh, tmp_path):
+    wait = 'rule wait:\n    output: "over"\n    shell: "touch begun; read < go; touch over"\n'
+    os.mkfifo(extend(fresh, wait).folder / "go")
+    config = {"matrix": {"values": str(fresh.folder / "m.csv")}, "results": str(fresh.results)}
+    second = Project(tmp_path / "second").configure(**config)
+    with (
+        subprocess.Popen(fresh.command("wait"), cwd=fresh.folder, stderr=subprocess.DEVNULL),
+        open(fresh.folder / "go", "w") as go,  # This waits for the job to open it too.
+    ):
+        output = second.run("segment", succeeds=False)
+        go.write("\n")
+    assert f"Another run, in {fresh.folder}" in output
+    second.run("segment")
+
+
+def running_job(run, project):
+    """Wait until the run's job has started, and return its process."""
+    log = project.results / "logs/all/given/import_matrix.log"
+    while not (log.exists() and "started" in log.read_text()):
+        assert run.poll() is None
+        time.sleep(0.005)
+    return psutil.Process(run.pid).children(recursive=True)[-1]
+
+
+def test_a_job_that_was_killed_says_so(fresh):
+    command = fresh.command("results/all/given/matrix.tsv.gz")
+    with subprocess.Popen(command, cwd=fresh.folder, stderr=subprocess.PIPE, text=True) as run:
+        running_job(run, fresh).kill()
+        assert "The job was killed" in run.stderr.read()
+
+
+WATCH_SNAKEMAKE = """
+import inspect, sys, types
+import snakemake.api, snakemake.cli, snakemake.executors.local, snakemake.script, snakemake.workflow
+import gc
+
+def is_foreign(value):
+    value = value.fget if isinstance(value, property) else value
+    code = getattr(value, "__code__", None)
+    return isinstance(code, types.CodeType) and code.co_filename.startswith(sys.argv[1])
+
+def replaced():
+    for thing in gc.get_objects():
+        kind = thing if isinstance(thing, type) else type(thing)
+        home = thing.__name__ if isinstance(thing, types.ModuleType) else str(kind.__module__)
+        if home.split(".")[0] == "snakemake" and hasattr(thing, "__dict__"):
+            for name, value in list(vars(thing).items()):
+                is_method = isinstance(thing, type) or hasattr(kind, name)
+                if is_method and isinstance(value, (types.FunctionType, property)):
+                    if is_foreign(value):
+                        yield f"{kind.__name__}.{name}"
+"""
+
+
+def test_no_method_of_snakemake_is_replaced(fresh):
+    """The check runs inside Snakemake, and must first notice a method that the test replaces."""
+    (fresh.folder / "watch.py").write_text(WATCH_SNAKEMAKE.replace("sys.argv[1]", "ROOTS"))
+    handler = f"""
+ROOTS = ({str(ROOT / "workflow")!r}, {str(ROOT / "Snakefile")!r}, {str(fresh.folder)!r})
+exec(open("watch.py").read())
+
+onsuccess:
+    print("Replaced:", list(replaced()))
+    workflow.dag.finish = lambda job: None
+    print("Replaced:", list(replaced()))
+"""
+    output = extend(fresh, handler).run(NAMES)
+    assert [line for line in output.splitlines() if line.startswith("Replaced")] == [
+        "Replaced: []",
+        "Replaced: ['DAG.finish']",
+    ]

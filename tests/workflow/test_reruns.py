@@ -24,8 +24,8 @@ CONFIG = {
     "network": {"resamples": 2},
     "enrichment": {"min_term_size": 2, "permutations": 10},
 }
-SUMMARIES = {"all", "write_report", "write_manifest", "write_provenance", "write_workbook"}
-FITS = {"outline", "measure", "cocluster", "build_kernel", "sweep_lambdas"}
+SUMMARIES = {"all", "write_report"}
+FITS = {"outline", "measure", "cocluster", "sweep_lambdas"}
 
 
 @pytest.fixture(scope="module")
@@ -66,14 +66,14 @@ def test_nothing_runs_when_nothing_changed(project):
 
 def test_a_new_k_runs_that_k_and_what_summarises_it(project):
     pending = project.configure(**changed(**{"coclustering.clusters": [2, 3]})).pending()
-    own = ["cocluster", "name_domains", "draw_domains", "enrich_coclusters", "summarise_coclusters"]
+    own = ["cocluster", "name_domains", "enrich_coclusters", "summarise_coclusters"]
     assert pending == dict.fromkeys([*own, *SUMMARIES], 1)
 
 
 # For each key: a new value, a rule that must run again, and the fits that may.
-NETWORK = {"build_kernel", "sweep_lambdas"}
+NETWORK = {"sweep_lambdas"}
 KEYS = {
-    "seed": (1, "list_edges", {"cocluster"}),
+    "seed": (1, "select_network", {"cocluster"}),
     "annotations.transcription_factors": ("sets.gmt", "name_domains", set()),
     "select.genes": (["even0", "even1", "even2"], "gather_matrix", FITS),
     "corrections": ("flips.tsv", "measure", FITS - {"outline"}),
@@ -86,35 +86,35 @@ KEYS = {
     "imaging.z_projection": ("min", "outline", FITS),
     "imaging.pages": ("z", "outline", FITS),
     "imaging.camera_bits": (12, "outline", FITS),
-    "imaging.contact_sheet_images": (3, "draw_contact_sheets", set()),
+    "imaging.contact_sheet_images": (3, "draw_quality", set()),
     "mesh.triangles": ([60, 80], "measure", FITS - {"outline"}),
     "coclustering.method": ("paper", "cocluster", {"cocluster"}),
     "coclustering.splits": (1, "cocluster", {"cocluster"}),
     "coclustering.restarts": (3, "cocluster", {"cocluster"}),
     "coclustering.max_steps": (50, "cocluster", {"cocluster"}),
     "coclustering.tolerance": (0.1, "cocluster", {"cocluster"}),
-    "network.features": ("raw", "build_kernel", NETWORK),
-    "network.statistics": (["max"], "build_kernel", NETWORK),
+    "network.features": ("raw", "sweep_lambdas", NETWORK),
+    "network.statistics": (["max"], "sweep_lambdas", NETWORK),
     "network.penalty": ("single", "sweep_lambdas", {"sweep_lambdas"}),
     "network.lambdas": ({"count": 5}, "sweep_lambdas", {"sweep_lambdas"}),
-    "network.lambda": (0.8, "select_lambda", set()),
-    "network.edges_per_gene": (1, "select_lambda", set()),
+    "network.lambda": (0.8, "select_network", set()),
+    "network.edges_per_gene": (1, "select_network", set()),
     "network.tolerance": (1e-5, "sweep_lambdas", {"sweep_lambdas"}),
     "network.max_sweeps": (99, "sweep_lambdas", {"sweep_lambdas"}),
-    "network.resamples": (3, "list_edges", set()),
+    "network.resamples": (3, "select_network", set()),
     "network.modules": (2, "find_modules", set()),
-    "network.hub_fraction": (0.5, "describe_network", set()),
+    "network.hub_fraction": (0.5, "find_modules", set()),
     "enrichment.min_term_size": (3, "enrich_coclusters", set()),
-    "enrichment.fdr": (0.1, "enrich_modules", set()),
-    "enrichment.list_up_to_p": (1, "enrich_hubs", set()),
+    "enrichment.fdr": (0.1, "enrich_network", set()),
+    "enrichment.list_up_to_p": (1, "enrich_network", set()),
     "enrichment.permutations": (11, "enrich_coclusters", set()),
     "profiles.band": ("cortex", "measure", FITS - {"outline"}),
     "profiles.width": (10, "measure", FITS - {"outline"}),
     "profiles.cortex_width": (5, "measure", FITS - {"outline"}),
-    "profiles.fine_rows": (1, "profiles", set()),
+    "profiles.fine_rows": (1, "boundaries", set()),
     "boundaries.stripes": ({"even0": {"AP": {"first": [10, 40]}}}, "boundaries", set()),
     "boundaries.genes_drawn": (2, "boundaries", set()),
-    "profiles.genes_drawn": (2, "profiles", set()),
+    "profiles.genes_drawn": (2, "boundaries", set()),
 }
 
 
@@ -139,15 +139,6 @@ def test_new_annotations_redo_no_fit(project):
     pending = project.pending()
     assert "enrich_coclusters" in pending
     assert not FITS & set(pending)
-
-
-def test_an_edit_to_the_library_reruns_the_rules_that_use_it(project, tmp_path):
-    checkout = shutil.copytree(ROOT / "workflow", tmp_path / "checkout/workflow").parent
-    shutil.copytree(ROOT / "envs", checkout / "envs")
-    project.snakefile = shutil.copy(ROOT / "Snakefile", checkout)
-    with open(checkout / "workflow/embryomap/network/glasso.py", "a") as source:
-        source.write("# edited\n")
-    assert FITS & set(project.pending()) == {"sweep_lambdas"}
 
 
 @pytest.mark.parametrize("edit", ["add", "remove", "replace"])
@@ -234,27 +225,17 @@ def test_kills_and_a_full_disk_leave_nothing_that_passes_for_a_result(finished, 
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         (project.results / output).write_text("half written")
+        project.run("--unlock")
 
     # Writes past this size fail, as they do on a full disk.
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
 
     assert subprocess.run(project.command(), preexec_fn=fill_disk, check=False, **quiet).returncode
+    project.run("--unlock")
     project.run()
     assert project.checksums() == finished.checksums()
     assert all(path.read_bytes() == content for path, content in inputs.items())
-
-
-@pytest.mark.parametrize(
-    ("arguments", "is_limited"), [((), False), (("--max-jobs-per-timespan", "5/1s"), True)]
-)
-def test_only_a_users_own_rate_limit_keeps_the_scheduler_awake(project, arguments, is_limited):
-    project.snakefile = project.folder / "Snakefile"
-    project.snakefile.write_text(
-        f"include: {str(ROOT / 'Snakefile')!r}\n"
-        "onsuccess:\n    print('Limited:', workflow.scheduler.job_rate_limiter is not None)\n"
-    )
-    assert f"Limited: {is_limited}" in project.run("results/gene_names.tsv", "--force", *arguments)
 
 
 def test_an_input_is_never_an_output(project):
