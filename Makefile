@@ -3,7 +3,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: setup config example-data demo demo-latest test lint benchmark
+.PHONY: setup config example-data demo demo-latest demo-lowest wheels test lint benchmark
 
 setup: .venv/installed
 
@@ -34,6 +34,32 @@ demo-latest:
 	"$(LATEST)/bin/pip" install --quiet .
 	"$(LATEST)/bin/embryomap" init "$(LATEST)/demo"
 	cd "$(LATEST)/demo" && ../bin/snakemake --cores $(CORES)
+
+# The oldest version that pyproject.toml allows of each dependency. pip cannot choose those; uv can.
+LOWEST := $(CURDIR)/.venv/lowest
+
+demo-lowest: $(BIN)/uv
+	$(BIN)/uv venv --clear --python 3.11 "$(LOWEST)"
+	$(BIN)/uv pip install --quiet --python "$(LOWEST)" --resolution lowest-direct ".[anndata,sift]"
+	"$(LOWEST)/bin/embryomap" init "$(LOWEST)/demo"
+	cd "$(LOWEST)/demo" && ../bin/snakemake --cores $(CORES)
+
+# On each platform, the versions that an install chooses must all have wheels. The one exception is
+# connection-pool, which is plain Python.
+PLATFORMS := x86_64-apple-darwin/3.11 x86_64-apple-darwin/3.12 aarch64-apple-darwin/3.11 \
+	aarch64-apple-darwin/3.13 x86_64-manylinux_2_28/3.11 x86_64-manylinux_2_28/3.13
+
+wheels: $(BIN)/uv
+	set -e; for platform in $(PLATFORMS); do \
+		echo $$platform; \
+		target="--quiet --python-platform $${platform%/*} --python-version $${platform#*/}"; \
+		$(BIN)/uv pip compile $$target pyproject.toml --upgrade --output-file .venv/chosen.txt; \
+		$(BIN)/uv pip compile $$target .venv/chosen.txt \
+			--only-binary :all: --no-binary connection-pool > /dev/null; \
+	done
+
+$(BIN)/uv: | .venv/installed
+	$(BIN)/pip install --quiet uv
 
 test: setup
 	$(BIN)/pytest --numprocesses auto --dist loadgroup

@@ -1,14 +1,21 @@
 import re
 import subprocess
 import tomllib
+from collections import defaultdict
 
 import yaml
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from support import ROOT
 
+import embryomap
+
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PYTHONS = list(SpecifierSet(PROJECT["requires-python"]).filter(f"3.{n}" for n in range(30)))
+
+
+def names(requirements):
+    return {Requirement(text).name.lower() for text in requirements}
 
 
 def test_the_docs_name_the_pythons_that_pip_accepts():
@@ -17,9 +24,14 @@ def test_the_docs_name_the_pythons_that_pip_accepts():
         assert stated.groups() == (PYTHONS[0], PYTHONS[-1])
 
 
-def test_the_last_triangle_with_wheels_for_intel_macs_is_accepted():
-    required = {r.name: r.specifier for r in map(Requirement, PROJECT["dependencies"])}
-    assert "20230923" in required["triangle"]
+def test_intel_macs_get_the_last_releases_that_have_wheels_for_them():
+    intel_mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
+    allowed = defaultdict(SpecifierSet)
+    for required in map(Requirement, PROJECT["dependencies"]):
+        if required.marker is None or required.marker.evaluate(intel_mac):
+            allowed[required.name] &= required.specifier
+    assert "20230923" in allowed["triangle"]
+    assert list(allowed["numba"].filter(["0.62.1", "0.63.0"])) == ["0.62.1"]
 
 
 def test_the_latest_demo_takes_the_newest_python_and_pins_nothing(tmp_path, monkeypatch):
@@ -33,15 +45,34 @@ def test_the_latest_demo_takes_the_newest_python_and_pins_nothing(tmp_path, monk
     assert "constraint" not in plan
 
 
-def test_the_conda_environment_has_opencv_and_the_pinned_versions():
+def test_the_conda_environment_has_every_dependency_of_a_job_at_its_pinned_version():
     environment = yaml.safe_load((ROOT / "envs/embryomap.yaml").read_text())
     pins = environment["dependencies"][-1]["pip"]
     assert set(pins) <= set((ROOT / "envs/constraints.txt").read_text().splitlines())
-    (opencv,) = PROJECT["optional-dependencies"]["sift"]
-    assert Requirement(opencv).name in {Requirement(pin).name for pin in pins}
+    needed = names(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["sift"])
+    used_by_no_job = {"snakemake", "snakemake-executor-plugin-slurm", "unearth"}
+    assert names(pins) == needed - used_by_no_job
+
+
+def test_every_dependency_is_pinned_to_a_version_that_it_allows():
+    lines = (ROOT / "envs/constraints.txt").read_text().lower().splitlines()
+    pinned = dict(line.split("==") for line in lines if not line.startswith("#"))
+    for required in map(Requirement, PROJECT["dependencies"]):
+        if required.marker is None:
+            assert pinned[required.name.lower()] in required.specifier
 
 
 def test_each_cited_paper_has_a_doi_and_people_for_authors():
     for paper in yaml.safe_load((ROOT / "CITATION.cff").read_text())["references"]:
         assert paper["doi"].startswith("10.")
         assert all(set(author) == {"family-names", "given-names"} for author in paper["authors"])
+
+
+def test_the_citation_has_the_packages_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == embryomap.__version__
+
+
+def test_every_public_name_is_a_function():
+    assert {"open_run", "snakefile"} <= set(embryomap.__all__)
+    for name in embryomap.__all__:
+        assert getattr(embryomap, name).__name__ == name

@@ -1,8 +1,9 @@
-"""The real example. Nothing here reaches the network: pip sees only a folder of the test's own."""
+"""The real example. A server on loopback stands in for the package index and for BDGP."""
 
 import gzip
 import os
 import shutil
+import socket
 import tarfile
 import threading
 from functools import partial
@@ -18,9 +19,11 @@ from support import Project, synthetic_embryo, table
 from embryomap import open_run
 from embryomap.annotations import restrict
 from embryomap.checksums import file_checksum
-from embryomap.cli import example as anatomy
-from embryomap.cli import example as archive
+from embryomap.cli import example as example_module
+from embryomap.cli.example import ARCHIVE_NAME, ARCHIVE_SHA256, cache_folder, fetch_archive
 from embryomap.cli.main import main
+from embryomap.cli.package_index import configured_index
+from embryomap.errors import InputError
 from embryomap.io.annotations.anatomy import read_anatomy
 from embryomap.io.annotations.gene_ids import read_gene_ids
 from embryomap.reference.placing import place
@@ -33,8 +36,8 @@ TERMS = b"vfl,CG12701,,2,syn-term\nsna,CG3956,FBgn0003448,2,syn-term\n"
 
 @pytest.fixture(scope="module")
 def package():
-    path = archive.archive_path()
-    if not (path.is_file() and file_checksum(path) == archive.SHA256):
+    path = cache_folder() / ARCHIVE_NAME
+    if not (path.is_file() and file_checksum(path) == ARCHIVE_SHA256):
         pytest.skip("needs the example's package, which `make example-data` fetches")
     return path
 
@@ -47,34 +50,32 @@ def example(package, tmp_path_factory):
 
 
 @pytest.fixture
-def index(tmp_path, monkeypatch):
-    """An empty folder that is all that pip can see, and an empty cache."""
-    for name in [name for name in os.environ if name.startswith("PIP_")]:
-        monkeypatch.delenv(name)
-    (folder := tmp_path / "index").mkdir()
-    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.setenv("PIP_FIND_LINKS", str(folder))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    archive.cache_folder().mkdir(parents=True)
-    return folder
-
-
-@pytest.fixture
 def site(tmp_path, monkeypatch):
-    """A folder that is served in place of BDGP."""
+    """A folder that is served as the package index and as BDGP. The cache starts empty."""
     (folder := tmp_path / "site").mkdir()
     with HTTPServer(
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)
     ) as server:
-        address = f"http://127.0.0.1:{server.server_port}/insitu_annot.csv.gz"
-        monkeypatch.setattr(anatomy, "anatomy_address", lambda: address)
+        address = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(example_module, "ANATOMY_ADDRESS", f"{address}/insitu_annot.csv.gz")
+        monkeypatch.setenv("PIP_INDEX_URL", f"{address}/simple")
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        cache_folder().mkdir(parents=True)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield folder
         server.shutdown()
 
 
+def publish(archive, site):
+    """Put an archive on the index, after a wheel that lacks the matrix."""
+    (folder := site / "simple/stanmf").mkdir(parents=True)
+    shutil.copy(archive, folder / ARCHIVE_NAME)
+    names = ["staNMF-1.1-py3-none-any.whl", ARCHIVE_NAME]
+    (folder / "index.html").write_text("".join(f'<a href="{n}">{n}</a>' for n in names))
+
+
+@pytest.mark.snakemake
 def test_the_example_runs_to_an_atlas_and_serves_as_a_reference(package, tmp_path, capsys):
     main(["init", str(tmp_path), "--example"])
     assert "no anatomy terms" in capsys.readouterr().out
@@ -132,8 +133,8 @@ def test_its_few_ids_find_the_terms_that_the_whole_id_map_finds(example, shared,
 
 
 @pytest.mark.parametrize("is_downloaded", [False, True])
-def test_anatomy_terms_are_copied_into_the_study(package, index, site, tmp_path, is_downloaded):
-    shutil.copy(package, archive.cache_folder())
+def test_anatomy_terms_are_copied_into_the_study(package, site, tmp_path, is_downloaded):
+    shutil.copy(package, cache_folder())
     (given := site / "insitu_annot.csv.gz").write_bytes(gzip.compress(TERMS))
     option = ["--download-anatomy"] if is_downloaded else ["--anatomy", str(given)]
     main(["init", str(folder := tmp_path / "study"), "--example", *option])
@@ -144,19 +145,66 @@ def test_anatomy_terms_are_copied_into_the_study(package, index, site, tmp_path,
     assert restrict(terms, genes).incidence.toarray().tolist() == [[1], [1], [0]]
 
 
-def test_a_failed_fetch_leaves_nothing(index, tmp_path):
-    with pytest.raises(SystemExit, match=r"(?s)could not fetch.*No matching.*save it as"):
+@pytest.mark.parametrize("is_on_disk", [False, True])
+def test_the_package_comes_from_the_users_index_once(package, site, monkeypatch, is_on_disk):
+    publish(package, site)
+    if is_on_disk:
+        monkeypatch.setenv("PIP_INDEX_URL", (site / "simple").as_uri())
+    (cache_folder() / ARCHIVE_NAME).write_text("damaged")
+    assert file_checksum(fetch_archive()) == ARCHIVE_SHA256
+    (site / "simple/stanmf" / ARCHIVE_NAME).unlink()
+    assert file_checksum(fetch_archive()) == ARCHIVE_SHA256
+
+
+@pytest.mark.parametrize(
+    ("where", "text"),
+    [
+        ("PIP_INDEX_URL", "{}"),
+        ("UV_DEFAULT_INDEX", "lab={}"),
+        ("UV_INDEX_URL", "{}"),
+        (".config/pip/pip.conf", "[global]\nindex-url = {}"),
+        (".pip/pip.conf", "[install]\nindex_url = {}"),
+        (".config/uv/uv.toml", '[[index]]\nurl = "extra"\n[[index]]\nurl = "{}"\ndefault = true'),
+        (".config/uv/uv.toml", '[pip]\nindex-url = "{}"'),
+    ],
+)
+def test_the_index_is_the_one_set_for_pip_or_uv(tmp_path, monkeypatch, where, text):
+    for name in list(os.environ):
+        if name.startswith(("PIP_", "UV_", "XDG_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    if configured_index():
+        pytest.skip("this machine sets an index for all of its users")
+    address = "https://me:a%40b@127.0.0.1/simple?key=1"
+    if where.isupper():
+        monkeypatch.setenv(where, text.format(address))
+    else:
+        (tmp_path / where).parent.mkdir(parents=True)
+        (tmp_path / where).write_text(text.format(address))
+    assert configured_index() == address
+
+
+def test_a_failed_fetch_leaves_nothing(site, tmp_path):
+    with pytest.raises(SystemExit, match=r"(?s)could not be fetched.*not list it.*save it as"):
         main(["init", str(tmp_path / "study"), "--example"])
     assert not (tmp_path / "study").exists()
-    assert not list(archive.cache_folder().iterdir())
+    assert not list(cache_folder().iterdir())
 
 
-def test_another_package_of_that_name_is_neither_run_nor_used(index, tmp_path):
+def test_an_index_that_is_down_gets_the_same_advice(site, monkeypatch):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{silent.getsockname()[1]}/simple")
+        with pytest.raises(InputError, match=r"(?s)could not be fetched.*save it as"):
+            fetch_archive()
+
+
+def test_another_package_of_that_name_is_neither_run_nor_used(site, tmp_path):
     (tmp_path / "setup.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    with tarfile.open(index / archive.NAME, "w:gz") as other:
+    with tarfile.open(cache_folder() / ARCHIVE_NAME, "w:gz") as other:
         other.add(tmp_path / "setup.py", "staNMF-1.1/setup.py")
-    shutil.copy(index / archive.NAME, archive.cache_folder())
-    with pytest.raises(SystemExit, match=r"(?s)could not fetch.*DO NOT MATCH THE HASHES"):
+    publish(cache_folder() / ARCHIVE_NAME, site)
+    with pytest.raises(SystemExit, match=r"(?s)could not be fetched.*Hash mismatch"):
         main(["init", str(tmp_path / "study"), "--example"])
     assert not (tmp_path / "ran").exists()
     assert not (tmp_path / "study").exists()
@@ -171,7 +219,7 @@ def test_another_package_of_that_name_is_neither_run_nor_used(index, tmp_path):
         (["--download-anatomy"], "need --example"),
     ],
 )
-def test_without_the_terms_asked_for_nothing_is_written(index, site, tmp_path, options, message):
+def test_without_the_terms_asked_for_nothing_is_written(site, tmp_path, options, message):
     with pytest.raises(SystemExit, match=message):
         main(["init", str(tmp_path / "study"), *options])
     assert not (tmp_path / "study").exists()

@@ -1,46 +1,16 @@
-"""Expression domains and gene networks from in situ hybridization images of fly embryos."""
+"""Expression domains and gene networks from in situ hybridization images of fly embryos.
 
-from importlib import import_module
+The public functions are listed in `__init__.pyi`. Each is imported when it is first used, so that a
+job loads only the libraries that it needs.
+"""
+
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from embryomap.cocluster.fitting import fit_domains
-    from embryomap.cocluster.naming import name_domains
-    from embryomap.enrichment.enriching import enrich
-    from embryomap.measure.given_matrix import read_matrix
-    from embryomap.measure.one_image import measure_image
-    from embryomap.network.fitting import fit_network
-    from embryomap.phenotypes.boundaries import find_boundaries
-    from embryomap.phenotypes.comparing import compare_conditions
-    from embryomap.reference.searching import search
-    from embryomap.run import open_run
+import lazy_loader
 
-__version__ = "0.2.0"
-__all__ = [
-    "compare_conditions", "enrich", "find_boundaries", "fit_domains", "fit_network",
-    "measure_image", "name_domains", "open_run", "read_matrix", "search", "snakefile",
-]  # fmt: skip
-
-MODULE_OF = {
-    "compare_conditions": "phenotypes.comparing",
-    "enrich": "enrichment.enriching",
-    "find_boundaries": "phenotypes.boundaries",
-    "fit_domains": "cocluster.fitting",
-    "fit_network": "network.fitting",
-    "measure_image": "measure.one_image",
-    "name_domains": "cocluster.naming",
-    "open_run": "run",
-    "read_matrix": "measure.given_matrix",
-    "search": "reference.searching",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Each function is loaded when first asked for, so that a job imports only what it uses."""
-    if name not in MODULE_OF:
-        raise AttributeError(f"module 'embryomap' has no attribute '{name}'")
-    return getattr(import_module(f"embryomap.{MODULE_OF[name]}"), name)
+__version__ = "0.3.0"
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ += ["snakefile"]
 
 
 def __dir__() -> list[str]:
@@ -48,7 +18,22 @@ def __dir__() -> list[str]:
 
 
 def snakefile() -> str:
-    """The workflow's Snakefile, for `include:`. A wheel has it beside the library."""
+    """Return the path of the workflow's Snakefile.
+
+    Returns
+    -------
+    str
+        An absolute path, inside the checkout or beside the installed library.
+
+    Examples
+    --------
+    A project's own Snakefile runs the workflow with::
+
+        from embryomap import snakefile
+
+        include: snakefile()
+    """
     library = Path(__file__).resolve().parent
     installed = library.with_name("embryomap_workflow")
-    return str((installed if installed.is_dir() else library.parents[1]) / "Snakefile")
+    folder = installed if installed.is_dir() else library.parents[1]
+    return str(folder / "Snakefile")

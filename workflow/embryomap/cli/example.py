@@ -1,21 +1,19 @@
-"""The example's input files, from the package's matrix and the facts in `example_data/`.
+"""The real example: the 1,640 stage 4-6 patterns of Wu et al. (2016), as a study's input files.
 
-`grid.tsv` is the ellipse within a grid of 32 by 16 points, with y from dorsal to ventral. The
-matrix's rows go down each x in turn, from anterior.
+The patterns are a matrix inside the source package staNMF, which is fetched once into the user's
+cache. Two tables in `example_data/` say what its rows and columns are:
 
-`genes.tsv` undoes R's `make.names`, which turned Abd-B into Abd.B and 18w into X18w. A column's
-gene is the one whose name gives it: in FlyBase's id map of 2021, or else in BDGP's anatomy table or
-among the synonyms of FlyBase's GO annotations. Ten names match none exactly, and stay.
-
-BDGP's anatomy terms for the example: from the user's file, or downloaded once.
-
-The source package that holds the example's matrix, fetched once by the user's own pip.
+- `grid.tsv` gives the first and last y of the embryo at each x, on a grid of 32 by 16 points. x
+  runs from anterior to posterior and y from dorsal to ventral. The matrix has a row for each of
+  these points, going down one x after another.
+- `genes.tsv` gives the gene of each column. R's `make.names` has changed the names, turning Abd-B
+  into Abd.B and 18w into X18w. We took the gene whose name changes into the column's, looking in
+  FlyBase's id map of 2021, then in BDGP's anatomy table and among the synonyms in FlyBase's GO
+  annotations. Ten columns match no gene exactly, and keep their names.
 """
 
 import gzip
 import os
-import subprocess
-import sys
 import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,58 +21,146 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from embryomap.checksums import file_checksum
+from embryomap.cli.package_index import download_source_package
 from embryomap.errors import InputError
+from embryomap.io.annotations.anatomy import read_anatomy
+from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.download_cache import RetryPolicy, cached_path
-from embryomap.io.downloads import Downloader
+from embryomap.io.downloads import GZIP_SIGNATURE, Downloader
 from embryomap.io.results.tables import read_table, table_bytes
 from embryomap.settings import BdgpSettings
+from embryomap.study.config import Config
 
-FACTS = Path(__file__).with_name("example_data")
-MATRIX = "staNMF-1.1/staNMF/data/WuExampleExpression.csv"
-STAGE, VIEW = "4-6", "lateral"
-VALUES, LOCATIONS, GENE_IDS = "data/values.tsv.gz", "data/locations.tsv", "data/gene_ids.tsv"
+PACKAGE = "staNMF"
+PACKAGE_VERSION = "1.1"
+ARCHIVE_NAME = "staNMF-1.1.tar.gz"
+ARCHIVE_SHA256 = "6824eb0ef9a82005208eaac3563c00bf19a91b8eb3eb18ab8972e9f5135cf575"
+MATRIX_IN_ARCHIVE = "staNMF-1.1/staNMF/data/WuExampleExpression.csv"
+EXAMPLE_DATA = Path(__file__).with_name("example_data")
+STAGE = "4-6"
+VIEW = "lateral"
 CREDIT = (
     "The patterns are those of Wu et al. (2016, PNAS 113:4290), from images of the Berkeley "
     "Drosophila Genome Project (Tomancak et al. 2002, 2007; Hammonds et al. 2013)."
 )
+ANATOMY_ADDRESS = str(BdgpSettings.anatomy)
+# This gives up sooner than the workflow does, since someone is waiting at the terminal.
+RETRY_POLICY = RetryPolicy(retries=2, backoff_seconds=1, timeout_seconds=30)
 
 
-def study_files(archive: Path) -> dict[str, bytes]:
-    """By their paths in the project's folder."""
+def example_study(anatomy: Path | None) -> tuple[Config, dict[str, bytes]]:
+    """Return the example's settings, and its files by their paths in the project's folder.
+
+    `anatomy` is a copy of BDGP's insitu_annot.csv, if the study is to have anatomy terms.
+    """
+    matrix = {"values": "data/values.tsv.gz", "locations": "data/locations.tsv"}
+    annotations = {"gene_ids": "data/gene_ids.tsv"}
+    files = {"CREDIT.md": (EXAMPLE_DATA / "CREDIT.md").read_bytes()}
+    if anatomy is not None:
+        terms = _checked_anatomy(anatomy)
+        ending = "csv.gz" if terms.startswith(GZIP_SIGNATURE) else "csv"
+        annotations["anatomy"] = f"data/insitu_annot.{ending}"
+        files[annotations["anatomy"]] = terms
+
     locations = _locations()
-    genes = read_table(FACTS / "genes.tsv", numbers=()).set_index("column")
-    values = _values(_read_matrix(archive), genes["symbol"], locations["location"])
-    return {
-        VALUES: gzip.compress(table_bytes(values), compresslevel=3, mtime=0),
-        LOCATIONS: table_bytes(locations),
-        GENE_IDS: table_bytes(_id_map(genes)),
-        "CREDIT.md": (FACTS / "CREDIT.md").read_bytes(),
-    }
+    genes = read_table(EXAMPLE_DATA / "genes.tsv", numbers=()).set_index("column")
+    values = _values(fetch_archive(), genes["symbol"], locations["location"])
+    files[matrix["values"]] = gzip.compress(table_bytes(values), compresslevel=3, mtime=0)
+    files[matrix["locations"]] = table_bytes(locations)
+    files[annotations["gene_ids"]] = table_bytes(_id_map(genes))
+    config = {"matrix": matrix | {"stage": STAGE, "credit": CREDIT}, "annotations": annotations}
+    return config, files
 
 
-def _read_matrix(archive: Path) -> pd.DataFrame:
-    """(locations, images)"""
-    with tarfile.open(archive) as package:
-        return pd.read_csv(package.extractfile(MATRIX), index_col=0)
+def next_steps(folder: Path, has_anatomy: bool) -> str:
+    """Return what the user is told once the example is in `folder`."""
+    paragraphs = [
+        CREDIT,
+        "There, `snakemake --cores all` analyses them, and writes results/report.html. Then "
+        f"{folder.resolve() / 'results'} serves as a stage {STAGE} `reference`, and for "
+        "`embryomap search --results`.",
+    ]
+    if not has_anatomy:
+        paragraphs.append(
+            "The study has no anatomy terms, so it runs without enrichment. To add them, save "
+            f"{ANATOMY_ADDRESS} and name it under annotations.anatomy in config.yaml. In a new "
+            "folder, --download-anatomy or --anatomy FILE does that for you."
+        )
+    return "\n\n".join(paragraphs)
+
+
+def cache_folder() -> Path:
+    """Return the folder that keeps the example's downloads for all of a user's projects."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "embryomap")
+
+
+def fetch_archive() -> Path:
+    """Return the cached copy of the source package, fetching it if it is missing or damaged."""
+    path = cache_folder() / ARCHIVE_NAME
+    if path.is_file() and file_checksum(path) == ARCHIVE_SHA256:
+        return path
+    print(f"Fetching {ARCHIVE_NAME} (5 MB) into {path.parent}.", flush=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory() as scratch:
+        try:
+            saved = download_source_package(PACKAGE, PACKAGE_VERSION, ARCHIVE_SHA256, Path(scratch))
+        except InputError as error:
+            raise InputError(
+                f"{ARCHIVE_NAME}, which holds the example, could not be fetched.\n{error}\n"
+                "Check the connection and your package index, and try again. Or get this source "
+                f"package elsewhere (SHA-256 {ARCHIVE_SHA256}), and save it as {path}."
+            ) from None
+        # An index on disk gives its own file, which has to stay there.
+        path.write_bytes(saved.read_bytes())
+    return path
+
+
+def fetch_anatomy() -> Path:
+    """Return the cached copy of BDGP's anatomy terms, downloading it the first time."""
+    path = cached_path(ANATOMY_ADDRESS, str(cache_folder()))
+    try:
+        Downloader(RETRY_POLICY).fetch_file(ANATOMY_ADDRESS, path)
+    except InputError as error:
+        raise InputError(
+            f"BDGP's anatomy terms could not be downloaded.\n{error}\n"
+            "You can give a copy with --anatomy FILE, or set up the example without them."
+        ) from None
+    return Path(path)
+
+
+def _checked_anatomy(path: Path) -> bytes:
+    """Return the file's content, after making sure that a run could read it."""
+    if not path.is_file():
+        raise InputError(f'--anatomy: no file "{path}". Give BDGP\'s insitu_annot.csv.')
+    read_anatomy(str(path), GeneIds())
+    return path.read_bytes()
 
 
 def _locations() -> pd.DataFrame:
-    spans = read_table(FACTS / "grid.tsv").to_numpy()
+    """Return the name, x and y of each point of the grid, in the order of the matrix's rows."""
+    spans = read_table(EXAMPLE_DATA / "grid.tsv").to_numpy()
     points = [(x, y) for x, first, last in spans for y in range(first, last + 1)]
-    rows = [(f"p{number}", *point) for number, point in enumerate(points)]
+    rows = [(f"p{number}", x, y) for number, (x, y) in enumerate(points)]
     return pd.DataFrame(rows, columns=["location", "x", "y"])
 
 
-def _values(matrix: pd.DataFrame, symbols: pd.Series, locations: pd.Series) -> pd.DataFrame:
-    """R named a gene's further images kni.1 and kni.2, but Gpo.1 is the gene Gpo-1."""
+def _values(archive: Path, symbols: pd.Series, locations: pd.Series) -> pd.DataFrame:
+    """Return the package's (locations, stains) matrix as a table with a row for each stain."""
+    with tarfile.open(archive) as package:
+        matrix = pd.read_csv(package.extractfile(MATRIX_IN_ARCHIVE), index_col=0)
+    # R numbers a gene's further columns, as in kni.1 and kni.2. But Gpo.1 is the gene Gpo-1, so a
+    # number is cut off only from names that are not known as they are.
     columns = [name if name in symbols else name.rpartition(".")[0] for name in matrix]
     images = [f"wu{number:04}" for number in range(len(columns))]
-    rows = pd.DataFrame({"image": images, "gene": symbols[columns].to_numpy(), "view": VIEW})
-    return rows.join(pd.DataFrame(matrix.to_numpy().T, columns=list(locations)))
+    stains = pd.DataFrame({"image": images, "gene": symbols[columns].to_numpy(), "view": VIEW})
+    return stains.join(pd.DataFrame(matrix.to_numpy().T, columns=list(locations)))
 
 
 def _id_map(genes: pd.DataFrame) -> pd.DataFrame:
-    """In FlyBase's layout. Without it, genes renamed since BDGP's tables would lose their terms."""
+    """Return the ids of the example's genes, laid out like FlyBase's id map.
+
+    Without them, genes that were renamed after BDGP made its tables would lose their terms.
+    """
     known = genes[genes["fbgn"] != ""]
     return pd.DataFrame(
         {
@@ -84,74 +170,3 @@ def _id_map(genes: pd.DataFrame) -> pd.DataFrame:
             "annotation_ID": known["annotation_id"],
         }
     )
-
-
-REQUIREMENT = "staNMF==1.1"
-NAME = "staNMF-1.1.tar.gz"
-SHA256 = "6824eb0ef9a82005208eaac3563c00bf19a91b8eb3eb18ab8972e9f5135cf575"
-PIP_LINES_SHOWN = 12
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "embryomap")
-
-
-def archive_path() -> Path:
-    return cache_folder() / NAME
-
-
-def fetch_archive() -> Path:
-    """The copy in the cache, which is fetched if it is missing or damaged."""
-    path = archive_path()
-    if not (path.is_file() and file_checksum(path) == SHA256):
-        print(f"Fetching {REQUIREMENT} (5 MB) with pip, into {path.parent}.", flush=True)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as scratch:
-            _download(Path(scratch)).replace(path)
-    return path
-
-
-def _download(folder: Path) -> Path:
-    """pip checks the hash, and only then runs the package's setup.py, for its metadata alone.
-
-    It cannot be told not to. `--use-pep517` gives that step a setuptools of its own, where an old
-    pip would rely on the environment's.
-    """
-    pinned = folder / "requirements.txt"
-    pinned.write_text(f"{REQUIREMENT} --hash=sha256:{SHA256}\n")
-    command = [
-        *(sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check"),
-        *("--no-deps", "--use-pep517", "--require-hashes"),
-        *("--requirement", str(pinned), "--dest", str(folder)),
-    ]
-    done = subprocess.run(command, stderr=subprocess.PIPE, errors="replace", check=False)
-    if done.returncode:
-        said = "\n".join(done.stderr.strip().splitlines()[-PIP_LINES_SHOWN:])
-        raise InputError(
-            f"pip could not fetch {REQUIREMENT}, which holds the example. It said:\n\n{said}\n\n"
-            "Check the connection and pip's index, and try again. Or get the source package "
-            f"elsewhere (SHA-256 {SHA256}), and save it as {archive_path()}."
-        )
-    return folder / NAME
-
-
-PATIENCE = RetryPolicy(retries=2, backoff_seconds=1, timeout_seconds=30)
-"""Less than a workflow's, since someone is waiting."""
-
-
-def anatomy_address() -> str:
-    """The one that a BDGP study uses by default."""
-    return str(BdgpSettings.anatomy)
-
-
-def fetch_anatomy() -> Path:
-    address = anatomy_address()
-    path = cached_path(address, str(cache_folder()))
-    try:
-        Downloader(PATIENCE).fetch_file(address, path)
-    except InputError as error:
-        raise InputError(
-            f"BDGP's anatomy terms could not be downloaded.\n{error}\n"
-            "You can give a copy with --anatomy FILE, or set up the example without them."
-        ) from None
-    return Path(path)

@@ -1,8 +1,6 @@
-"""Start a project, search a finished run, or export its matrix. Snakemake runs the analysis.
+"""The `embryomap` command: its arguments, and the function that each subcommand runs.
 
-`embryomap export`: a matrix as AnnData.
-
-`embryomap search`: a finished run's genes, by likeness to a gene or to new photographs.
+Each of those functions imports what it needs, so that `embryomap --help` loads no library.
 """
 
 import argparse
@@ -12,118 +10,126 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from embryomap import __version__, open_run, search
-from embryomap.cli import init
+import embryomap
 from embryomap.errors import InputError, UnusableImageError
-from embryomap.plotting.canvas import save_pages
-from embryomap.reference.tables import MATCH, Matches
+
+DESCRIPTION = (
+    "Start a project, search a finished run, or export its matrix. Snakemake runs the analysis."
+)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    arguments = vars(_parser().parse_args(argv))
+    """Run the command. A fault in the user's input ends it with a message and no traceback."""
+    parser = argparse.ArgumentParser(prog="embryomap", description=DESCRIPTION)
+    parser.add_argument("--version", action="version", version=embryomap.__version__)
+    commands = parser.add_subparsers(required=True)
+    _define_init(commands.add_parser("init", help="write a Snakefile and a config into a folder"))
+    _define_search(commands.add_parser("search", help="rank a run's genes by likeness"))
+    _define_export(commands.add_parser("export", help="write a matrix as AnnData"))
+
+    arguments = vars(parser.parse_args(argv))
+    command = arguments.pop("command")
     try:
-        {"init": init.run, "export": run, "search": search_run}[arguments.pop("command")](
-            **arguments
-        )
+        command(**arguments)
     except (InputError, UnusableImageError, OSError) as error:
         sys.exit(f"Error: {error}")
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="embryomap", description=__doc__)
-    parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(dest="command", required=True)
-
-    init = commands.add_parser("init", help="write a Snakefile and a config into a folder")
-    init.add_argument("folder", type=Path)
-    source = init.add_mutually_exclusive_group()
+def _define_init(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=_init)
+    parser.add_argument("folder", type=Path)
+    source = parser.add_mutually_exclusive_group()
     source.add_argument("--example", action="store_true", help="fetch real stage 4-6 patterns")
     source.add_argument("--images", type=Path, help="draft a sample sheet from this folder")
-    init.add_argument(
+    source.add_argument(
+        "--update", action="store_true", help="bring an earlier version's project up to date"
+    )
+    parser.add_argument(
         "--pattern", help="how the images are named, such as '{condition}/{gene}_st{stage}_{n}'"
     )
-    terms = init.add_mutually_exclusive_group()
+    terms = parser.add_mutually_exclusive_group()
     terms.add_argument("--anatomy", type=Path, help="BDGP's insitu_annot.csv, for the example")
-    terms.add_argument("--download-anatomy", action="store_true", help="fetch that from BDGP")
+    terms.add_argument("--download-anatomy", action="store_true", help="fetch that file from BDGP")
 
-    search = commands.add_parser("search", help="rank a run's genes by likeness")
-    search.add_argument("--results", type=Path, default=Path("results"), help="a finished run")
-    query = search.add_mutually_exclusive_group(required=True)
+
+def _init(
+    folder: Path,
+    example: bool,
+    images: Path | None,
+    update: bool,
+    pattern: str | None,
+    anatomy: Path | None,
+    download_anatomy: bool,
+) -> None:
+    from embryomap.cli import init
+
+    if pattern is not None and images is None:
+        raise InputError("--pattern needs --images, the folder whose names it describes.")
+    if (anatomy is not None or download_anatomy) and not example:
+        raise InputError(
+            "--anatomy and --download-anatomy need --example. In a study of your own, set "
+            "annotations.anatomy in config.yaml."
+        )
+    if update:
+        init.update_project(folder)
+    elif example:
+        init.start_example(folder, anatomy, download_anatomy)
+    elif images is not None:
+        init.start_from_images(folder, images, pattern)
+    else:
+        init.start_demo(folder)
+
+
+def _define_search(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=_search)
+    query = parser.add_mutually_exclusive_group(required=True)
     query.add_argument("--gene", help="a symbol, CG number or FBgn")
     query.add_argument("--image", help="a new photograph, or a folder of them")
-    search.add_argument("--channel", default="", help="of a fluorescent photograph")
-    search.add_argument("--scene", default="", help="of a file with several: a number or a name")
-    search.add_argument("--kind", default="", help="such as dark-field; by default as in the run")
-    search.add_argument("--dye", default="", help="such as DAB; by default as in the run")
-    search.add_argument("--flip", default="", help="none, AP, DV or AP_DV; found if left out")
-    search.add_argument("--top", type=_positive, default=20, help="genes to list and draw")
-    search.add_argument("--output", default="search", help="writes OUTPUT.tsv, OUTPUT.png and more")
-
-    export = commands.add_parser("export", help="write a matrix as AnnData")
-    export.add_argument("output", type=Path, help="an .h5ad file")
-    export.add_argument("--results", type=Path, default=Path("results"), help="a finished run")
-    export.add_argument("--images", action="store_true", help="a variable for each image, not gene")
-
-    for command in (search, export):
-        command.add_argument("--dataset", help="needed where the run has several")
-        command.add_argument("--grid", help="such as mesh311; by default the coarsest")
-    return parser
+    parser.add_argument("--channel", default="", help="of a fluorescent photograph")
+    parser.add_argument("--scene", default="", help="of a file with several: a number or a name")
+    parser.add_argument("--kind", default="", help="such as dark-field; by default as in the run")
+    parser.add_argument("--dye", default="", help="such as DAB; by default as in the run")
+    parser.add_argument("--flip", default="", help="none, AP, DV or AP_DV; found if left out")
+    parser.add_argument("--top", type=_positive_integer, default=20, help="genes to list and draw")
+    parser.add_argument("--output", default="search", help="writes OUTPUT.tsv, OUTPUT.png and more")
+    _define_choice_of_matrix(parser)
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("must be a whole number from 1")
-    return int(text)
+def _search(**arguments: Any) -> None:
+    from embryomap.cli.search import search_and_report
+
+    search_and_report(**arguments)
 
 
-def run(results: Path, dataset: str | None, grid: str | None, output: Path, images: bool) -> None:
+def _define_export(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=_export)
+    parser.add_argument("output", type=Path, help="an .h5ad file")
+    parser.add_argument(
+        "--images", action="store_true", help="write a variable for each stain, not for each gene"
+    )
+    _define_choice_of_matrix(parser)
+
+
+def _export(
+    output: Path, images: bool, results: Path, dataset: str | None, grid: str | None
+) -> None:
     if output.exists():
         raise InputError(f"{output} exists. Remove it, or choose another name.")
     if not find_spec("anndata"):
         raise InputError('This needs anndata. In the checkout, run: pip install ".[anndata]"')
-    data = open_run(results).to_anndata(dataset, grid, by_image=images)
+    data = embryomap.open_run(results).to_anndata(dataset, grid, by_image=images)
     data.write_h5ad(output)
-    variables = "images" if images else "genes"
+    variables = "stains" if images else "genes"
     print(f"Wrote {data.n_obs} locations by {data.n_vars} {variables} to {output}.")
 
 
-ENDINGS = {
-    "ranking": "tsv",
-    "summary": "summary.tsv",
-    "terms": "terms.tsv",
-    "png": "png",
-    "pdf": "pdf",
-}
-RELEASED_HEADER = b"rank\tgene\tsymbol\tlikeness\n"
-HEADER = b"rank\tgene\tsymbol\tlikeness\tmatch\tquery\n"
-PRINTED = {"matches": "Matches", "terms": "Predicted terms", "domains": "Domains", "note": "Note"}
+def _define_choice_of_matrix(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--results", type=Path, default=Path("results"), help="a finished run")
+    parser.add_argument("--dataset", help="needed where the run has several")
+    parser.add_argument("--grid", help="such as mesh311; by default the coarsest")
 
 
-def search_run(results: Path, top: int, output: str, **query: Any) -> None:
-    paths = {key: f"{output}.{ending}" for key, ending in ENDINGS.items()}
-    _refuse_overwriting({key: Path(path) for key, path in paths.items()})
-    matches = search(results, **query)
-    matches.write(paths)
-    pages = (matches.plot(top, index) for index in range(len(matches.summary)))
-    save_pages(pages, paths["png"], paths["pdf"])
-    _print(matches, top)
-    print(f"Wrote {', '.join(paths.values())}.")
-
-
-def _print(matches: Matches, top: int) -> None:
-    for row in matches.summary.to_dict("records"):
-        print(f"{row['query']}: {row['verdict']}" + f" in {row['dataset']}" * bool(row["dataset"]))
-        for key, title in PRINTED.items():
-            if row[key]:
-                print(f"  {title}: {row[key]}")
-    if list(matches.summary["verdict"]) == [MATCH]:
-        print(matches.ranking[:top].drop(columns="query").to_string(index=False))
-
-
-def _refuse_overwriting(targets: dict[str, Path]) -> None:
-    """What an earlier search wrote may be replaced, and nothing else."""
-    start = targets["ranking"].read_bytes() if targets["ranking"].is_file() else b""
-    earlier = ("ranking", "png") if start.startswith(RELEASED_HEADER) else ()
-    for key, path in targets.items():
-        if path.exists() and not start.startswith(HEADER) and key not in earlier:
-            raise InputError(f"{path} exists, and is no earlier search. Choose another --output.")
+def _positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError("must be a whole number from 1")
+    return int(text)

@@ -1,4 +1,8 @@
-"""What the synthetic study holds: twelve planted modules, some lone genes, and a mutant."""
+"""What the synthetic study holds: twelve planted modules, some lone genes, and a mutant.
+
+The run should find these again. Nothing is drawn here, so the Snakefile can list the study's rows
+before its images exist.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,21 +13,26 @@ import pandas as pd
 from embryomap.arrays import Floats
 from embryomap.io.sheets.samples import complete
 
-STAGE, VIEW = "4-6", "lateral"
+STAGE = "4-6"
+VIEW = "lateral"
+CONTROL = "wild type"
+MUTANT = "synthetic mutant"
 GENES_PER_MODULE = 6
-LONE_GENES = 8
-REPLICATES = 2
-CONTROL, MUTANT = "wild type", "synthetic mutant"
+LONE_GENES = 8  # These belong to no module.
+EMBRYOS_PER_GENE = 2
 
+# A pattern gives the expression, from 0 to 1, at positions (x, y). x is the fraction of egg length
+# from the anterior pole, and y the fraction of egg height from the dorsal side.
 Pattern = Callable[[Floats, Floats], Floats]
-"""Expression from 0 to 1, at fractions of egg length and height."""
 
 
 def band(position: Floats, centre: float, half_width: float) -> Floats:
+    """Return a plateau with soft edges, which is 1 at its centre and 1/e a half width away."""
     return np.exp(-(((position - centre) / half_width) ** 4))
 
 
 def stripes(x: Floats, first: float) -> Floats:
+    """Return four evenly spaced stripes, as of a pair-rule gene, the first centred at `first`."""
     return np.sum([band(x, first + 0.13 * index, 0.03) for index in range(4)], axis=0)
 
 
@@ -45,51 +54,58 @@ MODULES: dict[str, Pattern] = {
 
 @dataclass(frozen=True)
 class DemoGene:
+    """A synthetic gene, and the module whose pattern it shares. A lone gene has no module."""
+
     name: str
     module: str | None
 
     @property
     def images(self) -> list[str]:
-        return [f"images/{self.name}_{replicate + 1}.png" for replicate in range(REPLICATES)]
+        return [f"images/{self.name}_{n + 1}.png" for n in range(EMBRYOS_PER_GENE)]
 
 
 GENES = [
-    *(DemoGene(f"syn-{m}{n + 1}", m) for m in MODULES for n in range(GENES_PER_MODULE)),
-    *(DemoGene(f"syn-lone{n + 1}", None) for n in range(LONE_GENES)),
+    DemoGene(f"syn-{module}{n + 1}", module) for module in MODULES for n in range(GENES_PER_MODULE)
 ]
+GENES += [DemoGene(f"syn-lone{n + 1}", None) for n in range(LONE_GENES)]
 
 
 @dataclass(frozen=True)
 class Phenotype:
-    """A gene that has further embryos in each condition, and what the mutant does to it."""
+    """A gene that is also stained in the mutant, and what the mutant does to its pattern."""
 
     gene: str
-    embryos: int
+    embryos: int  # In each of the two conditions.
+    # Given the usual pattern and a mutant embryo's number, this returns that embryo's pattern.
     change: Callable[[Pattern, int], Pattern]
-    """From the gene's pattern to that of the mutant embryo with this number."""
 
     def images(self, condition: str) -> list[str]:
-        count = self.embryos - REPLICATES * (condition == CONTROL)
-        tag = "wt" if condition == CONTROL else "mutant"
-        return [f"images/{self.gene}_{tag}{n + 1}.png" for n in range(count)]
+        """Return the images of this condition, beyond the controls that every gene has."""
+        if condition == CONTROL:
+            count = self.embryos - EMBRYOS_PER_GENE
+            return [f"images/{self.gene}_wt{n + 1}.png" for n in range(count)]
+        return [f"images/{self.gene}_mutant{n + 1}.png" for n in range(self.embryos)]
 
 
-def _moved_forward(pattern: Pattern, _number: int) -> Pattern:
+def _shift_to_anterior(pattern: Pattern, _embryo: int) -> Pattern:
     return lambda x, y: pattern(x + 0.04, y)
 
 
-def _a_quarter_lack_a_stripe(pattern: Pattern, number: int) -> Pattern:
-    return pattern if number % 4 else lambda x, y: pattern(x, y) * (1 - band(x, 0.45, 0.06))
+def _lose_second_stripe_in_every_fourth(pattern: Pattern, embryo: int) -> Pattern:
+    """Change a quarter of the embryos, as a recessive mutation does in a cross of carriers."""
+    if embryo % 4 != 0:
+        return pattern
+    return lambda x, y: pattern(x, y) * (1 - band(x, 0.45, 0.06))
 
 
 PHENOTYPES = [
-    Phenotype("syn-central1", 8, _moved_forward),
-    Phenotype("syn-even1", 12, _a_quarter_lack_a_stripe),
+    Phenotype("syn-central1", embryos=8, change=_shift_to_anterior),
+    Phenotype("syn-even1", embryos=12, change=_lose_second_stripe_in_every_fourth),
 ]
 
 
 def demo_samples(folder: str) -> pd.DataFrame:
-    """The rows are known before the images are drawn, so the demo needs no checkpoint."""
+    """Return the study's rows, as if read from a sample sheet in `folder`."""
     rows = [(image, gene.name, CONTROL) for gene in GENES for image in gene.images]
     rows += [
         (image, phenotype.gene, condition)

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from embryomap.arrays import Floats
-from embryomap.cli.file_names import list_images
 from embryomap.errors import InputError, UnusableImageError
 from embryomap.imaging.stain import STAIN
 from embryomap.io.annotations.gene_ids import flybase_spelling
+from embryomap.io.image_folder import list_images
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run
 from embryomap.io.results.matrix import MESH
