@@ -1,4 +1,4 @@
-"""A results folder, as a notebook wants it."""
+"""Open the results of a finished run from Python."""
 
 import posixpath
 from dataclasses import replace
@@ -27,10 +27,13 @@ Name = str | None
 
 
 class FinishedRun(Run):
-    """`dataset` is needed where the run has several. `grid` is by default the coarsest."""
+    """The results of a run. Name the `dataset` where the run has several.
+
+    The `grid` is by default the coarsest, and `k` the suggested number of domains.
+    """
 
     def domains(self, k: int | None = None, dataset: Name = None, grid: Name = None) -> Domains:
-        """By default at the suggested k."""
+        """Return the map of domains, with their names and markers."""
         k = self._fitted(k, dataset, grid)
         found = self._result(Domains, dataset, grid, k=k)
         found.sources |= self.paths(DomainNames, self.grid_folder(dataset, grid), k=k)
@@ -39,22 +42,27 @@ class FinishedRun(Run):
     def domain_terms(
         self, k: int | None = None, dataset: Name = None, grid: Name = None
     ) -> DomainTerms:
+        """Return the terms that are enriched among the genes of each domain."""
         return self._result(DomainTerms, dataset, grid, k=self._fitted(k, dataset, grid))
 
     def network(self, dataset: Name = None, grid: Name = None) -> Network:
+        """Return the gene network, with its modules and hubs."""
         return self._result(Network, dataset, grid)
 
     def module_terms(self, dataset: Name = None, grid: Name = None) -> ModuleTerms:
+        """Return the terms that are enriched among the genes of each module."""
         return self._result(ModuleTerms, dataset, grid)
 
     def boundaries(self, dataset: Name = None, grid: Name = None) -> Boundaries:
+        """Return each embryo's stripes, and their shifts against the control."""
         return self._result(Boundaries, dataset, grid)
 
     def conditions(self, dataset: Name = None, grid: Name = None) -> Comparison:
+        """Return the comparison of each condition with the control."""
         return self._result(Comparison, dataset, grid)
 
     def table(self, name: str, dataset: Name = None, grid: Name = None) -> pd.DataFrame:
-        """Any table, by its name in the results folder or in a grid's folder."""
+        """Return any table, by its name in the results folder or in a grid's folder."""
         name = name if name in self.files else f"{self.grid_folder(dataset, grid)}/{name}"
         known = [IMAGES, GENE_NAMES, *(table for part in parts("tables") for table in part.TABLES)]
         read = next((table.read for table in known if table.match(name) is not None), read_table)
@@ -63,23 +71,29 @@ class FinishedRun(Run):
     def to_anndata(
         self, dataset: Name = None, grid: Name = None, *, by_image: bool = False
     ) -> "AnnData":
-        """The patterns, with the domains of every k and the modules."""
+        """Return the patterns as AnnData, with any domains and modules that the run has."""
         from embryomap.io.results.anndata import to_anndata  # An optional dependency.
 
-        patterns, summary = self.patterns(dataset, grid), self.table(SUMMARY.name, dataset, grid)
-        domains = {
-            f"domain_k{k}": self.table(Domains.domains.name.format(k=k), dataset, grid)
-            for k in summary["k"][summary["reason"] == ""]
-        }
-        if k := usual_k(summary):
-            domains["domain"] = domains[f"domain_k{k}"]
-        modules = self.table(Network.modules.name, dataset, grid)
+        folder = self.grid_folder(dataset, grid)
+        domains = {}
+        if (summary := self.read(SUMMARY, folder)) is not None:
+            for k in summary["k"][summary["reason"] == ""]:
+                domains[f"domain_k{k}"] = self.table(
+                    Domains.domains.name.format(k=k), dataset, grid
+                )
+            if k := usual_k(summary):
+                domains["domain"] = domains[f"domain_k{k}"]
+        patterns = self.patterns(dataset, grid)
+        modules = self.read(Network.modules, folder)
         return to_anndata(
             patterns, patterns.cells, by_image=by_image, domains=domains, modules=modules
         )
 
     def _fitted(self, k: int | None, dataset: Name, grid: Name) -> int:
-        summary = self.table(SUMMARY.name, dataset, grid)
+        """Return `k`, or else the suggested k, if the run has fitted it."""
+        summary = self.read(SUMMARY, self.grid_folder(dataset, grid))
+        if summary is None:
+            raise InputError("This dataset has no domains, since it has fewer genes than every k.")
         if fitted := usual_k(summary, k):
             return fitted
         raise InputError(summary["reason"][summary["k"] == (k or summary["k"].min())].iloc[0])
@@ -95,5 +109,22 @@ class FinishedRun(Run):
 
 
 def open_run(folder: str | Path = "results") -> FinishedRun:
-    """The results of a finished run, without any files that are left over from earlier ones."""
+    """Open the results of a finished run, without any files that are left from earlier ones.
+
+    Parameters
+    ----------
+    folder
+        The run's results folder, as written by this or any earlier version.
+
+    Returns
+    -------
+    FinishedRun
+        It has the tables `embryos` and `images`, and a method for each result, such as
+        `patterns()`, `domains(k)`, `network()` and `conditions()`.
+
+    Examples
+    --------
+    >>> run = open_run("results")
+    >>> run.domains(k=10).plot().savefig("domains.pdf")
+    """
     return FinishedRun.open(folder)

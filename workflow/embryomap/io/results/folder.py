@@ -1,9 +1,4 @@
-"""A results folder, seen through the files that belong to its config.
-
-manifest.tsv: the files that belong to the current config.
-
-provenance.json: what a run was made from.
-"""
+"""A results folder, with its manifest of current files and its record of provenance."""
 
 import json
 import os
@@ -36,28 +31,21 @@ from embryomap.io.sheets.labels import tidy
 from embryomap.patterns import Patterns
 
 MANIFEST = "manifest.tsv"
-COLUMNS = ["path", "bytes", "sha256"]
-
-
-def read_manifest(path: Path) -> dict[str, str]:
-    """Each file's checksum. A missing file, or someone else's of this name, lists nothing."""
-    if not path.is_file() or not path.read_bytes().startswith("\t".join(COLUMNS).encode()):
-        return {}
-    return dict(read_table(path, COLUMNS)[["path", "sha256"]].to_numpy())
-
-
-def write_manifest(names: Iterable[str], path: Path) -> None:
-    files = {name: path.parent / name for name in sorted(names)}
-    rows = [(name, file.stat().st_size, file_checksum(file)) for name, file in files.items()]
-    write_table(pd.DataFrame(rows, columns=COLUMNS), path)
-
-
+MANIFEST_COLUMNS = ["path", "bytes", "sha256"]
 MATRIX = PATTERN_FILES["matrix"]
+# The libraries whose versions could change a result.
+LIBRARIES = (
+    "snakemake", "numpy", "scipy", "pandas", "numba", "scikit-image", "scikit-fem", "scikit-learn",
+    "imagecodecs", "triangle", "goatools", "networkx", "pillow", "tifffile", "matplotlib",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Run:
-    """`files` are names under `folder`, with any checksums. Others may be left over."""
+    """The files that belong to one run. Other files in its folder may be left from earlier runs.
+
+    `files` maps each name under `folder` to its checksum, which is empty while the run goes on.
+    """
 
     folder: Path
     files: Mapping[str, str] = field(repr=False)
@@ -73,7 +61,10 @@ class Run:
         return cls(Path(folder), files)
 
     def path(self, name: str) -> Path:
-        """A run that stopped part way leaves new files beside old ones, which must not be mixed."""
+        """Return the path of one of the run's files, after checking that it has not changed.
+
+        A later run that stopped part way leaves new files beside old ones, which must not be mixed.
+        """
         if name not in self.files:
             raise InputError(f'The run in "{self.folder}" has no {name}.')
         if not (path := self.folder / name).is_file():
@@ -85,16 +76,17 @@ class Run:
     def read(
         self, table: ResultTable, folder: str = "", **wildcards: object
     ) -> pd.DataFrame | None:
+        """Read a table, or return None if the run does not have it."""
         name = posixpath.join(folder, table.name.format(**wildcards))
         return table.read(self.path(name)) if name in self.files else None
 
     def paths(self, kind: type[Result], folder: str, **wildcards: int) -> dict[str, Path]:
-        """Of those of its tables that the run has."""
+        """Return the paths of those of a Result's tables that the run has."""
         names = {key: f"{folder}/{t.name.format(**wildcards)}" for key, t in kind.tables().items()}
         return {key: self.path(name) for key, name in names.items() if name in self.files}
 
     def grid_folder(self, dataset: str | None = None, grid: str | None = None) -> str:
-        """A dataset need not be named where there is only one."""
+        """Return `dataset/grid`. A dataset need not be named where there is only one."""
         if dataset is None and len(self.datasets) == 1:
             (dataset,) = self.datasets
         if dataset is None or dataset not in self.datasets:
@@ -108,6 +100,7 @@ class Run:
         return {key: str(self.path(name)) for key, name in names.items() if name in self.files}
 
     def patterns(self, dataset: str | None = None, grid: str | None = None) -> Patterns:
+        """Return a dataset's expression patterns, with its embryos and stains."""
         folder = self.grid_folder(dataset, grid)
         stage, view = self.datasets[posixpath.dirname(folder)]
         files = self.pattern_files(folder)
@@ -140,7 +133,7 @@ class Run:
 
     @property
     def control(self) -> str | None:
-        """As the tables spell it."""
+        """The control condition, as the tables spell it."""
         named = self.provenance["config"]["control"]
         spellings = set(self.images["condition"]) if named else set()
         return next(
@@ -149,13 +142,13 @@ class Run:
 
     @cached_property
     def grids(self) -> list[str]:
-        """The coarsest first."""
+        """The names of the grids, such as `mesh311`, with the coarsest first."""
         names = {name.split("/")[1] for name in self.files if name.endswith(f"/{MATRIX}")}
         return sorted(names, key=lambda grid: (len(grid), grid))
 
     @cached_property
     def datasets(self) -> dict[str, tuple[str, str]]:
-        """Each one's stage and view, from the youngest stage on."""
+        """Each dataset's stage and view, from the youngest stage on."""
         labels = self.images.drop_duplicates("dataset").set_index("dataset")[["stage", "view"]]
         labels = labels[[f"{name}/{self.grids[0]}/{MATRIX}" in self.files for name in labels.index]]
         age = labels["stage"].str.extract(r"(\d+)")[0].astype(float)
@@ -163,23 +156,21 @@ class Run:
         return {str(name): (row["stage"], row["view"]) for name, row in ordered.iterrows()}
 
 
-LIBRARIES = (
-    *("snakemake", "numpy", "scipy", "pandas", "numba", "scikit-image", "scikit-fem"),
-    *(
-        "scikit-learn",
-        "imagecodecs",
-        "triangle",
-        "goatools",
-        "networkx",
-        "pillow",
-        "tifffile",
-        "matplotlib",
-    ),
-)
+def read_manifest(path: Path) -> dict[str, str]:
+    """Return each listed file's checksum. A missing manifest, or a user's own, lists nothing."""
+    if not path.is_file() or not path.read_bytes().startswith("\t".join(MANIFEST_COLUMNS).encode()):
+        return {}
+    return dict(read_table(path, MANIFEST_COLUMNS)[["path", "sha256"]].to_numpy())
+
+
+def write_manifest(names: Iterable[str], path: Path) -> None:
+    files = {name: path.parent / name for name in sorted(names)}
+    rows = [(name, file.stat().st_size, file_checksum(file)) for name, file in files.items()]
+    write_table(pd.DataFrame(rows, columns=MANIFEST_COLUMNS), path)
 
 
 def write_checksums(files: Iterable[str], known: Mapping[str, str], path: str) -> None:
-    """Images that planning has not summed are summed here. One that was refused has no file."""
+    """Write the checksums of a chunk's images. A download that failed has left no file."""
     checksums = {f: known.get(f) or file_checksum(f) for f in files if os.path.isfile(f)}
     Path(path).write_text(json.dumps(checksums))
 
@@ -187,8 +178,9 @@ def write_checksums(files: Iterable[str], known: Mapping[str, str], path: str) -
 def write_provenance(
     config: Mapping[str, Any], checksums: dict[str, str], image_checksums: Iterable[str], path: str
 ) -> None:
-    for batch in image_checksums:
-        checksums |= json.loads(Path(batch).read_bytes())
+    """Write what a run was made from: versions, the config, and the checksums of its inputs."""
+    for chunk in image_checksums:
+        checksums = checksums | json.loads(Path(chunk).read_bytes())
     versions = {"embryomap": __version__, "python": platform.python_version()}
     versions |= {name: metadata.version(name) for name in LIBRARIES}
     content = {"versions": versions, "config": config, "sha256": dict(sorted(checksums.items()))}
