@@ -7,10 +7,9 @@ from pathlib import Path
 from embryomap.arrays import Floats
 from embryomap.io.sheets.matrix import GivenMatrix, read_given_matrix
 from embryomap.measure.one_image import measure_image
-from embryomap.mesh.warp import interior_response
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.template import TYPICAL_ASPECT
-from embryomap.mesh.warp import ElasticMesh
+from embryomap.mesh.warp import ElasticMesh, interior_response
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:

@@ -13,11 +13,9 @@ from embryomap.arrays import Floats, Points
 from embryomap.imaging.embryo import Embryo
 from embryomap.io.microscopes.images import read_picture
 from embryomap.measure.outlining import outline_file
-from embryomap.mesh.warp import LAME_LAMBDA
-from embryomap.mesh.warp import LAME_MU
 from embryomap.mesh.sampling import interior_pixels, triangle_medians
 from embryomap.mesh.template import Template
-from embryomap.mesh.warp import warp
+from embryomap.mesh.warp import LAME_LAMBDA, LAME_MU, warp
 
 
 def run(data: Path) -> Iterator[str]:

@@ -16,9 +16,8 @@ from PIL import Image
 from embryomap.demo.design import MODULES
 from embryomap.demo.files import render_embryo
 from embryomap.measure.one_image import measure_image
-from embryomap.mesh.warp import interior_response
 from embryomap.mesh.meshing import mesh_ellipse
-from embryomap.mesh.warp import ElasticMesh
+from embryomap.mesh.warp import ElasticMesh, interior_response
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

@@ -4,13 +4,12 @@ from skimage.measure import points_in_poly
 from support import ellipse_outline
 
 from embryomap.errors import UnusableImageError
-from embryomap.mesh.warp import interior_response
 from embryomap.mesh.ellipse import fit_ellipse
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.polygon import resample
 from embryomap.mesh.sampling import interior_pixels, triangle_medians
 from embryomap.mesh.template import Template, signed_areas
-from embryomap.mesh.warp import ElasticMesh, deform, warp
+from embryomap.mesh.warp import ElasticMesh, deform, interior_response, warp
 
 
 @pytest.fixture(scope="module")

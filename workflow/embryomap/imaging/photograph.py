@@ -156,7 +156,9 @@ def snap(rough: Points, evidence: Evidence, others: Floats, glows: bool) -> Poin
 
     def along_normals(image: Floats | Booleans) -> Floats:
         """Past the frame, nothing glows."""
-        return values_at(np.pad(image, 1), places + 1) if glows else values_at(image, places)
+        if glows:
+            return values_at(np.pad(image.astype(np.float32), 1), places + 1)
+        return values_at(image, places)
 
     edges = np.tanh(along_normals(evidence.edges) / (PLAIN_GLOWING_EDGE if glows else PLAIN_EDGE))
     edges = np.sqrt(edges / np.maximum(edges.max(axis=1, keepdims=True), 1e-9))

@@ -19,10 +19,9 @@ from embryomap.measure.sources import Row
 from embryomap.measure.staging import suggestion_for
 from embryomap.measure.stains import Stain, join_rows
 from embryomap.mesh.cells import triangle_cells
-from embryomap.mesh.warp import interior_response
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.template import TYPICAL_ASPECT
-from embryomap.mesh.warp import ElasticMesh
+from embryomap.mesh.warp import ElasticMesh, interior_response
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
