@@ -181,40 +181,18 @@ def test_a_job_that_was_killed_says_so(fresh):
         assert "The job was killed" in run.stderr.read()
 
 
-WATCH_SNAKEMAKE = """
-import inspect, sys, types
-import snakemake.api, snakemake.cli, snakemake.executors.local, snakemake.script, snakemake.workflow
-import gc
-
-def is_foreign(value):
-    value = value.fget if isinstance(value, property) else value
-    code = getattr(value, "__code__", None)
-    return isinstance(code, types.CodeType) and code.co_filename.startswith(sys.argv[1])
-
-def replaced():
-    for thing in gc.get_objects():
-        kind = thing if isinstance(thing, type) else type(thing)
-        home = thing.__name__ if isinstance(thing, types.ModuleType) else str(kind.__module__)
-        if home.split(".")[0] == "snakemake" and hasattr(thing, "__dict__"):
-            for name, value in list(vars(thing).items()):
-                is_method = isinstance(thing, type) or hasattr(kind, name)
-                if is_method and isinstance(value, (types.FunctionType, property)):
-                    if is_foreign(value):
-                        yield f"{kind.__name__}.{name}"
-"""
-
-
 def test_no_method_of_snakemake_is_replaced(fresh):
-    """The check runs inside Snakemake, and must first notice a method that the test replaces."""
-    (fresh.folder / "watch.py").write_text(WATCH_SNAKEMAKE.replace("sys.argv[1]", "ROOTS"))
+    """The check runs inside Snakemake, and must also notice a method that this test replaces."""
     handler = f"""
-ROOTS = ({str(ROOT / "workflow")!r}, {str(ROOT / "Snakefile")!r}, {str(fresh.folder)!r})
-exec(open("watch.py").read())
+sys.path.append({str(ROOT / "tests")!r})
+from replaced_methods import replaced_by_code_in
+
+OURS = ({str(ROOT / "workflow")!r}, {str(ROOT / "Snakefile")!r}, {str(fresh.folder)!r})
 
 onsuccess:
-    print("Replaced:", list(replaced()))
+    print("Replaced:", replaced_by_code_in(*OURS))
     workflow.dag.finish = lambda job: None
-    print("Replaced:", list(replaced()))
+    print("Replaced:", replaced_by_code_in(*OURS))
 """
     output = extend(fresh, handler).run(NAMES)
     assert [line for line in output.splitlines() if line.startswith("Replaced")] == [
