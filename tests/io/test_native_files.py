@@ -5,6 +5,7 @@ import struct
 import subprocess
 import sys
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -31,6 +32,21 @@ def write_czi(path, compression=None):
             place, plane = (5000 * scene, -70), {"Z": z, "C": c}
             file.write(VALUES[scene, z, c, ..., None], place, plane, scene=scene)
         file.write_metadata(channel_names=dict(enumerate(NAMES)), scale_x=5e-7, scale_y=5e-7)
+
+
+def write_lzw_czi(path):
+    """Zeiss's library writes no LZW, so the blocks of a plain file are compressed in place."""
+    values = np.repeat(VALUES[0, 0, 0, :, :6], 10, axis=1)
+    with czi.create_czi(str(path)) as file:
+        file.write(values[..., None])
+    data, packed = bytearray(path.read_bytes()), imagecodecs.lzw_encode(values.tobytes())
+    pixels, block = data.index(values.tobytes()), data.index(b"ZISRAWSUBBLOCK")
+    data[pixels : pixels + values.nbytes] = packed.ljust(values.nbytes, b"\0")
+    struct.pack_into("<q", data, block + 40, len(packed))
+    for entry in block + 48, data.index(b"ZISRAWDIRECTORY") + 160:
+        struct.pack_into("<i", data, entry + 18, 2)
+    path.write_bytes(data)
+    return values
 
 
 def write_lif(path):
@@ -137,6 +153,20 @@ def test_a_czi_of_two_blocks_is_read_whole_or_refused(tmp_path, place, plane, re
         file.write(second[..., None], place, plane)
     with pytest.raises(UnusableImageError, match=reason) if reason else contextlib.nullcontext():
         assert np.allclose(planes(read_picture(path))[0], np.hstack([first, second]))
+
+
+def test_an_lzw_czi_gives_the_pixels_that_were_compressed(tmp_path):
+    values = write_lzw_czi(path := tmp_path / "a.czi")
+    assert np.allclose(planes(read_picture(path))[0], values)
+
+
+def test_a_czi_with_a_block_in_another_file_is_refused(tmp_path):
+    write_czi(path := tmp_path / "a.czi")
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<i", data, data.index(b"ZISRAWDIRECTORY") + 160 + 14, 1)
+    path.write_bytes(data)
+    with pytest.raises(UnusableImageError, match="not in parts"):
+        read_picture(path, scene="1")
 
 
 def check_cuts(data, path, scene):
@@ -260,5 +290,5 @@ def test_a_draft_has_a_row_for_each_scene_and_channel(tmp_path):
         ["Series002", "Cy3", "eve", ""],
         ["", "1", "", ""],
         ["", "2", "", ""],
-        ["", "", "hb", scenes.OTHER_AXES["T"]],
+        ["", "", "hb", scenes.TIME_SERIES],
     ]

@@ -1,5 +1,6 @@
 """Sheets, matrices, locations and time courses, saved again as people save them."""
 
+import contextlib
 import csv
 import datetime
 import gzip
@@ -21,6 +22,7 @@ from embryomap.io.results.tables import read_table, write_table
 from embryomap.io.sheets.labels import bdgp_stage, is_date, parse_stage
 from embryomap.io.sheets.matrix import read_given_matrix, read_locations
 from embryomap.io.sheets.samples import read_sheet
+from embryomap.io.sheets.tables import read_user_table
 
 GENES = [
     "nan",
@@ -266,6 +268,34 @@ def test_a_far_formatted_cell_and_an_unnamed_column_change_nothing(folder):
     book.active["XFD200"].number_format = "0.0"
     book.save(path)
     assert read("sheet", path) == TABLES["sheet"][1:3]
+
+
+def test_a_workbooks_cells_keep_their_lines_and_read_as_they_are_shown(tmp_path):
+    book = openpyxl.Workbook()
+    book.create_sheet("empty")
+    cells = [2, 2.5, 1e-7, True, "007", "#N/A", None, datetime.datetime(2026, 4, 6)]
+    for column, value in enumerate(cells, 2):
+        book.active.cell(3, column, f"c{column}")
+        book.active.cell(5, column, value)
+    book.save(path := tmp_path / "T.XLSX")
+    row = read_user_table(path, ["c2"]).cells.loc[5]
+    assert list(row) == ["2", "2.5", "1e-07", "True", "007", "#N/A", "", "2026-04-06 00:00:00"]
+
+
+def test_a_value_in_the_far_corner_of_a_workbook_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1000000"] = "gene"
+    book.save(path := tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="past the limit of 50,000,000 cells"):
+        read_user_table(path, ["gene"])
+
+
+def test_a_damaged_workbook_is_refused_or_read_whole(folder):
+    data = (path := save(TABLES["matrix"], folder, {"xlsx"})).read_bytes()
+    for at in range(0, len(data), 97):
+        path.write_bytes(data[:at] + b"\xff" * 4 + data[at + 4 :])
+        with contextlib.suppress(InputError):
+            assert read("matrix", path) == TABLES["matrix"][1:], at
 
 
 @pytest.mark.parametrize("separator", "\t,;")

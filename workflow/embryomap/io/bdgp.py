@@ -1,4 +1,4 @@
-"""BDGP's image list (insitu_images.csv), as samples."""
+"""Read BDGP's list of images (insitu_images.csv) as if it were a sample sheet."""
 
 import logging
 from urllib.parse import quote
@@ -12,14 +12,18 @@ from embryomap.io.sheets.labels import parse_flip, parse_view
 from embryomap.io.sheets.samples import EXTRA_PREFIX, complete
 from embryomap.io.sheets.tables import read_export
 
+# The file has no header. The alias is the CG number.
 COLUMNS = ["alias", "symbol", "name", "fbgn", "probe", "image", "stage", "view", "flip", "zoom"]
-WHOLE_EMBRYO = "low"
+WHOLE_EMBRYO = "low"  # The other magnifications are close-ups, or fields of many embryos.
 
 log = logging.getLogger(__name__)
 
 
 def read_image_list(path: str, base_address: str, folder: str) -> pd.DataFrame:
-    """The whole embryos. BDGP's orientation flag is the flip, and an empty flag means none."""
+    """Return a row for each image of a whole embryo, with its address and its path in `folder`.
+
+    BDGP's orientation flag becomes the flip. An empty flag means that the image needs none.
+    """
     rows = [cells for _, cells in read_export(path, _is_image_row)]
     listed = pd.DataFrame(list(filter(_is_image_row, rows)), columns=COLUMNS, dtype=object)
     if len(listed) <= len(rows) / 2:
@@ -32,9 +36,8 @@ def read_image_list(path: str, base_address: str, folder: str) -> pd.DataFrame:
         )
     is_whole = (listed["zoom"].str.lower() == WHOLE_EMBRYO) & listed["stage"].isin(STAGE_OF_CODE)
     listed = listed[is_whole & (listed["image"] != "")]
-    gene = listed["fbgn"].where(
-        listed["fbgn"] != "", listed["symbol"].where(listed["symbol"] != "", listed["alias"])
-    )
+    symbol_or_alias = listed["symbol"].where(listed["symbol"] != "", listed["alias"])
+    gene = listed["fbgn"].where(listed["fbgn"] != "", symbol_or_alias)
     addresses = [
         f"{base_address.rstrip('/')}/{quote(image.lstrip('/'))}" for image in listed["image"]
     ]
@@ -58,10 +61,13 @@ def read_image_list(path: str, base_address: str, folder: str) -> pd.DataFrame:
         "BDGP's list gives no usable path": samples["image"].str.contains("..", regex=False),
     }
     samples["exclude"] = pd.Series("", samples.index).case_when(
-        [(rows, why) for why, rows in faults.items()]
+        [(is_faulty, reason) for reason, is_faulty in faults.items()]
     )
     return complete(samples.fillna(""))
 
 
 def _is_image_row(cells: list[str]) -> bool:
-    return len(cells) == len(COLUMNS) and (cells[6].isdecimal() or not cells[6])
+    if len(cells) != len(COLUMNS):
+        return False
+    stage_code = cells[COLUMNS.index("stage")]
+    return stage_code == "" or stage_code.isdecimal()

@@ -1,4 +1,7 @@
-"""Gene Ontology terms, from an OBO file and a GAF, through goatools."""
+"""Read Gene Ontology terms, through goatools.
+
+The ontology (an OBO file) says how terms relate, and a GAF says which genes carry them.
+"""
 
 import contextlib
 import io
@@ -16,7 +19,7 @@ from goatools.obo_parser import GODag
 from embryomap.annotations import Annotations, Names, collect
 from embryomap.errors import InputError
 from embryomap.io.annotations.gene_ids import GeneIds
-from embryomap.io.sheets.tables import open_text
+from embryomap.io.sheets.files import open_text
 
 SOURCES = {
     "biological_process": "GO:BP",
@@ -25,11 +28,17 @@ SOURCES = {
 }
 NAMESPACE_OF_ASPECT = dict(zip("PFC", SOURCES, strict=True))
 FLY_TAXON = 7227
-GAF_COLUMNS = 17
+HUMAN_TAXON = 9606
+MIN_GAF_COLUMNS = 15  # The last two of the 17 are optional.
+ASPECT_COLUMN = 8  # It holds P, F or C, for the namespace.
 
 
 def read_gene_ontology(ontology: str, gaf: str, ids: GeneIds) -> list[Annotations]:
-    """A gene carries its terms and all that they are, or are part of, within one namespace."""
+    """Return one set of annotations for each of the ontology's three namespaces.
+
+    A gene carries its own terms, and every term above them by `is_a` and `part_of` within the same
+    namespace. An obsolete term gives way to its replacements.
+    """
     dag, replacements = read_ontology(ontology)
 
     @cache
@@ -42,7 +51,7 @@ def read_gene_ontology(ontology: str, gaf: str, ids: GeneIds) -> list[Annotation
     terms_of: dict[str, dict[Names, set[str]]] = {name: defaultdict(set) for name in SOURCES}
     dropped: dict[str, dict[Names, set[str]]] = {name: defaultdict(set) for name in SOURCES}
     for names, term_id, namespace in read_associations(gaf):
-        gene = (ids.resolve(names) or names[0], *names)
+        gene = ids.with_id_first(names)
         terms = _current_terms(dag, replacements, term_id)
         for term in terms:
             terms_of[term.namespace][gene] |= with_ancestors(term.item_id)
@@ -58,7 +67,10 @@ def read_gene_ontology(ontology: str, gaf: str, ids: GeneIds) -> list[Annotation
 
 
 def read_ontology(path: str) -> tuple[Any, dict[str, list[str]]]:
-    """The goatools DAG, which answers to alternative and obsolete ids too, and the replacements."""
+    """Return goatools' graph of the terms, and the replacements of each obsolete term.
+
+    The graph also finds a term by its alternative ids, and holds the obsolete terms.
+    """
     with open_text(path) as stream:
         text = stream.read()
     if not re.search(r"^\[Term\]", text, re.MULTILINE):
@@ -68,7 +80,8 @@ def read_ontology(path: str) -> tuple[Any, dict[str, list[str]]]:
             f"{cause}. Are two annotation files swapped?"
         )
     with TemporaryDirectory() as folder:
-        # goatools reads only plain files, in the locale's encoding.
+        # goatools reads only plain files, in the locale's encoding. It also ends a term at the
+        # first blank line, so blank lines are kept only before a new stanza.
         plain = Path(folder, "ontology.obo")
         plain.write_text(re.sub(r"\n\s*\n(?!\s*\[)", "\n", text), errors="replace")
         try:
@@ -79,7 +92,10 @@ def read_ontology(path: str) -> tuple[Any, dict[str, list[str]]]:
 
 
 def read_associations(path: str) -> Iterator[tuple[Names, str, str]]:
-    """A fly gene's id and symbol, a term and its namespace, for each row but NOT and ND ones."""
+    """Yield the gene's id and symbol, the term and its namespace, for each fly row of a GAF.
+
+    Rows that deny a term (NOT) or only say that there are no data (ND) are left out.
+    """
     parser = GafData(LATEST_GAF_VERSION, allow_missing_symbol=True)
     as_record = parser.get_ntobj()._make
     taxa: set[int] = set()
@@ -88,7 +104,7 @@ def read_associations(path: str) -> Iterator[tuple[Names, str, str]]:
             if text.startswith("!") or not text.strip():
                 continue
             fields = text.rstrip("\n").split("\t")
-            if len(fields) < GAF_COLUMNS - 2:
+            if len(fields) < MIN_GAF_COLUMNS:
                 cause = "an OBO file" if text.startswith("format-version") else "no GAF row"
                 raise InputError(
                     f"{path}, line {line}: annotations.gaf must be a GAF with 15 to 17 "
@@ -99,7 +115,7 @@ def read_associations(path: str) -> Iterator[tuple[Names, str, str]]:
             fields = [*fields[:13], "20000101", fields[14], "", ""]
             try:
                 with contextlib.redirect_stdout(io.StringIO()):
-                    record = as_record(parser.get_gafvals(fields, fields[8]))
+                    record = as_record(parser.get_gafvals(fields, fields[ASPECT_COLUMN]))
             except (ValueError, TypeError, AssertionError, IndexError) as error:
                 raise InputError(f"{path}, line {line}: not a valid GAF row ({error}).") from None
             taxa.update(record.Taxon[:1])
@@ -108,33 +124,38 @@ def read_associations(path: str) -> Iterator[tuple[Names, str, str]]:
                 yield (
                     (record.DB_ID, record.DB_Symbol),
                     record.GO_ID,
-                    NAMESPACE_OF_ASPECT.get(fields[8], "biological_process"),
+                    NAMESPACE_OF_ASPECT.get(fields[ASPECT_COLUMN], "biological_process"),
                 )
     if FLY_TAXON not in taxa:
-        found = ", ".join(f"taxon:{t}{' (human)' * (t == 9606)}" for t in sorted(taxa)[:3])
+        found = ", ".join(_name_taxon(taxon) for taxon in sorted(taxa)[:3])
         raise InputError(
             f"{path}: this GAF annotates {found or 'nothing'}, not D. melanogaster "
             f"(taxon:{FLY_TAXON}). Use FlyBase's GAF."
         )
 
 
+def _name_taxon(taxon: int) -> str:
+    return f"taxon:{taxon} (human)" if taxon == HUMAN_TAXON else f"taxon:{taxon}"
+
+
 def _replacements(obo: str) -> dict[str, list[str]]:
-    """Every `replaced_by` of each term. goatools keeps only the last."""
-    return {
-        term[1]: re.findall(r"^replaced_by: *(\S+)", stanza, re.MULTILINE)
-        for stanza in obo.split("\n[")
-        if "replaced_by:" in stanza and (term := re.search(r"^id: *(\S+)", stanza, re.MULTILINE))
-    }
+    """Return every `replaced_by` of each term, since goatools keeps only the last."""
+    replacements = {}
+    for stanza in obo.split("\n["):
+        if "replaced_by:" in stanza and (term := re.search(r"^id: *(\S+)", stanza, re.MULTILINE)):
+            replacements[term[1]] = re.findall(r"^replaced_by: *(\S+)", stanza, re.MULTILINE)
+    return replacements
 
 
 def _current_terms(dag: Any, replacements: Mapping[str, list[str]], term_id: str) -> list[Any]:
-    """The term itself or, if it is obsolete, all that its chains of replacements end in."""
-    reached, current = [term_id], []
-    for name in reached:
-        if (term := dag.get(name)) is None:
+    """Return the term itself or, if it is obsolete, the current terms that have replaced it."""
+    queue, current = [term_id], []
+    for queued_id in queue:  # The queue grows, since a replacement may be obsolete in turn.
+        term = dag.get(queued_id)
+        if term is None:
             continue
         if term.is_obsolete:
-            reached += [new for new in replacements.get(term.item_id, ()) if new not in reached]
+            queue += [new for new in replacements.get(term.item_id, ()) if new not in queue]
         elif term.namespace in SOURCES:
             current.append(term)
     return current

@@ -1,7 +1,4 @@
-"""Gene sets in GMT format: a name, a description, and then the genes, separated by tabs.
-
-A list of transcription factors as people save one: bare names, or a table with more columns.
-"""
+"""Read the user's own lists of genes: gene sets in GMT format, and transcription factors."""
 
 import csv
 import re
@@ -10,18 +7,32 @@ from collections import defaultdict
 from embryomap.annotations import Annotations, Names, collect
 from embryomap.errors import InputError, raise_problems
 from embryomap.io.annotations.gene_ids import FBGN, GeneIds, flybase_spelling
+from embryomap.io.sheets.files import check_text_size, is_spreadsheet, open_text
 from embryomap.io.sheets.labels import NO, YES, dated_genes, tidy
-from embryomap.io.sheets.tables import SEPARATORS, Row, check_text_size, open_text, read_rows
+from embryomap.io.sheets.tables import SEPARATORS, Row, read_rows
+
+FACTOR_LIST = "transcription_factors"  # The name of the list as a source of annotations.
+FACTOR = "GO:0003700"  # "DNA-binding transcription factor activity", which its genes are given.
+# The fly has under 1,000 transcription factors, and a table of all its genes is far longer.
+MAX_FACTOR_ROWS = 5000
+HEADER_SEARCH_ROWS = 10
+# The headers of columns that name genes, in lower-case letters only.
+GENE_HEADER = re.compile(
+    r"(current|primary|submitted)?(flybase|fb)?"
+    r"(gene|fbgn|fbid|cg|annotation|tf|transcriptionfactor)?(symbol|id|name|number|key)?s?"
+)
 
 
 def read_gene_sets(path: str, ids: GeneIds) -> list[Annotations]:
+    """Read a GMT file, each line of which holds a set's name, a description and its genes."""
     sets_of: dict[Names, set[str]] = defaultdict(set)
     titles: dict[str, str] = {}
     first_line: dict[str, int] = {}
     check_text_size(path, "\t")
     with open_text(path) as stream:
         for line, text in enumerate(stream, 1):
-            name, *rest = cells = [_unquoted(tidy(cell)) for cell in text.split("\t")]
+            cells = [_unquoted(tidy(cell)) for cell in text.split("\t")]
+            name, *rest = cells
             if not any(cells) or name.startswith("#"):
                 continue
             if not rest or name.startswith("!"):
@@ -29,19 +40,21 @@ def read_gene_sets(path: str, ids: GeneIds) -> list[Annotations]:
                     f"{path}, line {line}: annotations.gene_sets must be a GMT file, with a name, "
                     "a description and the genes, separated by tabs. Are two files swapped?"
                 )
-            if any(cell.startswith('"') and cell.count('"') % 2 for cell in rest[1:] or rest):
+            description, *genes = rest
+            # A line break in a quoted description leaves a line that has no genes.
+            if any(_has_open_quote(cell) for cell in genes or [description]):
                 raise InputError(
                     f"{path}, line {line}: a cell starts with a double quote that does not end "
                     "with the cell. Remove the quote, or the line break in the cell."
                 )
             if name in titles:
                 raise InputError(f'{path}, line {line}: the set "{name}" is listed twice.')
-            description, *genes = rest
+            # Many GMT files put NA or a web address where the description belongs.
             is_title = description.lower() not in ("", "na") and "://" not in description
             titles[name] = description if is_title else name
             for gene in filter(None, genes):
                 first_line.setdefault(gene, line)
-                sets_of[ids.resolve([gene]) or gene, gene].add(name)
+                sets_of[ids.with_id_first([gene])].add(name)
     dates = dated_genes(first_line)
     raise_problems([
         f'{path}, line {line}: the gene "{gene}" looks like a date.'
@@ -51,32 +64,25 @@ def read_gene_sets(path: str, ids: GeneIds) -> list[Annotations]:
     return [collect("gene_sets", sets_of, titles)]
 
 
+def _has_open_quote(cell: str) -> bool:
+    return cell.startswith('"') and cell.count('"') % 2 == 1
+
+
 def _unquoted(cell: str) -> str:
-    """Spreadsheets quote whole cells. GMT has no quoting, so any other quote is text."""
+    """Remove the quotes that a spreadsheet puts around a whole cell. Any other quote is text."""
     quoted = re.fullmatch(r'"((?:[^"]|"")*)"', cell)
     return quoted[1].replace('""', '"').strip() if quoted else cell
 
 
-FACTOR_LIST = "transcription_factors"
-FACTOR = "GO:0003700"
-"""DNA-binding transcription factor activity. The list's genes are given this term."""
-GENE_COLUMN = re.compile(
-    r"(current|primary|submitted)?(flybase|fb)?"
-    r"(gene|fbgn|fbid|cg|annotation|tf|transcriptionfactor)?(symbol|id|name|number|key)?s?"
-)
-TITLE_ROWS = 10
-MOST_ROWS = 5000
-"""The fly has under 1,000 transcription factors, and a table of all its genes is far longer."""
-
-
 def read_transcription_factors(path: str, ids: GeneIds) -> list[Annotations]:
-    rows = _rows(path)
-    if len(rows) > MOST_ROWS:
+    """Read a list of transcription factors: bare names, or a table with a column of genes."""
+    rows = _read_list(path)
+    if len(rows) > MAX_FACTOR_ROWS:
         raise InputError(
             f"{path}: annotations.transcription_factors must list transcription factors alone, "
             f"but this has {len(rows):,} rows. Are two annotation files swapped?"
         )
-    listed = _names(path, rows)
+    listed = _listed_genes(path, rows)
     dates = dated_genes(name for _, names in listed for name in names)
     raise_problems([
         f'{path}, line {line}: the gene "{names[0]}" looks like a date.'
@@ -88,12 +94,13 @@ def read_transcription_factors(path: str, ids: GeneIds) -> list[Annotations]:
             f"{path}: annotations.transcription_factors names no gene of the fly. List symbols, "
             "CG numbers or FBgn ids, one on each line or in a column headed gene."
         )
-    genes = {(ids.resolve(names) or names[0], *names): [FACTOR] for _, names in listed}
+    genes = {ids.with_id_first(names): [FACTOR] for _, names in listed}
     return [collect(FACTOR_LIST, genes)]
 
 
-def _rows(path: str) -> list[Row]:
-    if path.lower().endswith((".xlsx", ".xlsm", ".xls", ".ods", ".numbers")):
+def _read_list(path: str) -> list[Row]:
+    """Read all rows. The list may have no header, so the commonest separator is taken."""
+    if is_spreadsheet(path):
         return read_rows(path, lambda _: True)
     check_text_size(path, SEPARATORS)
     with open_text(path) as stream:
@@ -108,38 +115,48 @@ def _rows(path: str) -> list[Row]:
         raise InputError(f"{path}: this is no list of genes ({error}).") from None
 
 
-def _names(path: str, rows: list[Row]) -> list[tuple[int, Names]]:
-    """Each gene's names, with any FBgn first. Without a header, every cell may be a gene."""
-    widths = [sum(map(bool, cells)) for _, cells in rows]
-    headers = [
-        index
-        for index, (_, cells) in enumerate(rows[:TITLE_ROWS])
-        if max(widths[:index], default=0) <= widths[index] > 1 and any(map(_is_gene_column, cells))
-    ]
-    body = [row for row in rows[headers[0] + 1 if headers else 0 :] if row[1][0][:1] != "#"]
-    if not headers:
-        words = [(line, cell) for line, cells in body for cell in cells if not cell.isdecimal()]
-        return [(line, (flybase_spelling(cell),)) for line, cell in words if cell]
-    header = rows[headers[0]][1]
-    _refuse_flags(path, header, body)
+def _listed_genes(path: str, rows: list[Row]) -> list[tuple[int, Names]]:
+    """Return each gene's line and names, with any FBgn id first."""
+    header_index = _find_header(rows)
+    first_row = 0 if header_index is None else header_index + 1
+    body = [(line, cells) for line, cells in rows[first_row:] if not cells[0].startswith("#")]
+    if header_index is None:  # Any cell may then be a gene.
+        return [(line, (name,)) for line, cells in body for name in _gene_names(cells)]
+    _, header = rows[header_index]
+    _refuse_yes_or_no_column(path, header, body)
+    gene_columns = [column for column, title in enumerate(header) if _is_gene_header(title)]
     listed = []
     for line, cells in body:
-        own = (cell for title, cell in zip(header, cells, strict=False) if _is_gene_column(title))
-        names = [flybase_spelling(name) for name in own if name and not name.isdecimal()]
-        if names:
+        if names := _gene_names([cells[column] for column in gene_columns if column < len(cells)]):
             listed.append((line, tuple(sorted(names, key=lambda name: not FBGN.fullmatch(name)))))
     return listed
 
 
-def _is_gene_column(title: str) -> bool:
+def _find_header(rows: list[Row]) -> int | None:
+    """Find the first row of several cells that names a column of genes, below no wider row."""
+    widest = 2
+    for index, (_, cells) in enumerate(rows[:HEADER_SEARCH_ROWS]):
+        width = sum(cell != "" for cell in cells)
+        if width >= widest and any(_is_gene_header(cell) for cell in cells):
+            return index
+        widest = max(widest, width)
+    return None
+
+
+def _gene_names(cells: list[str]) -> list[str]:
+    """Spell the names as FlyBase does, and skip bare numbers, which only count the rows."""
+    return [flybase_spelling(cell) for cell in cells if cell and not cell.isdecimal()]
+
+
+def _is_gene_header(title: str) -> bool:
     letters = re.sub(r"[\W_]", "", title.casefold())
-    return len(letters) > 1 and GENE_COLUMN.fullmatch(letters) is not None
+    return len(letters) > 1 and GENE_HEADER.fullmatch(letters) is not None
 
 
-def _refuse_flags(path: str, header: list[str], body: list[Row]) -> None:
-    """A table that says of each gene whether it is one would be read as if all were."""
+def _refuse_yes_or_no_column(path: str, header: list[str], body: list[Row]) -> None:
+    """Refuse a table that marks some genes as not being factors, since all rows would count."""
     for column, title in enumerate(header):
-        words = {cell.casefold() for _, cells in body for cell in cells[column : column + 1]}
+        words = {cells[column].casefold() for _, cells in body if column < len(cells)}
         if re.search(r"tf|factor", title.casefold()) and words & NO and words <= {*YES, *NO, ""}:
             raise InputError(
                 f'{path}: the column "{title}" says that some of these genes are no transcription '

@@ -1,4 +1,8 @@
-"""Several annotation files at once, for use outside the workflow."""
+"""Read several sources of annotations at once, and store them once they are parsed.
+
+Parsing the Gene Ontology takes seconds, so the workflow does it once. Each job that needs
+annotations then loads them quickly from an .npz file.
+"""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -19,7 +23,7 @@ File = str | Path | None
 def read_sources(
     ids: GeneIds, stage: str | None, ontology: File, gaf: File, anatomy: File, gene_sets: File
 ) -> list[Annotations]:
-    """`stage` is one of BDGP's ranges."""
+    """Read whichever files are given. `stage` is the BDGP range to take anatomy terms from."""
     if bool(ontology) != bool(gaf):
         raise InputError("ontology and gaf need each other. Give both or neither.")
     if anatomy and not stage:
@@ -31,11 +35,16 @@ def read_sources(
         sources += read_gene_ontology(str(ontology), str(gaf), ids)
     if anatomy:
         sources += [source for source in read_anatomy(str(anatomy), ids) if source.stage == stage]
-    return sources + (read_gene_sets(str(gene_sets), ids) if gene_sets else [])
+    if gene_sets:
+        sources += read_gene_sets(str(gene_sets), ids)
+    return sources
 
 
 def write_annotations(sources: Sequence[Annotations], path: str) -> None:
-    labels = [[a.source, a.stage, a.genes, a.terms, a.term_names] for a in sources]
+    """Store parsed annotations: their text as JSON, and their sparse matrices as indices."""
+    labels = [
+        [each.source, each.stage, each.genes, each.terms, each.term_names] for each in sources
+    ]
     arrays = {"labels": np.frombuffer(json.dumps(labels).encode(), np.uint8)}
     for index, source in enumerate(sources):
         arrays[f"offsets{index}"] = source.incidence.indptr
@@ -45,19 +54,21 @@ def write_annotations(sources: Sequence[Annotations], path: str) -> None:
 
 
 def read_annotations(paths: Iterable[str], stage: str | None) -> list[Annotations]:
-    """The sources that hold for a BDGP stage range, or for a dataset that has none."""
+    """Load the stored annotations that hold at every stage, or in the BDGP range `stage`."""
     sources = []
     for path in paths:
         with np.load(path) as arrays:
             labels = json.loads(arrays["labels"].tobytes())
-            for index, (source, own_stage, genes, terms, names) in enumerate(labels):
-                if own_stage in ("", stage):
-                    columns, offsets = arrays[f"terms{index}"], arrays[f"offsets{index}"]
-                    ones = np.ones(len(columns), np.int32)
-                    incidence = sparse.csr_array((ones, columns, offsets), (len(genes), len(terms)))
-                    genes = list(map(tuple, genes))
-                    dropped = arrays.get(f"dropped{index}", np.zeros(len(genes), int)).tolist()
-                    sources.append(
-                        Annotations(source, own_stage, genes, terms, names, incidence, dropped)
-                    )
+            for index, (source, own_stage, genes, terms, term_names) in enumerate(labels):
+                if own_stage not in ("", stage):
+                    continue
+                columns, offsets = arrays[f"terms{index}"], arrays[f"offsets{index}"]
+                ones = np.ones(len(columns), np.int32)
+                incidence = sparse.csr_array((ones, columns, offsets), (len(genes), len(terms)))
+                genes = [tuple(names) for names in genes]
+                # Files that an earlier release stored may lack these counts.
+                dropped = arrays.get(f"dropped{index}", np.zeros(len(genes), int)).tolist()
+                sources.append(
+                    Annotations(source, own_stage, genes, terms, term_names, incidence, dropped)
+                )
     return sources

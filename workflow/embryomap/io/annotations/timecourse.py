@@ -1,4 +1,4 @@
-"""A gene-by-sample table, such as a developmental time course."""
+"""Read a table of genes by samples, such as a developmental time course."""
 
 import pandas as pd
 
@@ -7,28 +7,30 @@ from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.sheets.labels import dated_genes, tidy
 from embryomap.io.sheets.tables import NUMBER, read_numbers, read_user_table
 
-FEWEST_SAMPLES = 3
+MIN_SAMPLES = 3  # With fewer, the correlation of two genes means nothing.
+# A column with more numbers than this is a sample, and its other cells are reported as errors.
+MIN_NUMERIC_FRACTION = 0.25
 GENE_HEADERS = ("gene", "fbgn", "gene_id", "gene id", "id", "symbol")
 
 
 def read_timecourse(path: str, ids: GeneIds) -> pd.DataFrame:
-    """A row for each gene. Rows of the same gene are averaged, and columns of text are ignored."""
-    table = read_user_table(path, (), GENE_HEADERS, _heads_numbers)
+    """Return a row for each gene and a column for each sample.
+
+    Rows of the same gene are averaged, and further columns of text are ignored.
+    """
+    table = read_user_table(path, (), GENE_HEADERS, _header_score)
     numeric = [
-        name
+        str(name)
         for name, cells in table.cells.items()
-        if cells.map(NUMBER.fullmatch).notna().mean() > 0.25
+        if cells.map(NUMBER.fullmatch).notna().mean() > MIN_NUMERIC_FRACTION
     ]
-    text = [name for name in table.cells if name not in numeric]
-    named = sorted((name for name in GENE_HEADERS if name in table.cells), key=numeric.__contains__)
-    # Integers under "gene" are Entrez ids, but under "id" they may only count the rows.
-    key = next(iter([name for name in named if name in text or name != "id"] + text + named), None)
-    samples = [str(name) for name in numeric if name and name not in GENE_HEADERS]
-    if key is None or len(samples) < FEWEST_SAMPLES:
+    gene_column = _gene_column(list(table.cells.columns), numeric)
+    samples = [name for name in numeric if name and name not in GENE_HEADERS]
+    if gene_column is None or len(samples) < MIN_SAMPLES:
         raise InputError(
-            f"{path}: a time course needs genes, and {FEWEST_SAMPLES} or more columns of numbers."
+            f"{path}: a time course needs genes, and {MIN_SAMPLES} or more columns of numbers."
         )
-    names = table.cells[key].map(tidy)
+    names = table.cells[gene_column].map(tidy)
     dates = dated_genes(names)
     raise_problems([
         f'{table.at(line)}: the gene "{name}" is empty, or Excel has turned it into a date.'
@@ -36,16 +38,25 @@ def read_timecourse(path: str, ids: GeneIds) -> pd.DataFrame:
         if not name or name in dates
     ])  # fmt: skip
     genes = [ids.resolve([name]) or name for name in names]
-    return (
-        pd.DataFrame(read_numbers(table, samples), columns=samples)
-        .groupby(pd.Index(genes, dtype=object))
-        .mean()
-    )
+    values = pd.DataFrame(read_numbers(table, samples), columns=samples)
+    return values.groupby(pd.Index(genes, dtype=object)).mean()
 
 
-def _heads_numbers(cells: list[str], below: list[str]) -> int:
-    """The header names the genes' column, or else is the first wide row above numbers."""
-    if sum(map(bool, cells)) < FEWEST_SAMPLES:
+def _gene_column(columns: list[str], numeric: list[str]) -> str | None:
+    """Choose the column of genes: by its header if possible, and else the first one of text."""
+    text = [name for name in columns if name not in numeric]
+    named = [name for name in GENE_HEADERS if name in columns]
+    named_text = [name for name in named if name in text]
+    # Integers under "gene" are Entrez ids, but under "id" they may only count the rows.
+    named_integers = [name for name in named if name in numeric and name != "id"]
+    candidates = [*named_text, *named_integers, *text, *named]
+    return candidates[0] if candidates else None
+
+
+def _header_score(cells: list[str], below: list[str]) -> int:
+    """Prefer a row that names the column of genes, and else take a wide row above numbers."""
+    if sum(cell != "" for cell in cells) < MIN_SAMPLES:
         return 0
-    names_genes = any(cell.casefold() in GENE_HEADERS for cell in cells)
-    return 2 if names_genes else int(any(map(NUMBER.fullmatch, below)))
+    if any(cell.casefold() in GENE_HEADERS for cell in cells):
+        return 2
+    return 1 if any(NUMBER.fullmatch(cell) for cell in below) else 0

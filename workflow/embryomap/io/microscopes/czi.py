@@ -1,112 +1,187 @@
-"""Zeiss CZI files. Each plane of each scene is stored as one block, or as tiles."""
+"""Read Zeiss CZI files, through czifile.
+
+A CZI file is a list of blocks. Each block holds one plane of one scene, or one tile of such a
+plane. We look at the blocks ourselves, because a reader that joins them fills any gap with black
+and lays unstitched tiles over each other, and both would be measured as if they were the embryo.
+"""
 
 import math
+import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import czifile
 import imagecodecs
 import numpy as np
-from czifile.czifile import CziFile, SegmentNotFoundError
 from numpy.typing import NDArray
 
 from embryomap.errors import UnusableImageError
 from embryomap.io.microscopes.scenes import (
     MISSING_PIXELS,
-    OTHER_AXES,
+    TILE_SCAN,
     Scene,
     colour_name,
     in_microns,
 )
 
-IMAGE = "Metadata/Information/Image"
-AXES = {"0": "S", "H": "phase", "I": "illumination", "R": "rotation", "V": "view", "B": "block"}
-ZSTD, ZSTD_WITH_HEADER = 5, 6
-BYTES_APART = b"\x03\x01\x01"
-"""The header of a block that stores all its low bytes, and then all its high ones."""
+IMAGE_XML = "Metadata/Information/Image"
+# Words for the axes that we cannot analyse, by which a refusal names them.
+AXIS_NAMES = {"H": "phase", "I": "illumination", "R": "rotation", "V": "view", "B": "block"}
+IN_PARTS = "unreadable file: save this CZI as one file, not in parts"
+
+
+@dataclass(frozen=True)
+class Block:
+    """One plane or tile. Its last axes are Y, X and S, the samples of a colour pixel."""
+
+    scene: int
+    axes: tuple[str, ...]
+    start: tuple[int, ...]
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    read: Callable[[], NDArray[Any]]
 
 
 @contextmanager
 def open_czi(path: str | Path) -> Iterator[list[Scene]]:
-    try:
-        with CziFile(str(path), multifile=False) as czi:
-            xml = ElementTree.fromstring(czi.metadata() or "")
-            blocks = defaultdict(list)
-            for block in czi.subblock_directory:
-                if block.stored_shape == block.shape:  # The rest are a pyramid's smaller copies.
-                    blocks[dict(zip(block.axes, block.start, strict=True)).get("S", 0)].append(
-                        block
-                    )
-            if czi.header.file_part or any(block.file_part for block in czi.subblock_directory):
-                raise UnusableImageError("unreadable file: save this CZI as one file, not in parts")
-            yield [_scene(xml, index, blocks[index]) for index in sorted(blocks)]
-    except SegmentNotFoundError as error:
-        raise ValueError(error) from None
+    """Yield the file's scenes, which can be decoded while it is open."""
+    with _open_blocks(path) as (metadata, blocks):
+        xml = ElementTree.fromstring(metadata)
+        blocks_of_scene = defaultdict(list)
+        for block in blocks:
+            blocks_of_scene[block.scene].append(block)
+        yield [_scene(xml, blocks_of_scene[index]) for index in sorted(blocks_of_scene)]
 
 
-def _scene(xml: ElementTree.Element, index: int, blocks: list[Any]) -> Scene:
+def _scene(xml: ElementTree.Element, blocks: list[Block]) -> Scene:
     first = blocks[0]
     origin = np.min([block.start for block in blocks], axis=0)
     shape = np.max([np.add(block.start, block.shape) for block in blocks], axis=0) - origin
-    sizes = {AXES.get(a, a): int(n) for a, n in zip(first.axes, shape, strict=True) if a != "S"}
-    named = xml.find(f"{IMAGE}/Dimensions/S/Scenes/Scene[@Index='{index}']")
-    across, down = (
-        float(xml.findtext(f"Metadata/Scaling/Items/Distance[@Id='{axis}']/Value") or 0)
-        for axis in "XY"
-    )
-    start = origin[first.axes.index("C")] if "C" in sizes else 0
-    channels = xml.findall(f"{IMAGE}/Dimensions/Channels/Channel")[start:][: sizes.get("C", 1)]
-    depths = [int(count.text or 0) for count in xml.iterfind(f"{IMAGE}//ComponentBitCount")]
+    axes = [AXIS_NAMES.get(axis, axis) for axis in first.axes]
+    sizes = dict(zip(axes, shape.tolist(), strict=True))
+
+    description = xml.find(f"{IMAGE_XML}/Dimensions/S/Scenes/Scene[@Index='{first.scene}']")
+    first_channel = origin[axes.index("C")] if "C" in axes else 0
+    channels = xml.findall(f"{IMAGE_XML}/Dimensions/Channels/Channel")
+    channels = channels[first_channel : first_channel + sizes.get("C", 1)]
+    depths = [int(count.text or 0) for count in xml.iterfind(f"{IMAGE_XML}//ComponentBitCount")]
     scene = Scene(
-        name="" if named is None else named.get("Name", ""),
+        name="" if description is None else description.get("Name", ""),
         sizes=sizes,
-        dtype=np.dtype(first.dtype).base,
-        decode=partial(_decode, blocks, origin, shape),
+        dtype=first.dtype,
+        decode=partial(_join_blocks, blocks, origin, shape),
         channels=tuple(channel.get("Name", "") for channel in channels),
-        colours=tuple(_colour(xml, channel) for channel in channels),
+        colours=tuple(_channel_colour(xml, channel) for channel in channels),
         bits=max(depths, default=None),
-        pixel_size=in_microns(across, down, "m"),
+        pixel_size=in_microns(_pixel_metres(xml, "X"), _pixel_metres(xml, "Y"), "m"),
         is_rgb=sizes["S"] > 1 and sizes.get("C", 1) == 1,
     )
-    if len({block.dtype for block in blocks}) > 1:
+    if len({(block.dtype, block.shape[-1]) for block in blocks}) > 1:
         return replace(scene, refusal="mixed channels: save those of one pixel type by themselves")
-    # Tiles that overlap or leave gaps lie where the stage went, which is not exact.
     if sum(math.prod(block.shape) for block in blocks) != math.prod(sizes.values()):
+        # Tiles that overlap or leave gaps are placed by the stage's position, which is not exact.
         is_tiled = len({block.start[-3:] for block in blocks}) > 1
-        return replace(scene, refusal=OTHER_AXES["M"] if is_tiled else MISSING_PIXELS)
+        return replace(scene, refusal=TILE_SCAN if is_tiled else MISSING_PIXELS)
     return scene
 
 
-def _colour(xml: ElementTree.Element, channel: ElementTree.Element) -> str:
-    """The colour that it is shown in, or else the one that it was recorded with, as #AARRGGBB."""
-    shown = xml.iterfind("Metadata/DisplaySetting/Channels/Channel")
-    sources = [*(other for other in shown if other.get("Id") == channel.get("Id")), channel]
-    text = next(filter(None, (source.findtext("Color") for source in sources)), "000000")
-    return colour_name(list(bytes.fromhex(text[-6:])))
+def _pixel_metres(xml: ElementTree.Element, axis: str) -> float:
+    return float(xml.findtext(f"Metadata/Scaling/Items/Distance[@Id='{axis}']/Value") or 0)
 
 
-def _decode(blocks: list[Any], origin: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:
-    values = np.zeros(shape, np.dtype(blocks[0].dtype).base)
+def _channel_colour(xml: ElementTree.Element, channel: ElementTree.Element) -> str:
+    """Name the colour that a channel is displayed in, or else the one it was recorded with."""
+    displayed = xml.iterfind("Metadata/DisplaySetting/Channels/Channel")
+    settings = [setting for setting in displayed if setting.get("Id") == channel.get("Id")]
+    for element in [*settings, channel]:
+        if text := element.findtext("Color"):  # Written as #AARRGGBB.
+            return colour_name(list(bytes.fromhex(text[-6:])))
+    return ""
+
+
+def _join_blocks(blocks: list[Block], origin: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:
+    values = np.zeros(shape, blocks[0].dtype)
     for block in blocks:
         start = block.start - origin
-        values[tuple(map(slice, start, start + block.shape))] = _block_values(block)
+        values[tuple(map(slice, start, start + block.shape))] = block.read().reshape(block.shape)
     return values
 
 
-def _block_values(block: Any) -> NDArray[Any]:
-    """czifile lacks Zstandard, which ZEN now compresses with."""
-    if block.compression not in (ZSTD, ZSTD_WITH_HEADER):
-        return np.asarray(block.data_segment().data())
-    data, dtype = block.data_segment().data(raw=True), np.dtype(block.dtype).base
-    header = data[: data[0]] if block.compression == ZSTD_WITH_HEADER else b""
-    room = bytearray(math.prod(block.shape) * dtype.itemsize)
-    raw = np.frombuffer(imagecodecs.zstd_decode(data[len(header) :], out=room), np.uint8)
-    if header == BYTES_APART and dtype.itemsize == 2:
+@contextmanager
+def _open_blocks(path: str | Path) -> Iterator[tuple[str, list[Block]]]:
+    """Yield the file's XML and its blocks, without the smaller copies of a pyramid."""
+    if sys.version_info < (3, 12):
+        with _open_blocks_with_czifile_2019(path) as contents:
+            yield contents
+        return
+    with czifile.CziFile(path) as czi:
+        # The directory is read whole, since `czi.subblock_directory` hides other files' blocks.
+        entries = czifile.CziSegment(czi, czi.header.directory_position).data().entries
+        if czi.header.file_part or any(entry.file_part for entry in entries):
+            raise UnusableImageError(IN_PARTS)
+
+        def block(entry: Any) -> Block:
+            return Block(
+                scene=max(entry.scene_index, 0),
+                axes=entry.dims,
+                start=entry.start,
+                shape=entry.shape,
+                dtype=entry.dtype,
+                read=lambda: entry.read_segment_data(czi).data(),
+            )
+
+        yield czi.metadata(), [block(entry) for entry in entries if not entry.is_pyramid]
+
+
+# The rest serves Python 3.11 alone, for which czifile's last release is that of 2019.
+
+LZW, ZSTD, ZSTD_WITH_HEADER = 2, 5, 6  # CZI's codes for the compressions that it cannot read.
+SPLIT_BYTES_HEADER = b"\x03\x01\x01"  # The block stores all low bytes, and then all high ones.
+
+
+@contextmanager
+def _open_blocks_with_czifile_2019(path: str | Path) -> Iterator[tuple[str, list[Block]]]:
+    def block(entry: Any) -> Block:
+        # This release calls the scene S, and the samples of a pixel 0.
+        kept = [n for n, axis in enumerate(entry.axes) if axis != "S"]
+        return Block(
+            scene=entry.start[entry.axes.index("S")] if "S" in entry.axes else 0,
+            axes=tuple(entry.axes[n].replace("0", "S") for n in kept),
+            start=tuple(entry.start[n] for n in kept),
+            shape=tuple(entry.shape[n] for n in kept),
+            dtype=np.dtype(entry.dtype).base,
+            read=partial(_decompress, entry),
+        )
+
+    try:
+        with czifile.CziFile(str(path), multifile=False) as czi:
+            entries = czi.subblock_directory
+            if czi.header.file_part or any(entry.file_part for entry in entries):
+                raise UnusableImageError(IN_PARTS)
+            blocks = [block(entry) for entry in entries if entry.stored_shape == entry.shape]
+            yield czi.metadata() or "", blocks
+    except czifile.czifile.SegmentNotFoundError as error:
+        raise ValueError(error) from None
+
+
+def _decompress(entry: Any) -> NDArray[Any]:
+    if entry.compression not in (LZW, ZSTD, ZSTD_WITH_HEADER):
+        return np.asarray(entry.data_segment().data())
+    data, dtype = entry.data_segment().data(raw=True), np.dtype(entry.dtype).base
+    header = data[: data[0]] if entry.compression == ZSTD_WITH_HEADER else b""
+    decode = imagecodecs.lzw_decode if entry.compression == LZW else imagecodecs.zstd_decode
+    buffer = bytearray(math.prod(entry.shape) * dtype.itemsize)
+    raw = np.frombuffer(decode(data[len(header) :], out=buffer), np.uint8)
+    if header == SPLIT_BYTES_HEADER and dtype.itemsize == 2:
         raw = raw.reshape(2, -1).T.ravel()
-    values = raw.view(dtype).reshape(block.shape)
-    return values[..., [2, 1, 0, 3][: block.shape[-1]]] if block.shape[-1] > 1 else values
+    values = raw.view(dtype).reshape(entry.shape)
+    samples = entry.shape[-1]
+    if samples == 1:
+        return values
+    return values[..., [2, 1, 0, 3][:samples]]  # Colour is stored as BGR or BGRA.

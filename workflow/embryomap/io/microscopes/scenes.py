@@ -1,6 +1,7 @@
-"""The images in a microscope's file, as its header describes them, whatever its format.
+"""Describe the images in a file from its header, in one way for every format.
 
-The colours that channels are shown in, and colour tables that are only for display.
+A scene is one image of a file: a series, a stage position, or the file's only picture. Each
+format's reader makes `Scene` objects, with the help of the functions here for units and colours.
 """
 
 import math
@@ -13,70 +14,78 @@ from numpy.typing import DTypeLike, NDArray
 
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.picture import COLOURS
-from embryomap.io.microscopes.rasters import check_size
-from embryomap.limits import MOST_STACK_BYTES
+from embryomap.limits import MOST_PIXELS, MOST_STACK_BYTES
 
 MISSING_PIXELS = "unreadable or truncated file: some of its pixels are missing"
 XZ_SCAN = "XZ or line scan: it cuts through the specimen, and is no picture of an embryo"
-OTHER_AXES = {
-    "E": "wavelength scan: it is a spectrum, and no picture of an embryo; unmix it into channels",
-    "T": "time series: save the frame to analyse as a file of its own",
-    "M": "tile scan: stitch and fuse its tiles into one image",
-}
-MICRONS = {
+WAVELENGTH_SCAN = (
+    "wavelength scan: it is a spectrum, and no picture of an embryo; unmix it into channels"
+)
+TIME_SERIES = "time series: save the frame to analyse as a file of its own"
+TILE_SCAN = "tile scan: stitch and fuse its tiles into one image"
+READABLE_AXES = ("Z", "C", "Y", "X", "S")
+REFUSED_AXES = {"E": WAVELENGTH_SCAN, "T": TIME_SERIES, "M": TILE_SCAN}
+
+MIN_SIDE = 16  # In pixels. A smaller image cannot show an embryo.
+MAX_SCENES_LISTED = 12  # A message names this many scenes at most.
+# An egg would be only 25 such pixels long, so a larger size describes a screen or a printer.
+MAX_PIXEL_MICRONS = 20
+MICRONS_PER_UNIT = {
     "m": 1e6, "cm": 1e4, "mm": 1e3, "nm": 1e-3, "inch": 25400, "in": 25400,
-    **dict.fromkeys(("µm", "μm", "um", "\\u00b5m", "micron", "microns", "micrometer"), 1),
+    "µm": 1, "μm": 1, "um": 1, "\\u00b5m": 1, "micron": 1, "microns": 1, "micrometer": 1,
 }  # fmt: skip
-COARSEST_PIXEL = 20
-"""In µm. An egg would be 25 such pixels long, so a larger size is a screen's or a printer's."""
-MOST_LISTED = 12
+COLOUR_NAMES = {rgb: name for name, rgb in COLOURS.items()}
+TABLE_TOLERANCE = 2  # Rounding moves a colour table's entries by this many 8-bit levels at most.
 
 
 @dataclass(frozen=True)
 class Scene:
-    """`sizes` gives the axes in the order that `decode` returns them.
+    """One image of a file, with a function that decodes its pixels.
 
-    Z, C (channels), Y, X and S (the samples of a colour pixel) are read. Any other, such as those
-    of OTHER_AXES, must have the size 1.
+    `sizes` lists the axes in the order in which `decode` returns them. We read Z, C (channels),
+    Y, X and S (the samples of a colour pixel). Any other axis must have the size 1.
     """
 
     name: str = ""
     sizes: dict[str, int] = field(default_factory=dict)
     dtype: DTypeLike = np.uint8
     decode: Callable[[], NDArray[Any]] = lambda: np.empty(0)
-    channels: tuple[str, ...] = ()
-    colours: tuple[str, ...] = ()
-    bits: int | None = None
-    pixel_size: tuple[float, float] | None = None
-    """In µm, across and down."""
+    channels: tuple[str, ...] = ()  # The name of each channel.
+    colours: tuple[str, ...] = ()  # The colour in which each channel is displayed.
+    bits: int | None = None  # The camera's depth, if the file states it.
+    pixel_size: tuple[float, float] | None = None  # Width and height in µm.
     is_rgb: bool = False
-    alpha: str = ""
-    orientation: int = 1
-    refusal: str = ""
-    """Why it cannot be read, where only its format's reader can tell."""
+    alpha: str = ""  # The kind of alpha in the last sample, as in `Raster`.
+    orientation: int = 1  # EXIF's code for how a viewer turns the image.
+    refusal: str = ""  # Why it cannot be analysed, where only its format's reader can tell.
 
     @property
     def channel_count(self) -> int:
-        """A colour photograph counts as one."""
+        """The number of channels. A colour photograph counts as one."""
         if self.is_rgb or self.alpha:
             return 1
         return self.sizes.get("C", 1) * self.sizes.get("S", 1)
 
     def check(self) -> None:
-        """Refuse, from the header, what is no single picture or is too large to decode."""
+        """Raise UnusableImageError if the scene is not a single picture, or is too large.
+
+        This needs only the header, so no memory is spent on a scene that is refused.
+        """
         if self.refusal:
             raise UnusableImageError(self.refusal)
         axes = [axis for axis, size in self.sizes.items() if size > 1]
-        if len(axes) > 1 and [axis for axis in axes if axis in ("Z", "Y", "X")][-2:] != ["Y", "X"]:
+        spatial_axes = [axis for axis in axes if axis in ("Z", "Y", "X")]
+        if len(axes) > 1 and spatial_axes[-2:] != ["Y", "X"]:
             raise UnusableImageError(XZ_SCAN)
-        for axis, reason in OTHER_AXES.items():
+        for axis, reason in REFUSED_AXES.items():
             if axis in axes:
                 raise UnusableImageError(reason)
-        if others := [axis for axis in axes if axis not in tuple("ZCYXS")]:
-            raise UnusableImageError(
-                f"further dimension: the image has {self.sizes[others[0]]} steps along "
-                f"{others[0]}; process it into one with only channels and Z"
-            )
+        for axis in axes:
+            if axis not in READABLE_AXES:
+                raise UnusableImageError(
+                    f"further dimension: the image has {self.sizes[axis]} steps along "
+                    f"{axis}; process it into one with only channels and Z"
+                )
         check_size(self.sizes.get("X", 1), self.sizes.get("Y", 1))
         if math.prod(self.sizes.values()) * np.dtype(self.dtype).itemsize > MOST_STACK_BYTES:
             raise UnusableImageError(
@@ -84,75 +93,94 @@ class Scene:
             )
 
 
+def check_size(width: int, height: int) -> None:
+    """Raise UnusableImageError if a plane has too many pixels, or too few to show an embryo."""
+    if width * height > MOST_PIXELS:
+        raise UnusableImageError(
+            f"too large: {width:,} x {height:,} pixels; the limit is {MOST_PIXELS:,}"
+        )
+    if min(width, height) < MIN_SIDE:
+        raise UnusableImageError(f"no embryo: the image has only {width} x {height} pixels")
+
+
 def find_scene(names: Sequence[str], wanted: str) -> int:
-    """The position of the image that a row means. A number is always a position, from 1."""
+    """Return the index of the scene that a sheet's `scene` cell asks for.
+
+    A number always means a position, counted from 1. A name is matched exactly or, failing that,
+    without regard to case and folders. The cell may be empty only if there is just one scene.
+    """
     if not names:
         raise UnusableImageError("no embryo: the file holds no image")
     if not wanted:
         if len(names) == 1:
             return 0
         raise UnusableImageError(
-            f"several images: the file holds {_listing(names)}; give one as the scene"
+            f"several images: the file holds {_list_names(names)}; give one as the scene"
         )
     if wanted.isdecimal():
-        found = [n for n in range(len(names)) if n + 1 == int(wanted)]
+        matches = [n for n in range(len(names)) if n + 1 == int(wanted)]
     else:
-        found = [n for n, name in enumerate(names) if name.strip() == wanted] or [
-            n for n, name in enumerate(names) if wanted.casefold() in _spellings(name)
-        ]
-    if len(found) != 1:
-        fault = "names more than one of" if found else "is not among"
-        raise UnusableImageError(f'no such scene: "{wanted}" {fault} {_listing(names)}')
-    return found[0]
-
-
-def in_microns(across: float, down: float, unit: str) -> tuple[float, float] | None:
-    """A pixel's size, or None where the file's is no calibration."""
-    scale = MICRONS.get(unit.casefold(), 0)
-    size = across * scale, down * scale
-    return size if all(0 < side < COARSEST_PIXEL for side in size) else None
+        matches = [n for n, name in enumerate(names) if name.strip() == wanted]
+        if not matches:
+            matches = [n for n, name in enumerate(names) if wanted.casefold() in _spellings(name)]
+    if len(matches) != 1:
+        fault = "names more than one of" if matches else "is not among"
+        raise UnusableImageError(f'no such scene: "{wanted}" {fault} {_list_names(names)}')
+    return matches[0]
 
 
 def _spellings(name: str) -> tuple[str, str]:
-    """With and without the folders that a LIF file keeps its images in."""
+    """Return the name in lower case, with and without the folders that a LIF file puts it in."""
     name = name.strip().casefold()
     return name, name.rpartition("/")[2]
 
 
-def _listing(names: Sequence[str]) -> str:
+def _list_names(names: Sequence[str]) -> str:
     items = [f"{n} ({name})" if name else str(n) for n, name in enumerate(names, 1)]
-    if len(items) > MOST_LISTED:
-        items[MOST_LISTED - 1 : -1] = ["..."]
+    if len(items) > MAX_SCENES_LISTED:
+        items[MAX_SCENES_LISTED - 1 : -1] = ["..."]
     return ", ".join(items)
 
 
-NAMES = {rgb: name for name, rgb in COLOURS.items()}
-ROUNDING = 2
-"""In 8-bit levels."""
+def in_microns(width: float, height: float, unit: str) -> tuple[float, float] | None:
+    """Convert a pixel's size to µm. Return None if it cannot be a microscope's calibration."""
+    scale = MICRONS_PER_UNIT.get(unit.casefold(), 0)
+    size = width * scale, height * scale
+    return size if all(0 < side < MAX_PIXEL_MICRONS for side in size) else None
 
 
 def colour_name(rgb: Sequence[float] | NDArray[Any]) -> str:
-    """The nearest plain colour, at any scale. Black has no name."""
+    """Name the plain colour that is nearest to red, green and blue at any scale. Black is ""."""
     red, green, blue = (int(part > max(rgb) / 2) for part in rgb)
-    return NAMES.get((red, green, blue), "")
+    return COLOUR_NAMES.get((red, green, blue), "")
 
 
 def table_colour(table: NDArray[Any]) -> str:
-    """Of a (levels, 3) table. Its last level may mark saturation; one of many hues has no name."""
-    middle, bright = (colour_name(table[n]) for n in (len(table) // 2, -2))
+    """Name the colour of a (levels, 3) colour table, or return "" if it has several hues."""
+    middle = colour_name(table[len(table) // 2])
+    bright = colour_name(table[-2])  # The last level may have a colour that marks saturation.
     return bright if middle == bright else ""
 
 
 def is_ramp(table: NDArray[Any]) -> bool:
-    """An 8-bit table that runs evenly from black to one colour, so that its index is the data."""
+    """Tell whether an 8-bit colour table runs evenly from black to one colour.
+
+    Such a table is only for display, and a pixel's index in it is the measurement. The first
+    and last levels are not compared, since they may mark underexposure and saturation.
+    """
     if len(table) != 256 or not table[-2].any():
         return False
-    even = np.outer(np.arange(256) / 254, table[-2])
-    return bool(np.abs(table - even)[1:-1].max() <= ROUNDING)
+    ramp = np.outer(np.arange(256) / 254, table[-2])
+    return bool(np.abs(table - ramp)[1:-1].max() <= TABLE_TOLERANCE)
 
 
 def is_smooth(table: NDArray[Any]) -> bool:
-    """A display table such as Fire is a curve through the colours. A photograph's palette jumps."""
+    """Tell whether a colour table is a smooth curve through the colours, as ImageJ's Fire is.
+
+    The palette of a photograph jumps from one colour to the next instead.
+    """
     steps = np.diff(table.astype(int), axis=0)
     bends = np.abs(np.diff(steps, axis=0)).max(axis=1)
-    return bool(np.mean(bends <= ROUNDING) > 0.9 and steps.any(axis=1).mean() > 0.5)
+    is_mostly_straight = np.mean(bends <= TABLE_TOLERANCE) > 0.9
+    is_mostly_changing = steps.any(axis=1).mean() > 0.5
+    return bool(is_mostly_straight and is_mostly_changing)

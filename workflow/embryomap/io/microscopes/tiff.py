@@ -1,10 +1,10 @@
-"""The images in a TIFF file: plain, ImageJ, OME or LSM.
+"""Read TIFF files, through tifffile: plain, ImageJ, OME and Zeiss LSM.
 
-What a TIFF's stored numbers stand for: grey, its inverse, RGB, YCbCr or a colour map.
-
-What a TIFF says of its channels, its camera and its scale.
+Each scene is described in three steps: its axes, then what its stored numbers stand for (grey,
+inverted grey, RGB, YCbCr or a palette), and then its channels, camera and pixel size.
 """
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,16 +21,18 @@ from numpy.typing import NDArray
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.picture import RGB
 from embryomap.io.microscopes.rasters import (
-    PREMULTIPLIED,
-    STRAIGHT,
+    PREMULTIPLIED_ALPHA,
+    STRAIGHT_ALPHA,
     StackSettings,
     camera_range,
     checked_ceiling,
 )
 from embryomap.io.microscopes.scenes import (
-    MICRONS,
+    MICRONS_PER_UNIT,
     MISSING_PIXELS,
-    OTHER_AXES,
+    READABLE_AXES,
+    REFUSED_AXES,
+    WAVELENGTH_SCAN,
     Scene,
     colour_name,
     in_microns,
@@ -39,53 +41,182 @@ from embryomap.io.microscopes.scenes import (
     table_colour,
 )
 
+POSITION_AXES = "PR"  # tifffile's letters for stage positions.
+MAX_PREVIEW_AREA_RATIO = 1 / 8  # A preview is much smaller than the file's largest image.
+MAX_GREY_PREVIEW_SIDE = 256  # A larger grey image is data, unless it is marked as reduced.
+
 Photometric = tifffile.PHOTOMETRIC
-ALPHAS = {1: PREMULTIPLIED, 2: STRAIGHT}
+# The codes of the tags ExtraSamples, Compression and ResolutionUnit.
+ALPHA_KINDS = {1: PREMULTIPLIED_ALPHA, 2: STRAIGHT_ALPHA}
 JPEG_COMPRESSIONS = (6, 7, 33007, 34892)
-LUMA = (299, 1000, 587, 1000, 114, 1000)
-FULL_SWING = (0, 1, 255, 1, 128, 1, 255, 1, 128, 1, 255, 1)
-"""The defaults of YCbCrCoefficients and ReferenceBlackWhite, as numerators and denominators."""
+RESOLUTION_UNITS = {2: "inch", 3: "cm", 4: "mm", 5: "um"}
+# The defaults of two tags, as numerators and denominators in turn.
+YCBCR_COEFFICIENTS = (299, 1000, 587, 1000, 114, 1000)
+REFERENCE_BLACK_WHITE = (0, 1, 255, 1, 128, 1, 255, 1, 128, 1, 255, 1)
+
+# Scanners and printers state these resolutions, which could pass for a microscope's.
+SCANNER_DPI = (1440, 1600, 2000, 2400, 3200, 3600, 4000, 4800, 6400, 7200, 9600)
+# These values of MaxSampleValue state a camera's depth. Any other is just the brightest pixel.
+BITS_OF_MAX_SAMPLE = {2**bits - 1: bits for bits in (10, 12, 14)}
+LSM_12_BIT_DATA_TYPE = 2
 
 
-def with_colour_model(scene: Scene, series: Any, settings: StackSettings) -> Scene:
-    page, stored = series.keyframe, scene.decode
+@contextmanager
+def open_tiff(path: str | Path, settings: StackSettings) -> Iterator[list[Scene]]:
+    """Yield a scene for each series and stage position, to be decoded while the file is open."""
+    with _raising_logged_errors(), tifffile.TiffFile(path) as tiff:
+        if not tifffile.logger().isEnabledFor(logging.ERROR):
+            _check_last_page(tiff)
+        yield [
+            _with_metadata(_with_colour_model(scene, series, settings), tiff, series)
+            for series in _without_previews(tiff)
+            for scene in _positions(series, settings.pages)
+        ]
+
+
+@contextmanager
+def _raising_logged_errors() -> Iterator[None]:
+    """Raise ValueError where tifffile would log an error and read on, with planes missing."""
+    our_thread = threading.get_ident()
+
+    def raise_on_error(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR and threading.get_ident() == our_thread:
+            raise ValueError(record.getMessage().rpartition("> ")[2])
+        return True
+
+    tifffile.logger().addFilter(raise_on_error)
+    try:
+        yield
+    finally:
+        tifffile.logger().removeFilter(raise_on_error)
+
+
+def _check_last_page(tiff: tifffile.TiffFile) -> None:
+    """Find a file that is cut short, when the user has turned off the logging that would tell.
+
+    Each page points to the next, and the last page of a complete file points to 0.
+    """
+    pointer = tiff.pages.next_page_offset
+    if pointer is not None:
+        tiff.filehandle.seek(pointer)
+        if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+            raise UnusableImageError(MISSING_PIXELS)
+
+
+def _without_previews(tiff: tifffile.TiffFile) -> list[Any]:
+    """Return the file's series, without thumbnails and photographs of the slide's label."""
+    if tiff.is_lsm:
+        return tiff.series[:1]
+
+    def area(page: Any) -> int:
+        return int(page.imagewidth * page.imagelength)
+
+    largest_area = max(area(series.keyframe) for series in tiff.series)
+
+    def is_preview(page: Any) -> bool:
+        is_tiny = max(page.imagewidth, page.imagelength) <= MAX_GREY_PREVIEW_SIDE
+        is_for_display = page.is_reduced or page.samplesperpixel > 1 or is_tiny
+        return is_for_display and area(page) <= largest_area * MAX_PREVIEW_AREA_RATIO
+
+    return [series for series in tiff.series if not is_preview(series.keyframe)]
+
+
+def _positions(series: Any, pages: str | None) -> list[Scene]:
+    """Return a scene for each stage position of a series. Most series have one."""
+    axes, shape, count = series.axes, series.shape, 1
+    if axes[0] in POSITION_AXES:
+        axes, shape, count = axes[1:], shape[1:], shape[0]
+    named_axes = _name_axes(axes, series.kind, pages)
+    scene = Scene(
+        name=series.name if count == 1 else "",
+        sizes=dict(zip(named_axes or axes, shape, strict=True)),
+        dtype=series.dtype,
+        orientation=int(series.keyframe.tags.valueof("Orientation", 1)),
+    )
+    if named_axes is None:
+        refusal = (
+            f"unlabelled pages: the TIFF does not say what its {len(series)} pages are; set "
+            "imaging.pages to z or channels, or save it as an ImageJ or OME stack"
+        )
+        scene = replace(scene, refusal=refusal)
+    return [replace(scene, decode=partial(_decode, series, n, count)) for n in range(count)]
+
+
+def _name_axes(axes: str, kind: str, pages: str | None) -> str | None:
+    """Name an unlabelled axis as the setting `imaging.pages` says. Return None if it cannot."""
+    if kind == "imagej" and pages == "channels" and "C" not in axes:
+        return axes.replace("Z", "C")  # ImageJ calls the pages of any plain stack slices.
+    unlabelled = [axis for axis in axes if axis not in (*READABLE_AXES, *REFUSED_AXES)]
+    if not unlabelled:
+        return axes
+    stated_axis = {"z": "Z", "channels": "C"}.get(pages or "")
+    if len(unlabelled) > 1 or stated_axis is None or stated_axis in axes:
+        return None
+    return axes.replace(unlabelled[0], stated_axis)
+
+
+def _decode(series: Any, position: int, position_count: int) -> NDArray[Any]:
+    _check_complete(series)
+    if position_count == 1:
+        return np.asarray(series.asarray(maxworkers=1))
+    page_count = len(series) // position_count
+    pages = slice(position * page_count, (position + 1) * page_count)
+    return np.asarray(series.parent.asarray(key=pages, series=series, maxworkers=1))
+
+
+def _check_complete(series: Any) -> None:
+    """Refuse a series with missing planes or strips, which tifffile would fill with black."""
+    if series.dataoffset is not None:  # The pixels are stored in one piece.
+        is_complete = series.dataoffset + series.nbytes <= series.parent.filehandle.size
+    else:
+        is_complete = all(
+            page is not None
+            and max(np.add(page.dataoffsets, page.databytecounts)) <= page.parent.filehandle.size
+            for page in series
+        )
+    if not is_complete:
+        raise UnusableImageError(MISSING_PIXELS)
+
+
+def _with_colour_model(scene: Scene, series: Any, settings: StackSettings) -> Scene:
+    """Make the scene decode to grey or RGB, in which a higher value is brighter."""
     if series.kind == "lsm":
         return scene  # Its channels hold counts, whatever its tags say.
+    page, decode_stored = series.keyframe, scene.decode
     if "C" not in scene.sizes:
-        alpha = next((ALPHAS[kind] for kind in page.extrasamples if kind in ALPHAS), "")
+        alphas = [ALPHA_KINDS[code] for code in page.extrasamples if code in ALPHA_KINDS]
         is_rgb = page.photometric in (Photometric.RGB, Photometric.YCBCR)
-        scene = replace(scene, alpha=alpha, is_rgb=is_rgb)
+        scene = replace(scene, alpha=alphas[0] if alphas else "", is_rgb=is_rgb)
     match page.photometric:
         case Photometric.MINISBLACK | Photometric.RGB:
             return scene
         case Photometric.MINISWHITE:
-            return replace(scene, decode=lambda: _inverted(stored(), page, settings))
+            return replace(scene, decode=lambda: _invert(decode_stored(), page, settings))
         case Photometric.PALETTE:
             return scene if "C" in scene.sizes else _with_palette(scene, series)
         case Photometric.YCBCR if page.compression in JPEG_COMPRESSIONS and page.planarconfig == 1:
             return scene  # The JPEG decoder gives RGB.
         case Photometric.YCBCR if page.bitspersample == 8 and scene.sizes.get("S") == 3:
-            axis = list(scene.sizes).index("S")
-            luma = _fractions(page.tags.valueof("YCbCrCoefficients", LUMA))
-            swing = _fractions(page.tags.valueof("ReferenceBlackWhite", FULL_SWING))
-            shape = tuple(scene.sizes.values())
-            return replace(scene, decode=lambda: _rgb(stored().reshape(shape), axis, luma, swing))
+            return replace(scene, decode=lambda: _ycbcr_to_rgb(decode_stored(), scene.sizes, page))
     return replace(scene, refusal="unreadable file: save this TIFF as RGB or grey")
 
 
-def _inverted(values: NDArray[Any], page: Any, settings: StackSettings) -> NDArray[Any]:
+def _invert(values: NDArray[Any], page: Any, settings: StackSettings) -> NDArray[Any]:
+    if values.dtype.kind in "bi":
+        return ~values
     if values.dtype.kind != "f":
-        return ~values if values.dtype.kind in "bi" else 2**page.bitspersample - 1 - values
+        return 2**page.bitspersample - 1 - values
     camera = camera_range(values.dtype, None, settings.camera_bits)
-    checked_ceiling(values, camera)
+    checked_ceiling(values, camera)  # Once inverted, values past the range would pass as black.
     return camera.top - values
 
 
 def _with_palette(scene: Scene, series: Any) -> Scene:
-    """A display table is set aside, since the index is the measurement. A palette is applied."""
+    """Apply a photograph's palette, but not a display table, whose indices are the measurement."""
     table = series.keyframe.colormap.T
-    # The standard asks for 16-bit entries, but some programs write 8-bit ones.
-    table = (table >> 8 if table.max() > 255 else table).astype(np.uint8)
+    if table.max() > 255:  # The standard asks for 16-bit entries, but some programs write 8 bits.
+        table = table >> 8
+    table = table.astype(np.uint8)
     is_from_microscopy = series.kind in ("imagej", "ome")
     if series.dtype.itemsize > 1 or is_ramp(table) or (is_from_microscopy and is_smooth(table)):
         return replace(scene, colours=(table_colour(table),))
@@ -98,79 +229,88 @@ def _with_palette(scene: Scene, series: Any) -> Scene:
     )
 
 
-def _fractions(pairs: tuple[int, ...]) -> NDArray[Any]:
+def _ycbcr_to_rgb(values: NDArray[Any], sizes: dict[str, int], page: Any) -> NDArray[Any]:
+    """Convert 8-bit YCbCr to RGB, by section 21 of the TIFF 6.0 specification."""
+    luma_red, luma_green, luma_blue = _rationals(page, "YCbCrCoefficients", YCBCR_COEFFICIENTS)
+    reference = _rationals(page, "ReferenceBlackWhite", REFERENCE_BLACK_WHITE)
+    black, white = reference[::2], reference[1::2]
+    scale = np.array([255, 127, 127], np.float32) / (white - black)
+
+    sample_axis = list(sizes).index("S")
+    samples_last = np.moveaxis(values.reshape(*sizes.values()), sample_axis, -1)
+    y, cb, cr = np.moveaxis((samples_last - black) * scale, -1, 0)
+    red = y + cr * (2 - 2 * luma_red)
+    blue = y + cb * (2 - 2 * luma_blue)
+    green = (y - luma_red * red - luma_blue * blue) / luma_green
+    return np.asarray(np.stack([red, green, blue], sample_axis).round().clip(0, 255), np.uint8)
+
+
+def _rationals(page: Any, tag: str, default: tuple[int, ...]) -> NDArray[Any]:
+    pairs = page.tags.valueof(tag, default)
     return np.divide(pairs[::2], pairs[1::2], dtype=np.float32)
 
 
-def _rgb(values: NDArray[Any], axis: int, luma: NDArray[Any], swing: NDArray[Any]) -> NDArray[Any]:
-    black, white = swing[::2], swing[1::2]
-    spans = np.array([255, 127, 127], np.float32) / (white - black)
-    y, cb, cr = np.moveaxis((np.moveaxis(values, axis, -1) - black) * spans, -1, 0)
-    red, blue = y + cr * (2 - 2 * luma[0]), y + cb * (2 - 2 * luma[2])
-    green = (y - luma[0] * red - luma[2] * blue) / luma[1]
-    return np.asarray(np.stack([red, green, blue], axis).round().clip(0, 255), np.uint8)
-
-
-RESOLUTION_UNITS = {2: "inch", 3: "cm", 4: "mm", 5: "um"}
-SCANNER_DPI = (1440, 1600, 2000, 2400, 3200, 3600, 4000, 4800, 6400, 7200, 9600)
-"""Those fine enough to pass for a microscope's."""
-CAMERA_TOPS = {2**bits - 1: bits for bits in (10, 12, 14)}
-"""Any other MaxSampleValue is only the image's brightest pixel."""
-LSM_12_BITS = 2
-
-
-def with_metadata(scene: Scene, tiff: tifffile.TiffFile, series: Any) -> Scene:
+def _with_metadata(scene: Scene, tiff: tifffile.TiffFile, series: Any) -> Scene:
+    """Add the channels' names and colours, the camera's depth and the pixel size."""
     if tiff.is_lsm:
-        return _with_lsm(scene, tiff.lsm_metadata or {})
+        return _with_lsm_metadata(scene, tiff.lsm_metadata or {})
     page, imagej = series.keyframe, tiff.imagej_metadata or {}
-    top = np.max(page.tags.valueof("MaxSampleValue", 0))
-    bits = scene.bits or CAMERA_TOPS.get(top, page.bitspersample)
-    scene = replace(scene, bits=bits, pixel_size=_resolution(page, imagej))
+    max_sample = np.max(page.tags.valueof("MaxSampleValue", 0))
+    bits = scene.bits or BITS_OF_MAX_SAMPLE.get(max_sample, page.bitspersample)
+    scene = replace(scene, bits=bits, pixel_size=_pixel_size(page, imagej))
     if "LUTs" in imagej:
         tables = np.reshape(imagej["LUTs"], (-1, 3, 256))
         scene = replace(scene, colours=tuple(table_colour(table.T) for table in tables))
     if series.kind == "ome" and (pixels := _ome_pixels(tiff, series)) is not None:
-        scene = _with_ome(scene, pixels)
-    if not (scene.colours or any(scene.channels)) and 1 < scene.channel_count <= len(RGB):
-        return replace(scene, colours=RGB[: scene.channel_count])  # As ImageJ shows them.
+        scene = _with_ome_metadata(scene, pixels)
+    is_unlabelled = not scene.colours and not any(scene.channels)
+    if is_unlabelled and 1 < scene.channel_count <= len(RGB):
+        return replace(scene, colours=RGB[: scene.channel_count])  # ImageJ shows them so.
     return scene
 
 
-def _resolution(page: Any, imagej: dict[str, Any]) -> tuple[float, float] | None:
-    ratios = [page.tags.valueof(name) for name in ("XResolution", "YResolution")]
-    if not all(ratio and ratio[0] for ratio in ratios):
+def _pixel_size(page: Any, imagej: dict[str, Any]) -> tuple[float, float] | None:
+    """Return a pixel's width and height in µm, if the resolution tags hold a calibration."""
+    # Each tag is a fraction: so many pixels in so many units.
+    resolutions = [page.tags.valueof(name) for name in ("XResolution", "YResolution")]
+    if not all(resolution and resolution[0] for resolution in resolutions):
         return None
     unit = str(imagej.get("unit") or RESOLUTION_UNITS.get(page.resolutionunit, ""))
-    size = in_microns(ratios[0][1] / ratios[0][0], ratios[1][1] / ratios[1][0], unit)
-    is_printed = size and unit in ("inch", "cm") and round(MICRONS["inch"] / size[0]) in SCANNER_DPI
-    return None if is_printed or imagej.get("yunit", unit) != unit else size
-
-
-@lru_cache(maxsize=1)
-def _ome_images(xml: str) -> list[ElementTree.Element]:
-    return ElementTree.fromstring(xml).findall("{*}Image")
+    width, height = (resolution[1] / resolution[0] for resolution in resolutions)
+    size = in_microns(width, height, unit)
+    if size is None or imagej.get("yunit", unit) != unit:
+        return None
+    dpi = round(MICRONS_PER_UNIT["inch"] / size[0])
+    return None if unit in ("inch", "cm") and dpi in SCANNER_DPI else size
 
 
 def _ome_pixels(tiff: tifffile.TiffFile, series: Any) -> ElementTree.Element | None:
-    """tifffile leaves out an image that has no pixels here, and then only its name tells."""
+    """Find the Pixels element that describes a series."""
     images = _ome_images(tiff.ome_metadata or "")
     if len(images) == len(tiff.series):
         images = [image for image, own in zip(images, tiff.series, strict=True) if own is series]
-    else:
+    else:  # tifffile has left out the images without pixels, so only the names can be matched.
         images = [image for image in images if image.get("Name", "") == series.name]
     if len(images) != 1:
         raise ValueError("its OME metadata does not match its images")
     return images[0].find("{*}Pixels")
 
 
-def _with_ome(scene: Scene, pixels: ElementTree.Element) -> Scene:
+@lru_cache(maxsize=1)
+def _ome_images(xml: str) -> list[ElementTree.Element]:
+    """Parse the XML once for all of a file's series."""
+    return ElementTree.fromstring(xml).findall("{*}Image")
+
+
+def _with_ome_metadata(scene: Scene, pixels: ElementTree.Element) -> Scene:
     channels = pixels.findall("{*}Channel")
+    # OME packs a colour into one integer, with a byte each for red, green, blue and alpha.
+    packed = [int(channel.get("Color", 0)) for channel in channels]
     colours = tuple(
-        colour_name([int(channel.get("Color", 0)) >> shift & 255 for shift in (24, 16, 8)])
-        for channel in channels
+        colour_name([(rgba >> shift) & 255 for shift in (24, 16, 8)]) for rgba in packed
     )
-    across, down = (
-        float(pixels.get(name, 0)) * MICRONS.get(pixels.get(f"{name}Unit", "µm"), 0)
+    width, height = (
+        float(pixels.get(name, 0)) * MICRONS_PER_UNIT.get(pixels.get(f"{name}Unit", "µm"), 0)
         for name in ("PhysicalSizeX", "PhysicalSizeY")
     )
     return replace(
@@ -178,132 +318,25 @@ def _with_ome(scene: Scene, pixels: ElementTree.Element) -> Scene:
         channels=tuple(channel.get("Name", "") for channel in channels),
         colours=colours if any(colours) else scene.colours,
         bits=int(pixels.get("SignificantBits", 0)) or scene.bits,
-        pixel_size=in_microns(across, down or across, "µm") or scene.pixel_size,
+        pixel_size=in_microns(width, height or width, "µm") or scene.pixel_size,
     )
 
 
-def _with_lsm(scene: Scene, lsm: dict[str, Any]) -> Scene:
-    shown = lsm.get("ChannelColors", {})
+def _with_lsm_metadata(scene: Scene, lsm: dict[str, Any]) -> Scene:
+    display = lsm.get("ChannelColors", {})
     depths = [
         channel.get("BitsPerSample", 0)
         for track in lsm.get("ScanInformation", {}).get("Tracks", ())
         for channel in track.get("DataChannels", ())
     ]
+    bits = max(depths, default=0)
+    if not bits and lsm["DataType"] == LSM_12_BIT_DATA_TYPE:
+        bits = 12
     return replace(
         scene,
-        channels=tuple(shown.get("ColorNames", ())),
-        colours=tuple(colour_name(rgba[:3]) for rgba in shown.get("Colors", ())),
-        bits=max(depths, default=0) or (12 if lsm["DataType"] == LSM_12_BITS else None),
+        channels=tuple(display.get("ColorNames", ())),
+        colours=tuple(colour_name(rgba[:3]) for rgba in display.get("Colors", ())),
+        bits=bits or None,
         pixel_size=in_microns(lsm["VoxelSizeX"], lsm["VoxelSizeY"], "m"),
-        refusal=OTHER_AXES["E"] if lsm.get("SpectralScan") else scene.refusal,
+        refusal=WAVELENGTH_SCAN if lsm.get("SpectralScan") else scene.refusal,
     )
-
-
-POSITIONS = "PR"
-"""tifffile's letters for stage positions."""
-LARGEST_GREY_PREVIEW = 256
-_READING = threading.Lock()
-
-
-@contextmanager
-def _raising_on_damage() -> Iterator[None]:
-    """tifffile logs a broken chain of pages and reads on, which would lose planes silently.
-
-    The logger's method is shadowed, since a handler hears nothing where the user has silenced it.
-    """
-    logger, reader = tifffile.logger(), threading.get_ident()
-
-    def error(message: str, *arguments: Any, **options: Any) -> None:
-        if threading.get_ident() == reader:
-            raise ValueError(message.rpartition("> ")[2])
-        type(logger).error(logger, message, *arguments, **options)
-
-    with _READING:
-        vars(logger)["error"] = error
-        try:
-            yield
-        finally:
-            del vars(logger)["error"]
-
-
-@contextmanager
-def open_tiff(path: str | Path, settings: StackSettings) -> Iterator[list[Scene]]:
-    with _raising_on_damage(), tifffile.TiffFile(path) as tiff:
-        yield [
-            with_metadata(with_colour_model(scene, series, settings), tiff, series)
-            for series in _without_previews(tiff)
-            for scene in _positions(series, settings.pages)
-        ]
-
-
-def _without_previews(tiff: tifffile.TiffFile) -> list[Any]:
-    """Microscope software embeds much smaller copies, and photographs of the slide's label."""
-    if tiff.is_lsm:
-        return tiff.series[:1]
-
-    def area(page: Any) -> int:
-        return int(page.imagewidth * page.imagelength)
-
-    def is_preview(page: Any) -> bool:
-        is_tiny = max(page.imagewidth, page.imagelength) <= LARGEST_GREY_PREVIEW
-        is_for_show = page.is_reduced or page.samplesperpixel > 1 or is_tiny
-        return area(page) <= largest / 8 and is_for_show
-
-    largest = max(area(series.keyframe) for series in tiff.series)
-    return [series for series in tiff.series if not is_preview(series.keyframe)]
-
-
-def _positions(series: Any, pages: str | None) -> list[Scene]:
-    axes, shape, count = series.axes, series.shape, 1
-    if axes[0] in POSITIONS:
-        axes, shape, count = axes[1:], shape[1:], shape[0]
-    named = _name_axes(axes, series.kind, pages)
-    scene = Scene(
-        name=series.name if count == 1 else "",
-        sizes=dict(zip(named or axes, shape, strict=True)),
-        dtype=series.dtype,
-        orientation=int(series.keyframe.tags.valueof("Orientation", 1)),
-    )
-    if named is None:
-        refusal = (
-            f"unlabelled pages: the TIFF does not say what its {len(series)} pages are; set "
-            "imaging.pages to z or channels, or save it as an ImageJ or OME stack"
-        )
-        scene = replace(scene, refusal=refusal)
-    return [replace(scene, decode=partial(_decode, series, n, count)) for n in range(count)]
-
-
-def _name_axes(axes: str, kind: str, pages: str | None) -> str | None:
-    """None where neither the file nor the setting says what the pages are."""
-    if kind == "imagej" and pages == "channels" and "C" not in axes:
-        return axes.replace("Z", "C")  # ImageJ calls the pages of any plain stack slices.
-    unnamed = [axis for axis in axes if axis not in (*"ZYXCS", *OTHER_AXES)]
-    meant = {"z": "Z", "channels": "C"}.get(pages or "")
-    if not unnamed:
-        return axes
-    if len(unnamed) > 1 or meant is None or meant in axes:
-        return None
-    return axes.replace(unnamed[0], meant)
-
-
-def _decode(series: Any, position: int, count: int) -> NDArray[Any]:
-    _check_complete(series)
-    if count == 1:
-        return np.asarray(series.asarray(maxworkers=1))
-    pages = len(series) // count
-    own = slice(position * pages, (position + 1) * pages)
-    return np.asarray(series.parent.asarray(key=own, series=series, maxworkers=1))
-
-
-def _check_complete(series: Any) -> None:
-    """tifffile fills in missing planes and, in newer versions, strips that are cut short."""
-    if series.dataoffset is not None:
-        is_complete = series.dataoffset + series.nbytes <= series.parent.filehandle.size
-    else:
-        is_complete = all(
-            page is not None
-            and max(np.add(page.dataoffsets, page.databytecounts)) <= page.parent.filehandle.size
-            for page in series
-        )
-    if not is_complete:
-        raise UnusableImageError(MISSING_PIXELS)

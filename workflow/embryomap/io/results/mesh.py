@@ -1,4 +1,4 @@
-"""mesh.json: a template that `mesh.template` can read again."""
+"""Write and read mesh.json, which lets a later study use exactly the same template."""
 
 import json
 import re
@@ -10,10 +10,12 @@ from embryomap.errors import InputError
 from embryomap.limits import MOST_LOCATIONS
 from embryomap.mesh.template import Template
 
-FORMAT, VERSION = "embryomap-mesh", 1
+FORMAT = "embryomap-mesh"
+VERSION = 1
 
 
 def write_mesh(template: Template, grid: str, path: str | Path) -> None:
+    """Store a template, with the name of the grid that it was made for, such as mesh311."""
     content = {
         "format": FORMAT,
         "version": VERSION,
@@ -27,11 +29,12 @@ def write_mesh(template: Template, grid: str, path: str | Path) -> None:
 
 
 def read_mesh(path: str | Path) -> Template:
+    """Read the template in a mesh.json."""
     return read_named_mesh(path)[1]
 
 
 def read_named_mesh(path: str | Path) -> tuple[str, Template]:
-    """The name of the grid that the mesh was made for, and the mesh."""
+    """Return the name of the grid and the template in a mesh.json, after checking them."""
     try:
         content = json.loads(Path(path).read_bytes())
         if (content["format"], content["version"]) != (FORMAT, VERSION):
@@ -41,7 +44,7 @@ def read_named_mesh(path: str | Path) -> tuple[str, Template]:
         template = Template(vertices, triangles, int(content["boundary_count"]), content["radial"])
         if len(triangles) > MOST_LOCATIONS:
             raise ValueError(f"the limit is {MOST_LOCATIONS:,} triangles")
-        # By Euler's formula, for a disc that uses all of its vertices.
+        # Euler's formula gives the number of triangles that tile a disc with these vertices.
         expected = 2 * len(vertices) - template.boundary_count - 2
         if len(triangles) != expected or not np.all(template.areas > 0):
             raise ValueError("its triangles do not tile its boundary")

@@ -1,4 +1,8 @@
-"""The tables of an analysis: their names and column types, and the object that holds them."""
+"""Declare the tables of an analysis once, for the workflow, the workbook and Python alike.
+
+Each analysis subclasses `Result` and lists its tables as `ResultTable` attributes. A table reads
+the same whether it was just computed or comes from a results folder.
+"""
 
 import io
 import re
@@ -16,20 +20,21 @@ from embryomap.patterns import Patterns
 
 @dataclass
 class ResultTable:
-    """Declared in a Result, it is a DataFrame on each instance. Columns are lists of words.
+    """The file name and column types of one result table.
 
-    The columns that name rows are always text, and undeclared ones are numbers.
+    On a Result class, the attribute is this declaration. On an instance it is a DataFrame, which
+    is read when it is first used.
+
+    `text`, `flags` and `numbers` each list columns, separated by spaces. The columns in
+    `tables.LABELS` are always text, and any column that is not listed holds numbers.
     """
 
-    name: str
+    name: str  # The file's path in its folder, where {k} stands for the number of domains.
     text: str = ""
-    flags: str = ""
-    numbers: str = ""
-    """Where users add columns of their own, these are the numbers and all the rest is text."""
-    sheet: str = ""
-    """Its title in the workbook, if it is there."""
-    sheet_rows: str = ""
-    """The flag that a row needs for the workbook."""
+    flags: str = ""  # These hold true or false.
+    numbers: str = ""  # For a table with the user's own columns: all but these are then text.
+    sheet: str = ""  # Its worksheet's title in tables.xlsx, or "" if it is not in the workbook.
+    sheet_rows: str = ""  # If given, only the rows with this flag go into the workbook.
 
     def __set_name__(self, owner: type, key: str) -> None:
         self.key = key
@@ -44,24 +49,28 @@ class ResultTable:
         if self.key not in result.sources:
             raise AttributeError(f"This result has no {self.key}.")
         source = result.sources[self.key]
-        # Through text, so that a notebook sees just what the workflow's file would hold.
-        made = io.BytesIO(table_bytes(source)) if isinstance(source, pd.DataFrame) else source
-        vars(result)[self.key] = table = self.read(made)
+        if isinstance(source, pd.DataFrame):
+            # It passes through text, so that a notebook sees just what the workflow would write.
+            source = io.BytesIO(table_bytes(source))
+        table = self.read(source)
+        vars(result)[self.key] = table  # From now on, Python finds it without calling this method.
         return table
 
     def read(self, source: str | Path | io.BytesIO) -> pd.DataFrame:
+        """Read the table with its declared types. Flags become bool unless some are missing."""
         numbers = self.numbers.split() or None
         table = read_table(source, self.text.split(), numbers=numbers)
         flags = [name for name in self.flags.split() if name in table and not table[name].hasnans]
         return table.astype(dict.fromkeys(flags, bool))
 
     def match(self, path: str) -> dict[str, str | int] | None:
-        """The dataset, grid and k of a file in the results folder, if it is this table."""
+        """Return the dataset, grid and k in a path of the results folder, if it is this table's."""
         name = re.escape(self.name).replace(r"\{k\}", r"(?P<k>\d+)")
         found = re.fullmatch(rf"(?:(?P<dataset>[^/]+)/(?P<grid>[^/]+)/)?{name}", path)
         if found is None:
             return None
-        return {key: int(v) if key == "k" else v for key, v in found.groupdict().items() if v}
+        parts = {key: text for key, text in found.groupdict().items() if text}
+        return {key: int(text) if key == "k" else text for key, text in parts.items()}
 
 
 @dataclass(frozen=True)
@@ -70,25 +79,36 @@ class Origin:
 
     title: str = "All images"
     cells: Cells | None = None
-    symbols: Mapping[str, str] = field(default_factory=dict)
-    unsure_of: Collection[str] = ()
+    symbols: Mapping[str, str] = field(default_factory=dict)  # The symbol of each gene id.
+    unsure_of: Collection[str] = ()  # For each stain, the axes whose direction is in doubt.
     stage: str = ""
     control: str | None = None
     view: str = ""
 
     @classmethod
     def of(cls, patterns: Patterns) -> "Origin":
-        unsure_of = list(patterns.rows.get("unsure_of", ()))
-        title = f"Stage {patterns.stage}" if patterns.stage else cls.title
-        study = patterns.stage, patterns.control, patterns.view
-        return cls(title, patterns.cells, patterns.symbols, unsure_of, *study)
+        """Describe the patterns that a result is computed from."""
+        return cls(
+            title=f"Stage {patterns.stage}" if patterns.stage else cls.title,
+            cells=patterns.cells,
+            symbols=patterns.symbols,
+            unsure_of=list(patterns.rows.get("unsure_of", ())),
+            stage=patterns.stage,
+            control=patterns.control,
+            view=patterns.view,
+        )
 
 
 class Result:
-    """`sources` has a DataFrame or a path for each table, and may hold other things."""
+    """The outcome of an analysis, with each of its tables as an attribute.
+
+    `sources` gives a DataFrame or a path for each table, under the attribute's name. It may also
+    hold other things that the figures need.
+    """
 
     def __init__(self, sources: Mapping[str, Any], origin: Origin | None = None) -> None:
-        self.sources, self.origin = dict(sources.items()), origin or Origin()
+        self.sources = dict(sources.items())
+        self.origin = origin or Origin()
 
     def __repr__(self) -> str:
         present = [key for key in self.tables() if key in self.sources]
@@ -96,10 +116,11 @@ class Result:
 
     @classmethod
     def tables(cls) -> dict[str, ResultTable]:
+        """Return the tables that this class itself declares, by attribute name."""
         return {key: table for key, table in vars(cls).items() if isinstance(table, ResultTable)}
 
     def write(self, paths: Mapping[str, str]) -> None:
-        """Those of the tables that have a path."""
+        """Write each table that `paths` names. Any other key is ignored."""
         for key, path in paths.items():
             if key in self.tables():
                 write_table(self.sources[key], path)

@@ -1,12 +1,12 @@
-"""Result tables: tab-separated UTF-8 with a header, gzipped where the name ends in .gz.
+"""Write and read result tables, and the arrays that pass from one job to the next.
 
-Tables that repeat a row's labels for every place of its profiles, without building them.
-
-Arrays that pass from one job to the next.
+A table is tab-separated UTF-8 with a header, and is gzipped if its name ends in .gz. The same
+table always gives the same bytes, so that Snakemake can tell when a result has not changed.
 """
 
 import gzip
 import io
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,26 +16,30 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from embryomap.arrays import Booleans, Floats
+from embryomap.arrays import Floats
 
+# In every table, these columns are text, even where they are empty or hold only digits.
 LABELS = frozenset({
     "dataset", "stage", "view", "image", "scene", "channel", "gene", "symbol", "condition",
     "location", "reason", "note",
 })  # fmt: skip
-"""In any table these name a row or remark on it, so they are text even if empty or all digits."""
+GZIP_LEVEL = 3  # Higher levels take much longer, and save little on tables of numbers.
+LABEL_PLACEHOLDER = "\0"  # Marks where a row's labels go in the lines of a long table.
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
+    """Write a table, without its index."""
     data = table_bytes(table)
-    is_gzip = str(path).endswith(".gz")
-    Path(path).write_bytes(gzip.compress(data, compresslevel=3, mtime=0) if is_gzip else data)
+    if str(path).endswith(".gz"):
+        data = gzip.compress(data, compresslevel=GZIP_LEVEL, mtime=0)
+    Path(path).write_bytes(data)
 
 
 def table_bytes(table: pd.DataFrame) -> bytes:
-    """Text verbatim, and a missing number as an empty cell. The same bytes every time."""
+    """Return a table as TSV. Text is kept as it is, and a missing number is an empty cell."""
     formats, columns = [], []
     for _, column in table.items():
-        cell_format, cells = _formatted(column)
+        cell_format, cells = _format_column(column)
         formats.append(cell_format)
         columns.append(cells)
     row_format = "\t".join(formats) + "\n"
@@ -49,25 +53,35 @@ def read_table(
     only: Collection[str] | None = None,
     numbers: Collection[str] | None = None,
 ) -> pd.DataFrame:
-    """`nan` and `NA` stay genes. Name further columns of `text`, or else all that are `numbers`."""
+    """Read a result table, or `only` some of its columns.
+
+    The columns in LABELS and in `text` are read as text. If `numbers` is given instead, all other
+    columns are. Only an empty cell is missing, since `nan` and `NA` can be the names of genes.
+    """
     header = pd.read_csv(path, sep="\t", nrows=0).columns
     if isinstance(path, io.BytesIO):
         path.seek(0)
-    text = (LABELS | set(text) if numbers is None else set(header) - set(numbers)) & set(header)
+    text = (LABELS | set(text)) & set(header) if numbers is None else set(header) - set(numbers)
     table = pd.read_csv(
         path,
         sep="\t",
         usecols=None if only is None else lambda name: name in only,
         dtype=dict.fromkeys(text, object),
         keep_default_na=False,
+        # A lambda identifies a network, so it must be read back to the last bit.
         float_precision="round_trip" if "lambda" in header else None,
         na_values={name: [""] for name in header if name not in text},
     )
+    # A column that turns out to hold text has "" in its empty cells, as declared ones do.
     others = table.select_dtypes(object).columns.difference(list(text))
     return table.fillna({name: "" for name in others if infer_dtype(table[name]) == "string"})
 
 
-def _formatted(column: pd.Series) -> tuple[str, list[object]]:
+def _format_column(column: pd.Series) -> tuple[str, list[object]]:
+    """Return a %-format for the column, and the values to give it.
+
+    Most columns need no work for each cell, and are handed over as they are for speed.
+    """
     number_format = "%.6g" if column.dtype == np.float32 else "%.10g"
     if column.dtype.kind in "iuf" and not column.hasnans:
         return number_format, column.tolist()
@@ -76,11 +90,12 @@ def _formatted(column: pd.Series) -> tuple[str, list[object]]:
         if all(text_cell(text) == text for text in set(cells)):
             return "%s", cells
     if column.dtype.kind == "f":
-        return "%s", [number_format % value if value == value else "" for value in column.tolist()]
-    return "%s", [_cell(value, number_format) for value in column.tolist()]
+        values = column.to_numpy(float, na_value=np.nan).tolist()
+        return "%s", ["" if math.isnan(value) else number_format % value for value in values]
+    return "%s", [_format_cell(value, number_format) for value in column.tolist()]
 
 
-def _cell(value: object, number_format: str) -> str:
+def _format_cell(value: object, number_format: str) -> str:
     if isinstance(value, str):
         return text_cell(value)
     if isinstance(value, bool | np.bool_):
@@ -89,7 +104,7 @@ def _cell(value: object, number_format: str) -> str:
 
 
 def text_cell(text: str) -> str:
-    """Quote only what a reader of tab-separated text would otherwise get wrong."""
+    """Quote a cell only if a reader of tab-separated text would otherwise get it wrong."""
     if text.startswith('"') or "\t" in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
     return text
@@ -97,45 +112,54 @@ def text_cell(text: str) -> str:
 
 @dataclass(frozen=True)
 class Block:
-    """`columns` are (rows, places). A row whose first column is all NaN is left out."""
+    """Profiles along one axis of the embryo, as a part of a long table."""
 
     axis: str
-    percent: Floats
-    columns: Sequence[Floats]
+    percent: Floats  # (places,), the positions along the axis.
+    columns: Sequence[Floats]  # Each is (rows, places).
 
 
 def write_long_table(
     labels: pd.DataFrame, names: Sequence[str], blocks: Sequence[Block], path: str | Path
 ) -> None:
-    """As `write_table` would, gzipped. `names` are for the axis, the percent and the columns."""
-    parts = [
-        (_template(block), np.stack(block.columns, axis=2), _known_rows(block)) for block in blocks
-    ]
-    with Path(path).open("wb") as file, gzip.GzipFile("", "wb", 3, file, mtime=0) as stream:
+    """Write a gzipped table with a line for each row of `labels` and each place of each block.
+
+    `names` are the headers of the axis, the percent and the blocks' columns. A row is left out of
+    a block whose first column has no number for it. The table can have millions of lines, so it
+    is written row by row and never built in memory.
+    """
+    templates = [_line_templates(block) for block in blocks]
+    values = [np.stack(block.columns, axis=2) for block in blocks]
+    has_numbers = [np.asarray(np.isfinite(block.columns[0]).any(axis=1)) for block in blocks]
+    with (
+        Path(path).open("wb") as file,
+        gzip.GzipFile("", "wb", GZIP_LEVEL, file, mtime=0) as stream,
+    ):
         stream.write(("\t".join([*labels.columns, *names]) + "\n").encode())
         for row, cells in enumerate(labels.to_numpy().tolist()):
             lines = b"".join(
-                template % tuple(values[row].ravel().tolist())
-                for template, values, is_known in parts
-                if is_known[row]
+                templates[n] % tuple(values[n][row].ravel().tolist())
+                for n in range(len(blocks))
+                if has_numbers[n][row]
             )
+            # The labels go in last, so that a gene called nan is not erased with the NaNs.
             label = "\t".join(map(text_cell, cells)).encode()
-            stream.write(lines.replace(b"\tnan", b"\t").replace(b"\0", label))
+            stream.write(lines.replace(b"\tnan", b"\t").replace(LABEL_PLACEHOLDER.encode(), label))
 
 
-def _known_rows(block: Block) -> Booleans:
-    return np.asarray(np.isfinite(block.columns[0]).any(axis=1))
-
-
-def _template(block: Block) -> bytes:
+def _line_templates(block: Block) -> bytes:
+    """Return the lines of one row in a block, with a %-format in place of each number."""
     numbers = "\t%.6g" * len(block.columns)
-    return "".join(f"\0\t{block.axis}\t{at:.10g}{numbers}\n" for at in block.percent).encode()
+    lines = (f"{LABEL_PLACEHOLDER}\t{block.axis}\t{at:.10g}{numbers}\n" for at in block.percent)
+    return "".join(lines).encode()
 
 
 def write_arrays(path: str | Path, **arrays: Any) -> None:
+    """Store named arrays in an .npz file. Nothing is pickled, so reading it runs no code."""
     np.savez(path, allow_pickle=False, **{name: np.asarray(a) for name, a in arrays.items()})
 
 
 def read_arrays(path: str | Path) -> dict[str, Any]:
+    """Load all arrays of an .npz file, by name."""
     with np.load(path) as arrays:
         return dict(arrays)

@@ -1,176 +1,68 @@
-"""Read a table as people save it: TSV, CSV or xlsx, with titles, gaps and loose headers.
+"""Read a table as people really save it: as TSV, CSV or xlsx, with titles, gaps and loose headers.
 
-Refuse a table that is past the limits, before it is held in memory.
-
-Open a user's text file, plain or gzipped.
-
-The cells of an xlsx workbook, as text.
-
-Numbers in a user's table, with a decimal point or a decimal comma.
-
-A table without a header, as MySQL exports it or as a spreadsheet has saved it again.
+Every cell is first read as text, so that no gene name is taken for a number or a missing value.
+`read_numbers` then converts the columns that should hold numbers.
 """
 
 import csv
-import gzip
 import io
 import re
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import IO
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pandas as pd
 
-from embryomap import limits
 from embryomap.arrays import Floats
 from embryomap.errors import InputError, raise_problems
+from embryomap.io.sheets.files import (
+    REFUSED_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+    check_table_size,
+    check_text_size,
+    is_spreadsheet,
+    open_text,
+    read_worksheets,
+)
 
+SEPARATORS = "\t;,"  # Where several fit equally well, the earlier one is taken.
+HEADER_SEARCH_ROWS = 100  # The header must be among this many rows that are not empty.
+HEADER_SEARCH_LINES = 1000  # Those rows must be among this many lines.
+CONVINCING_SCORE = 2  # A worksheet whose header scores this much could be the table.
+ROW_NAMES = ""  # The header of R's column of row names.
+INVISIBLE_CHARACTERS = "\0\u200b\ufeff"  # These come along when text is pasted.
 
-@contextmanager
-def open_text(path: str | Path) -> Iterator[IO[str]]:
-    opener = gzip.open if str(path).lower().endswith(".gz") else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as stream:
-            yield stream
-    except UnicodeDecodeError:
-        raise InputError(
-            f'{path}: the text is not UTF-8. Save it again as UTF-8 (in Excel, "CSV UTF-8" or '
-            ".xlsx). A gzipped file's name must end in .gz."
-        ) from None
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: not a complete gzip file ({error}).") from None
+NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")  # Such as 1,234.
+MISSING_VALUES = {"", "na", "nan", "n/a", "#n/a", "null", "none"}
 
+MYSQL_NULLS = ("\\N", "NULL")
+# After a backslash, MySQL writes N for a whole cell that is NULL, 0 for a NUL character, or a
+# character that it escapes. The first two are matched as the group "null".
+MYSQL_ESCAPE = re.compile(r"""\\(?:(?P<null>(?<![^,\t\n"]\\)N(?![^,\t\n"])|0)|["\\,\t\n])""")
 
-def check_table_size(path: str | Path, *, rows: int = 0, cells: int = 0, size: int = 0) -> None:
-    if rows > limits.MOST_TABLE_ROWS:
-        limit = f"{limits.MOST_TABLE_ROWS:,} rows"
-    elif cells > limits.MOST_TABLE_CELLS:
-        limit = f"{limits.MOST_TABLE_CELLS:,} cells"
-    elif size > limits.MOST_TABLE_BYTES:
-        limit = f"{limits.MOST_TABLE_BYTES / 1e9:g} GB, unpacked"
-    else:
-        return
-    raise InputError(
-        f"{path}: the table is past the limit of {limit}. Split it, or delete the rows and "
-        "columns that are not needed, empty ones too."
-    )
-
-
-def check_text_size(path: str | Path, separators: str) -> None:
-    """Pass over the file, and stop at the first line that takes it past a limit."""
-    cells = size = 0
-    with open_text(path) as stream:
-        lines = iter(partial(stream.readline, limits.MOST_LINE_CHARACTERS + 1), "")
-        for rows, line in enumerate(lines, 1):
-            if len(line) > limits.MOST_LINE_CHARACTERS:
-                raise InputError(
-                    f"{path}, line {rows}: the line is past the limit of "
-                    f"{limits.MOST_LINE_CHARACTERS:,} characters. Is this file a table?"
-                )
-            cells += 1 + max(map(line.count, separators))
-            size += len(line.encode())
-            check_table_size(path, rows=rows, cells=cells, size=size)
-
-
-MERGED_RANGE = re.compile(rb"mergeCell\s+ref=[\"']([A-Z]+\d+:[A-Z]+\d+)[\"']")
-CHUNK_BYTES = 1 << 20
-
-Grid = list[list[str]]
-
-
-def read_worksheets(path: str) -> Iterator[tuple[str, Grid]]:
-    """Each worksheet's title and rows. The rows that hold anything are equally long."""
-    import openpyxl  # Slow to import, and most tables are text.
-
-    try:
-        merged = _survey(path)
-        # Any other mode builds every cell up to the farthest one that is formatted or merged.
-        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()
-                grid = _grid(path, sheet.values)
-                for cell_range in merged.get(sheet._worksheet_path, ()):
-                    _unmerge(grid, *openpyxl.utils.range_boundaries(cell_range))
-                yield sheet.title, grid
-    except (OSError, zipfile.BadZipFile, zlib.error, KeyError, ParseError) as error:
-        raise InputError(f"{path}: cannot be read as an xlsx workbook ({error}).") from None
-
-
-def _survey(path: str) -> dict[str, set[str]]:
-    """Check the size, and find each part's merged ranges, which read-only openpyxl skips."""
-    merged: dict[str, set[str]] = {}
-    cells = 0
-    with zipfile.ZipFile(path) as archive:
-        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-        check_table_size(path, size=sum(part.file_size for part in parts))
-        for part in parts:
-            ranges = merged[part.filename] = set()
-            with archive.open(part) as stream:
-                tail = b""
-                while chunk := stream.read(CHUNK_BYTES):
-                    cells += chunk.count(b"<c ") + chunk.count(b"<c>")
-                    check_table_size(path, cells=cells)
-                    ranges.update(found.decode() for found in MERGED_RANGE.findall(tail + chunk))
-                    tail = chunk[-100:]
-    return merged
-
-
-def _grid(path: str, rows: Iterable[tuple[object, ...]]) -> Grid:
-    grid: Grid = []
-    width = filled = 0
-    for values in rows:
-        cells = ["" if value is None else str(value) for value in values]
-        while cells and not cells[-1]:
-            cells.pop()
-        grid.append(cells)
-        width, filled = max(width, len(cells)), filled + bool(cells)
-        check_table_size(path, rows=len(grid), cells=filled * width)
-    for cells in filter(None, grid):
-        cells += [""] * (width - len(cells))
-    return grid
-
-
-def _unmerge(grid: Grid, left: int, top: int, right: int, bottom: int) -> None:
-    """A cell that is merged down a column holds for each of its rows. All count from 1."""
-    first = grid[top - 1][left - 1 : left] if top <= len(grid) else []
-    for cells in grid[top - 1 : bottom]:
-        if covered := len(cells[left - 1 : right]):
-            cells[left - 1 : right] = [*first, *[""] * covered][:covered]
-
-
-SEPARATORS = "\t;,"
-HEADER_SEARCH_ROWS = 100
-ROW_NAMES = ""
-"""The name of R's unnamed first column."""
-
+# A line number, and the cells of that line.
 Row = tuple[int, list[str]]
-"""A line number, and that line's cells."""
+# Given a row and the row below it, says how much the first looks like a header. 0 rules it out.
 HeaderScore = Callable[[list[str], list[str]], int]
-"""How much a row looks like the header, given the row below it. 0 rules it out."""
+# Given the cells and the header's place (for messages), returns new names for some columns.
 Renaming = Callable[[pd.DataFrame, str], dict[str, str]]
-"""New names for some columns, given the cells and where the header is."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """Trimmed text cells, indexed by line number. Known columns have lower-case names."""
+    """A user's table. `cells` holds trimmed text, and is indexed by line number."""
 
     path: str
     cells: pd.DataFrame
-    separator: str
+    separator: str  # Empty for a workbook.
 
     def at(self, line: object) -> str:
+        """Name a line of the file, to start a message with."""
         return f"{self.path}, line {line}"
 
 
@@ -181,86 +73,120 @@ def read_user_table(
     score: HeaderScore | None = None,
     renaming: Renaming | None = None,
 ) -> Table:
-    """Find the header by its `required` names. Row names stand in for the first of those."""
+    """Read a table that has a header.
+
+    The header is the row that names most of the `required` and `optional` columns, unless `score`
+    finds it in another way. Those columns are matched in any case, and get lower-case names. If
+    the first required column is missing, R's row names stand in for it.
+    """
     known = {*required, *optional}
-    score = score or (lambda cells, _: len(known.intersection(map(str.casefold, cells))))
-    separator, rows = _read_from_header(str(path), score)
+
+    def count_known(cells: list[str], _below: list[str]) -> int:
+        return len(known.intersection(cell.casefold() for cell in cells))
+
+    separator, rows = _read_from_header(str(path), score or count_known)
     if not rows:
         wanted = f"with the columns {', '.join(required)}" if required else "above rows of numbers"
         raise InputError(f"{path}: found no header line {wanted}.")
-    (line, header), body = rows[0], rows[1:]
-    body = [row for row in body if row[1] != header]  # Pasted-together tables repeat it.
-    if _has_bare_row_names(header, body):
+    header_line, header = rows[0]
+    # Tables that were pasted together repeat the header.
+    body = [(line, cells) for line, cells in rows[1:] if cells != header]
+    if _has_row_names_without_header(header, body):
         header = [ROW_NAMES, *header]
     header = [name.casefold() if name.casefold() in known else name for name in header]
-    cells = _frame(str(path), line, header, body)
+
+    cells = _to_frame(str(path), header_line, header, body)
     if renaming:
-        cells = cells.rename(columns=renaming(cells, f"{path}, line {line}"))
-    if required and required[0] not in cells and ROW_NAMES in cells:
-        cells = cells.rename(columns={ROW_NAMES: required[0]})
-    if missing := [name for name in required if name not in cells]:
-        found = ", ".join(f'"{name}"' for name in header[:8])
-        raise InputError(f'{path}, line {line}: no column "{missing[0]}" (found {found}).')
+        cells = cells.rename(columns=renaming(cells, f"{path}, line {header_line}"))
+    if required:
+        if required[0] not in cells:
+            cells = cells.rename(columns={ROW_NAMES: required[0]})
+        for name in required:
+            if name not in cells:
+                found = ", ".join(f'"{title}"' for title in header[:8])
+                raise InputError(f'{path}, line {header_line}: no column "{name}" (found {found}).')
+        cells = cells.drop(columns=ROW_NAMES, errors="ignore")
     if cells.empty:
         raise InputError(f"{path}: the table has no rows below its header.")
-    return Table(
-        str(path), cells.drop(columns=[ROW_NAMES] * bool(required), errors="ignore"), separator
-    )
+    return Table(str(path), cells, separator)
 
 
-def read_rows(path: str | Path, score: Callable[[list[str]], bool]) -> list[Row]:
-    """The rows of a table that has no header, from the first that `score` accepts."""
-    return _read_from_header(str(path), lambda cells, _: score(cells))[1]
+def read_rows(path: str | Path, is_row: Callable[[list[str]], bool]) -> list[Row]:
+    """Read a table that has no header, from the first row whose cells `is_row` accepts."""
+    _, rows = _read_from_header(str(path), lambda cells, _below: is_row(cells))
+    return rows
 
 
 def _read_from_header(path: str, score: HeaderScore) -> tuple[str, list[Row]]:
-    if path.lower().endswith((".xls", ".ods", ".numbers")):
+    """Return the separator, and the rows from the header on. Without a header there are none."""
+    if path.lower().endswith(REFUSED_SUFFIXES):
         raise InputError(f"{path}: this format is not read. Save it as .xlsx or as CSV.")
-    if path.lower().endswith((".xlsx", ".xlsm")):
-        return "", _worksheet_from_header(path, score)
+    if path.lower().endswith(WORKBOOK_SUFFIXES):
+        return "", _read_worksheet_from_header(path, score)
     check_text_size(path, SEPARATORS)
     with open_text(path) as stream:
         lines = stream.readlines()
-    # Titles are split line by line, so that a stray quote in one cannot swallow the header.
-    top = [(n, line) for n, line in enumerate(lines[: 10 * HEADER_SEARCH_ROWS], 1) if line.strip()]
-    found = {
-        separator: _find_header(
-            _filled((n, _split_alone(line, separator)) for n, line in top), score
-        )
-        for separator in SEPARATORS
-    }
-    separator = max(SEPARATORS, key=lambda candidate: found[candidate][0])
-    best, first = found[separator]
-    return separator, list(_filled(_split(path, lines, first, separator))) if best else []
+    top = [(n, line) for n, line in enumerate(lines[:HEADER_SEARCH_LINES], 1) if line.strip()]
+    headers = {}
+    for separator in SEPARATORS:
+        # Each line is split alone, so that a stray quote in a title cannot swallow the header.
+        rows = ((n, _split_line(line, separator)) for n, line in top)
+        headers[separator] = _find_header(_without_empty_rows(rows), score)
+    separator = max(SEPARATORS, key=lambda candidate: headers[candidate][0])
+    best_score, header_line = headers[separator]
+    if not best_score:
+        return separator, []
+    return separator, list(_without_empty_rows(_split_lines(path, lines, header_line, separator)))
 
 
-def _split_alone(line: str, separator: str) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=separator))
-    except csv.Error:  # With the wrong separator, a wide row is one cell, and too long for csv.
+def _read_worksheet_from_header(path: str, score: HeaderScore) -> list[Row]:
+    """Find the one worksheet that holds the table, and return its rows from the header on."""
+    scores, tables = {}, {}
+    for title, grid in read_worksheets(path):
+        rows = list(_without_empty_rows(enumerate(grid, 1)))
+        scores[title], header_line = _find_header(rows, score)
+        tables[title] = [(line, cells) for line, cells in rows if line >= header_line]
+    best_score = max(scores.values(), default=0)
+    if not best_score:
         return []
+    titles = [title for title in scores if scores[title] >= min(best_score, CONVINCING_SCORE)]
+    if len(titles) > 1:
+        raise InputError(f"{path}: the worksheets {titles} each hold such a table. Keep one.")
+    return tables[titles[0]]
 
 
 def _find_header(rows: Iterable[Row], score: HeaderScore) -> tuple[int, int]:
-    """The best score among the top rows, and the first line that has it."""
-    top = [*islice(rows, HEADER_SEARCH_ROWS), (0, [])]
-    scores = [(score(cells, top[i + 1][1]), line) for i, (line, cells) in enumerate(top[:-1])]
-    return max(scores, key=lambda pair: pair[0], default=(0, 0))
+    """Return the best score among the top rows, and the first line that has it."""
+    top = list(islice(rows, HEADER_SEARCH_ROWS))
+    best_score = best_line = 0
+    for index, (line, cells) in enumerate(top):
+        below = top[index + 1][1] if index + 1 < len(top) else []
+        if (row_score := score(cells, below)) > best_score:
+            best_score, best_line = row_score, line
+    return best_score, best_line
 
 
-def _split(path: str, lines: list[str], first: int, separator: str) -> Iterator[Row]:
+def _split_line(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator))
+    except csv.Error:  # With the wrong separator, a wide row is one cell that is too long for csv.
+        return []
+
+
+def _split_lines(path: str, lines: list[str], first: int, separator: str) -> Iterator[Row]:
+    """Split the lines from number `first` on. A quoted cell may hold line breaks."""
     reader = csv.reader(
         lines[first - 1 :], delimiter=separator, strict=True, skipinitialspace=separator != "\t"
     )
     line = first
     try:
         for cells in reader:
-            if first + reader.line_num > line + 1 and any(
-                separator in later for cell in cells for later in cell.split("\n")[1:]
-            ):
+            next_line = first + reader.line_num
+            # Two stray quotes would otherwise turn all the rows between them into one cell.
+            if next_line > line + 1 and any(separator in cell.partition("\n")[2] for cell in cells):
                 raise csv.Error("the quoted text runs on over the next rows")
             yield line, cells
-            line = first + reader.line_num
+            line = next_line
     except csv.Error as error:
         if '"' not in lines[line - 1]:
             raise InputError(f"{path}, line {line}: a cell cannot be read ({error}).") from None
@@ -270,91 +196,97 @@ def _split(path: str, lines: list[str], first: int, separator: str) -> Iterator[
         ) from None
 
 
-def _worksheet_from_header(path: str, score: HeaderScore) -> list[Row]:
-    tables = {}
-    for title, grid in read_worksheets(path):
-        rows = list(_filled(enumerate(grid, 1)))
-        best, first = _find_header(rows, score)
-        tables[title] = best, [row for row in rows if row[0] >= first]
-    best = max(found for found, _ in tables.values())
-    titles = [title for title, (found, _) in tables.items() if found >= min(best, 2)]
-    if best and len(titles) > 1:
-        raise InputError(f"{path}: the worksheets {titles} each hold such a table. Keep one.")
-    return tables[titles[0]][1] if best else []
-
-
-def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+def _without_empty_rows(rows: Iterable[Row]) -> Iterator[Row]:
+    """Trim every cell, and yield the rows that still hold something."""
     for line, cells in rows:
-        trimmed = [cell.strip().strip("\0\u200b\ufeff") for cell in cells]
+        trimmed = [cell.strip().strip(INVISIBLE_CHARACTERS) for cell in cells]
         if any(trimmed):
             yield line, trimmed
 
 
-def _has_bare_row_names(header: list[str], body: list[Row]) -> bool:
-    """R's write.table gives the row names no header cell. A trailing separator is not that."""
-    if not body or any(len(cells) != len(header) + 1 for _, cells in body):
+def _has_row_names_without_header(header: list[str], body: list[Row]) -> bool:
+    """Tell whether each row starts with a name that has no header, as R's write.table gives.
+
+    Rows that merely end in a separator are also one cell longer, but that last cell is empty.
+    """
+    if not body or not header[-1] or any(len(cells) != len(header) + 1 for _, cells in body):
         return False
-    counted = all(re.fullmatch(r"\d+", cells[0]) for _, cells in body)
-    return bool(header[-1]) and (counted or any(cells[-1] for _, cells in body))
+    are_numbered = all(cells[0].isdecimal() for _, cells in body)
+    return are_numbered or any(cells[-1] for _, cells in body)
 
 
-def _frame(path: str, line: int, header: list[str], body: list[Row]) -> pd.DataFrame:
+def _to_frame(path: str, header_line: int, header: list[str], body: list[Row]) -> pd.DataFrame:
+    """Put the rows under the header, and drop the columns that have no name."""
     width = len(header)
     check_table_size(path, cells=width * len(body))
     problems = [
-        f'{path}, line {line}: the column "{name}" appears {count} times.'
-        for name, count in Counter(filter(None, header)).items()
-        if count > 1
+        f'{path}, line {header_line}: the column "{name}" appears {count} times.'
+        for name, count in Counter(header).items()
+        if name and count > 1
     ]
     problems += [
-        f"{path}, line {number}: {len(cells)} cells, but the header has {width}. "
+        f"{path}, line {line}: {len(cells)} cells, but the header has {width}. "
         "Does a cell hold the separator, such as a decimal comma?"
-        for number, cells in body
+        for line, cells in body
         if any(cells[width:])
     ]
     raise_problems(problems)
     padded = [cells[:width] + [""] * (width - len(cells)) for _, cells in body]
-    frame = pd.DataFrame(padded, index=[n for n, _ in body], columns=range(width), dtype=object)
-    # Of the unnamed columns, only a filled one to the left of all named ones holds row names.
-    leading = next((i for i, name in enumerate(header) if name), width)
-    row_names = [i for i in range(leading) if frame[i].any()][-1:]
-    kept = row_names + [i for i, name in enumerate(header) if name]
-    return frame[kept].set_axis([header[i] for i in kept], axis=1)
+    lines = [line for line, _ in body]
+    frame = pd.DataFrame(padded, index=lines, columns=range(width), dtype=object)
 
-
-NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none"}
+    # One unnamed column is kept as row names: the last filled one before the first named column.
+    named = [column for column, name in enumerate(header) if name]
+    filled = [column for column in range(min(named, default=width)) if frame[column].any()]
+    kept = filled[-1:] + named
+    return frame[kept].set_axis([header[column] for column in kept], axis=1)
 
 
 def read_numbers(table: Table, columns: Sequence[str], *, signed: bool = True) -> Floats:
-    """The columns as finite numbers. Every cell that is not one is reported."""
+    """Return the columns as a (rows, columns) array of finite numbers.
+
+    Decimal commas are understood. One InputError reports every cell that is not a number, or is
+    negative although the columns are not `signed`.
+    """
     cells = table.cells[list(columns)].to_numpy()
+    # A matrix can have millions of cells, and one long string is far quicker to search.
     joined = "\n".join(cells.ravel())
     _refuse_ambiguous_marks(table, columns, joined)
-    plain = joined.replace(",", ".").replace("−", "-")
-    # Splitting copies every cell, which takes gigabytes in a large matrix.
-    texts = cells.ravel() if plain == joined else plain.split("\n")
-    try:
-        if "_" in joined or joined.count("\n") >= cells.size:
-            raise ValueError
-        values = np.array(texts, dtype=float).reshape(cells.shape)
-    except ValueError:
-        values = np.vectorize(_number_or_nan, otypes=[float])(cells)
-    wrong = ~np.isfinite(values) | ((values < 0) & (not signed))
+    values = _parse_numbers(cells, joined)
+    is_wrong = ~np.isfinite(values)
+    if not signed:
+        is_wrong |= values < 0
     raise_problems([
         f'{table.at(table.cells.index[row])}, column "{columns[column]}": '
-        f"{_fault(cells[row, column], values[row, column])}."
-        for row, column in np.argwhere(wrong)
+        f"{_describe_fault(cells[row, column], values[row, column])}."
+        for row, column in np.argwhere(is_wrong)
     ])  # fmt: skip
     return values
 
 
+def _parse_numbers(cells: np.ndarray, joined: str) -> Floats:
+    """Convert all cells at once if possible, and else one by one, with NaN for any other text."""
+    # NumPy would accept 1_000, and a line break within a cell would shift all later cells.
+    if "_" not in joined and joined.count("\n") < cells.size:
+        plain = _with_plain_marks(joined)
+        # Splitting copies every cell, which takes gigabytes in a large matrix.
+        texts = cells.ravel() if plain == joined else plain.split("\n")
+        with suppress(ValueError):
+            return np.array(texts, dtype=float).reshape(cells.shape)
+    return np.vectorize(_number_or_nan, otypes=[float])(cells)
+
+
 def _number_or_nan(text: str) -> float:
-    return float(text.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(text) else np.nan
+    return float(_with_plain_marks(text)) if NUMBER.fullmatch(text) else np.nan
 
 
-def _fault(text: str, value: float) -> str:
-    if text.casefold() in MISSING:
+def _with_plain_marks(text: str) -> str:
+    """Replace decimal commas and typographic minus signs."""
+    return text.replace(",", ".").replace("−", "-")
+
+
+def _describe_fault(text: str, value: float) -> str:
+    if text.casefold() in MISSING_VALUES:
         return f'the value is missing ("{text}")'
     if np.isfinite(value):
         return f"{text} is negative, but expression must be 0 or more"
@@ -362,51 +294,60 @@ def _fault(text: str, value: float) -> str:
 
 
 def _refuse_ambiguous_marks(table: Table, columns: Sequence[str], joined: str) -> None:
-    """A mark is decimal unless it could group thousands, or the other mark is in use too."""
-    suspects = "," * ("," in joined) + "." * ("." in joined and table.separator == ";")
-    if not suspects:
+    """Raise InputError if a comma or point in the numbers might not be a decimal mark.
+
+    A mark is in doubt if it could group thousands wherever it stands. A comma is also in doubt
+    if other cells use a point.
+    """
+    # Semicolons come from countries where the point groups thousands.
+    candidates = ",." if table.separator == ";" else ","
+    marks = [mark for mark in candidates if mark in joined]
+    if not marks:
         return
     texts = joined.split("\n")
-    for mark in suspects:
+    for mark in marks:
         marked = [i for i, text in enumerate(texts) if mark in text and NUMBER.fullmatch(text)]
-        grouped = all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", texts[i]) for i in marked)
-        mixed = mark == "," and any("." in text and NUMBER.fullmatch(text) for text in texts)
-        if marked and (grouped or mixed):
-            row, column = divmod(marked[0], len(columns))
-            cause = "other cells use a decimal point" if mixed else "it may group thousands"
-            raise InputError(
-                f'{table.at(table.cells.index[row])}, column "{columns[column]}": the "{mark}" in '
-                f'"{texts[marked[0]]}" is ambiguous, because {cause}. Save the table as TSV with '
-                "decimal points and no thousands separators, or as xlsx with number cells."
-            )
-
-
-NULLS = ("\\N", "NULL")
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
-ESCAPE = re.compile(r"""\\(?:(?P<null>(?<![^,\t\n"]\\)N(?![^,\t\n"])|0)|["\\,\t\n])""")
-"""All that MySQL writes after a backslash: N for a whole cell, 0 for a NUL, or a character."""
+        if not marked:
+            continue
+        if mark == "," and any("." in text and NUMBER.fullmatch(text) for text in texts):
+            cause = "other cells use a decimal point"
+        elif all(MAYBE_THOUSANDS.fullmatch(texts[i]) for i in marked):
+            cause = "it may group thousands"
+        else:
+            continue
+        row, column = divmod(marked[0], len(columns))
+        raise InputError(
+            f'{table.at(table.cells.index[row])}, column "{columns[column]}": the "{mark}" in '
+            f'"{texts[marked[0]]}" is ambiguous, because {cause}. Save the table as TSV with '
+            "decimal points and no thousands separators, or as xlsx with number cells."
+        )
 
 
 def read_export(path: str, is_row: Callable[[list[str]], bool]) -> list[Row]:
-    """The rows from the first that `is_row` accepts. A NULL is an empty cell."""
+    """Read a table that MySQL exported, as it was written or as a spreadsheet saved it again.
+
+    It has no header, so the rows start at the first that `is_row` accepts. NULL becomes "".
+    """
 
     def accepts(cells: list[str]) -> bool:
         return is_row(_without_nulls(cells))
 
-    rows = _escaped_rows(str(path), accepts) or read_rows(path, accepts)
+    rows = _read_escaped_rows(str(path), accepts)
+    if not rows:
+        rows = read_rows(path, accepts)
     return [(line, _without_nulls(cells)) for line, cells in rows]
 
 
-def _escaped_rows(path: str, is_row: Callable[[list[str]], bool]) -> list[Row]:
-    """Nothing, unless the file has backslashes and each of them is one of MySQL's escapes."""
-    if path.lower().endswith(WORKBOOKS):
+def _read_escaped_rows(path: str, is_row: Callable[[list[str]], bool]) -> list[Row]:
+    """Read a file that uses MySQL's backslash escapes. Return no rows for any other file."""
+    if is_spreadsheet(path):
         return []
     check_text_size(path, ",\t")
     with open_text(path) as stream:
         text = stream.read()
-    if "\\" not in text or "\\" in ESCAPE.sub("", text):
-        return []
-    text = ESCAPE.sub(lambda escape: "" if escape["null"] else escape[0], text)
+    if "\\" not in text or "\\" in MYSQL_ESCAPE.sub("", text):
+        return []  # It has no backslash, or has some that are not escapes.
+    text = MYSQL_ESCAPE.sub(lambda escape: "" if escape["null"] else escape[0], text)
     for separator in ",\t":
         reader = csv.reader(io.StringIO(text), delimiter=separator, escapechar="\\", strict=True)
         try:
@@ -414,9 +355,9 @@ def _escaped_rows(path: str, is_row: Callable[[list[str]], bool]) -> list[Row]:
         except csv.Error:
             continue
         if rows := list(dropwhile(lambda row: not is_row(row[1]), rows)):
-            return [row for row in rows if any(row[1])]
+            return [(line, cells) for line, cells in rows if any(cells)]
     return []
 
 
 def _without_nulls(cells: list[str]) -> list[str]:
-    return ["" if cell in NULLS else cell for cell in cells]
+    return ["" if cell in MYSQL_NULLS else cell for cell in cells]
