@@ -290,7 +290,8 @@ def test_a_study_is_downloaded_once_and_resumed(server, tmp_path):
     assert "no image" in reasons["d/page.jpe"]
     matrix = table(project.results / "4-6_lateral/mesh311/matrix.tsv.gz")
     assert list(matrix["image"]) == ["d/plain.jpe", "d/turned.jpe", "d/zz.jpe"]
-    assert np.corrcoef(matrix.iloc[:2, 2:])[0, 1] > 0.99
+    values = matrix.drop(columns=["image", "gene", "embryo_id"])
+    assert np.corrcoef(values.iloc[:2])[0, 1] > 0.99
     assert hashlib.sha256(images["plain"][1]).hexdigest() in set(
         table(project.results / "downloads.tsv")["sha256"]
     )

@@ -5,7 +5,6 @@ from embryomap.io.downloads import Downloader
 from embryomap.io.results.tables import write_table
 
 address = job.params.address
-receipt = Downloader(job.params.retry_policy).fetch_file(
-    address, cached_path(address, job.params.folder)
-)
+downloader = Downloader(job.params.retry_policy)
+receipt = downloader.fetch_file(address, cached_path(address, job.params.folder))
 write_table(receipt, job.output[0])

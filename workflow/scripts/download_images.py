@@ -4,6 +4,5 @@ from embryomap.io.downloads import Downloader
 from embryomap.io.results.tables import write_table
 
 rows = job.params.rows
-write_table(
-    Downloader(job.params.retry_policy).fetch_images(rows["address"], rows["path"]), job.output[0]
-)
+downloader = Downloader(job.params.retry_policy)
+write_table(downloader.fetch_images(rows["address"], rows["path"]), job.output[0])

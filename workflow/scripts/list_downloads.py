@@ -3,9 +3,5 @@ from _job import job
 
 from embryomap.io.results.tables import read_table, write_table
 
-write_table(
-    pd.concat(
-        [read_table(path, ["address", "path", "sha256"]) for path in job.input.receipts]
-    ).sort_values("address"),
-    job.output[0],
-)
+receipts = [read_table(path, ["address", "path", "sha256"]) for path in job.input.receipts]
+write_table(pd.concat(receipts).sort_values("address"), job.output[0])
