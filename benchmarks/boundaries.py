@@ -19,8 +19,8 @@ from embryomap.arrays import Floats
 from embryomap.patterns import Patterns, Profile, Traces
 from embryomap.phenotypes.tables import Boundaries
 
+# A reader takes rows and their profiles at PERCENT. Its traces keep the rows' `image` and `gene`.
 Reader = Callable[[pd.DataFrame, Floats], Traces]
-"""From rows, and their profiles at PERCENT. The traces keep the rows' `image` and `gene`."""
 PERCENT = np.arange(0.25, 100, 0.5)
 CONTROL = "wt"
 EDGES = ["start", "peak", "end"]
@@ -34,7 +34,10 @@ def as_given(rows: pd.DataFrame, values: Floats) -> Traces:
 
 
 def noisy(noise: float = 0.03, every: int = 1, seed: int = 0) -> Reader:
-    """With gain, background and noise (a share of the range), in steps `every` times as long."""
+    """Return a reader that adds gain, background and noise, and averages `every` steps into one.
+
+    `noise` is a fraction of each profile's range.
+    """
 
     def read(rows: pd.DataFrame, values: Floats) -> Traces:
         rng, count = np.random.default_rng(seed), len(values)
@@ -76,7 +79,7 @@ def bump(peak: Floats, sd: float) -> Floats:
 
 
 def known_shapes(read: Reader, count: int = 200) -> pd.DataFrame:
-    """The bias and standard deviation of each measure, and the share of embryos that have it."""
+    """Return each measure's bias and SD on synthetic shapes, and how often it is found."""
     at = 47 + np.random.default_rng(1).uniform(-1, 1, count)
     flat = {"start": at - 15, "peak": at, "end": at + 15}
     shapes = {
@@ -101,7 +104,10 @@ def known_shapes(read: Reader, count: int = 200) -> pd.DataFrame:
 def simulated_shifts(
     read: Reader, genes: int, sizes: tuple[int, int], spreads: tuple[float, float], shift: float
 ) -> pd.DataFrame:
-    """One edge's shift in each gene. Sizes and spreads are the control's, then the mutant's."""
+    """Return the measured shift of one edge in each synthetic gene.
+
+    `sizes` and `spreads` hold the control's value, and then the mutant's.
+    """
     conditions = ([CONTROL] * sizes[0] + ["mutant"] * sizes[1]) * genes
     rows = named_rows(np.repeat([f"gene{n}" for n in range(genes)], sum(sizes)), conditions)
     is_mutant, rng = rows["condition"].to_numpy() != CONTROL, np.random.default_rng(2)
@@ -120,7 +126,10 @@ def petkova(data: Path, gene: str) -> tuple[pd.DataFrame, Floats]:
 
 
 def by_definition(profile: Floats) -> tuple[float, float, float]:
-    """The tallest stripe's half-way points and highest point, after a Gaussian of one step."""
+    """Return the tallest stripe's start, peak and end, after smoothing over one step.
+
+    The start and the end lie half-way between the peak and the lowest value on their side.
+    """
     x, y = PERCENT[np.isfinite(profile)], gaussian_filter1d(profile[np.isfinite(profile)], 1)
     top, edges = y.argmax(), []
     for xs, ys in ((x[top::-1], y[top::-1]), (x[top:], y[top:])):
@@ -131,7 +140,7 @@ def by_definition(profile: Floats) -> tuple[float, float, float]:
 
 
 def kruppel(read: Reader, data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Errors for each embryo, and of each shift, in the genotypes whose Kr has two edges."""
+    """Return the errors of each embryo and of each shift, in the genotypes with two Kr edges."""
     rows, values = petkova(data, "Kr")
     keep = ~rows["condition"].isin(["bcd_tsl", "bcd_nos_tsl"]).to_numpy()
     rows, values = rows[keep].reset_index(drop=True), values[keep]
@@ -144,7 +153,10 @@ def kruppel(read: Reader, data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def seven_stripes(read: Reader, data: Path) -> pd.Series:
-    """For each wild type whose source has seven peaks of a tenth of its range: are all numbered?"""
+    """Return whether all seven eve stripes are numbered, for each wild type that has seven.
+
+    A stripe of the source profile counts if it stands out by a tenth of the range.
+    """
     rows, values = petkova(data, "eve")
     keep = (rows["condition"] == CONTROL).to_numpy()
     rows, values = rows[keep].reset_index(drop=True), values[keep]

@@ -1,4 +1,4 @@
-"""Co-clustering wu2016 at k = 39, to the likelihood that 1,000 plain EM steps reach."""
+"""The time to co-cluster wu2016 at k = 39, to the likelihood that 1,000 plain EM steps reach."""
 
 import warnings
 from collections.abc import Iterator
@@ -12,7 +12,9 @@ from benchmarks.common import seconds, wu2016
 from embryomap.arrays import Floats
 from embryomap.cocluster import em
 
-K, STEPS, SEEDS = 39, 1000, 5
+K = 39
+STEPS = 1000
+SEEDS = 5
 
 
 def run(data: Path) -> Iterator[str]:
@@ -30,7 +32,7 @@ def run(data: Path) -> Iterator[str]:
         while steps < STEPS and fit(max_steps=steps).divergences[-1] > reached[0]:
             steps += em.STEPS_PER_CHECK
         ours.append(seconds(partial(fit, max_steps=steps)))
-        missed = " (not reached)" * (trace[-1] > reached[0])
+        missed = " (not reached)" if trace[-1] > reached[0] else ""
         yield f"seed {seed}: KL {reached[0]:.4f} after {steps} steps{missed}"
     ratio = sum(plain) / sum(ours)
     yield f"ours {np.mean(ours):.2f} s, plain EM {np.mean(plain):.2f} s: {ratio:.1f}x faster"

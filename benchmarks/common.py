@@ -13,7 +13,7 @@ from embryomap.mesh.warp import ElasticMesh, interior_response
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The best of several runs, which leaves out compilation and other programs' noise."""
+    """Return the shortest time of several runs, which leaves out compilation and other noise."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()

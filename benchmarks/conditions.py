@@ -29,8 +29,7 @@ from embryomap import compare_conditions
 from embryomap.patterns import Patterns
 
 GENES = 200
-EVE_TROUGHS = (39.0, 46.5, 53.0, 59.0, 65.0, 71.5)
-"""Between the stripes of the real profiles, in percent."""
+EVE_TROUGHS = (39.0, 46.5, 53.0, 59.0, 65.0, 71.5)  # In the real profiles, in percent of length.
 
 
 @dataclass(frozen=True)
@@ -88,14 +87,14 @@ CHANGED = {
 
 
 def differing(patterns: Patterns) -> float:
-    """The share of the genes, all of which must be testable."""
+    """Return the fraction of the genes that differ. All of them must be testable."""
     summary = compare_conditions(patterns).summary
     assert summary["tested"].all()
     return float(summary["differs"].mean())
 
 
 def named(patterns: Patterns, truly_abnormal: set[str]) -> pd.DataFrame:
-    """For each gene: the mutant images that were `missed`, the `false` calls, and `differs`."""
+    """Return, for each gene, the abnormal embryos `missed`, the `false` calls, and `differs`."""
     found = compare_conditions(patterns)
     embryos = found.embryos[found.embryos["condition"] != patterns.control]
     truth, called = embryos["image"].isin(truly_abnormal), embryos["abnormal"]
@@ -106,7 +105,7 @@ def named(patterns: Patterns, truly_abnormal: set[str]) -> pd.DataFrame:
 def real_penetrance(
     eve: pd.DataFrame, studies: int, left: float = 0, seed: int = 0
 ) -> pd.DataFrame:
-    """20 controls and 20 mutants of real wild type, 5 of which have two stripes taken out."""
+    """Score studies of 20 real wild types against 20 others, 5 of which lose two stripes."""
     rng, profiles = np.random.default_rng(seed), []
     for study in range(studies):
         drawn = rng.permutation(eve.to_numpy(float))[:40]
@@ -120,7 +119,10 @@ def real_penetrance(
 def real_unchanged(
     real: Mapping[str, pd.DataFrame], sizes: tuple[int, int], genes: int, seed: int = 0
 ) -> Patterns:
-    """Real wild type on both sides. The mutants are paler, on more background, and noisier."""
+    """Return studies with real wild types on both sides.
+
+    Those called mutant are made paler and noisier, and get more background.
+    """
     rng, profiles, pools = np.random.default_rng(seed), [], list(real.values())
     for gene in range(genes):
         drawn = rng.permutation(pools[gene % len(pools)].to_numpy(float))[: sum(sizes)]

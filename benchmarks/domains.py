@@ -1,4 +1,4 @@
-"""Domains at k = 20 beside tiles and the paper's way, and against Wu's principal patterns."""
+"""Domains at k = 20, compared with tiles, the paper's method and Wu's principal patterns."""
 
 import json
 import subprocess
@@ -20,7 +20,9 @@ from embryomap.cocluster.mapping import above_tissue, tissue_of
 from embryomap.io.results.matrix import read_matrix
 from embryomap.patterns import Patterns
 
-K, SEEDS, SPLITS = 20, 3, 5
+K = 20
+SEEDS = 3
+SPLITS = 5
 PAPER = {"method": "paper", "max_steps": 300}
 GREY_STAGES = ("4-6", "9-10", "13-16")
 

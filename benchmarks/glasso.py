@@ -1,4 +1,4 @@
-"""The 21-lambda sweep, against glassoFast, gglasso and scikit-learn."""
+"""The time of a sweep over 21 lambdas, beside glassoFast, gglasso and scikit-learn."""
 
 import contextlib
 import io
@@ -22,8 +22,8 @@ LAMBDAS = np.linspace(1, 0.5, 21).round(3).tolist()
 CHECKED = (0.9, 0.7, 0.6, 0.5)
 """Optimality takes a dense inverse, so it is measured at these lambdas."""
 PAPER_GENES = 3258
-PATIENCE = 20
-"""Seconds that gglasso and scikit-learn get for the whole sweep."""
+PEER_SECONDS = 20
+"""gglasso and scikit-learn get this long for the whole sweep."""
 
 
 def run(data: Path) -> Iterator[str]:
@@ -60,7 +60,7 @@ def _kernel(values: Floats) -> Floats:
 
 
 def _more_genes(values: Floats) -> Floats:
-    """Each is a real pattern with some of another, and noise."""
+    """Return synthetic genes, each a real pattern mixed with some of another and with noise."""
     rng = np.random.default_rng(0)
     first, second = (values[rng.integers(len(values), size=PAPER_GENES)] for _ in range(2))
     mixed = first + rng.uniform(0, 0.5, (PAPER_GENES, 1)) * second
@@ -114,7 +114,9 @@ def _within_patience(peer: Callable[[Floats, float], None], kernel: Floats) -> s
     worker = multiprocessing.Process(target=_sweep_with, args=(peer, kernel, sender))
     worker.start()
     started, done = time.perf_counter(), 0
-    while done < len(LAMBDAS) and receiver.poll(max(PATIENCE + started - time.perf_counter(), 0)):
+    while done < len(LAMBDAS) and receiver.poll(
+        max(PEER_SECONDS + started - time.perf_counter(), 0)
+    ):
         done = receiver.recv()
     worker.kill()
     return f"finished {done} of {len(LAMBDAS)} lambdas in {time.perf_counter() - started:.0f} s"

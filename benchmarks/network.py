@@ -91,7 +91,7 @@ def _scores(network: Network, anatomy: list[Annotations]) -> str:
 
 
 def _linked_noise(patterns: Patterns, penalty: str) -> int:
-    """Real images with their locations in a random order join the study as genes of their own."""
+    """Add genes whose locations are shuffled, and return how many of them get an edge."""
     rng, names = np.random.default_rng(0), [f"scrambled{n}" for n in range(NOISE_GENES)]
     drawn = rng.choice(len(patterns.rows), NOISE_GENES, replace=False)
     rows = patterns.rows.iloc[drawn].assign(gene=names, symbol=names)

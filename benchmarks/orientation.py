@@ -77,7 +77,7 @@ def run(data: Path) -> Iterator[str]:
 
 
 def _stain(path: str, gene: str = "", view: str = "lateral", found: Embryo | None = None) -> Stain:
-    """By darkness, so that no embryo is left out for its dye."""
+    """Return an image's stain, measured by darkness so that none is rejected for its dye."""
     row = Row(path, path, gene=gene, view=view)
     return usable_stains([row], {path: found or outline_file(path)}, "darkness")[0]
 
@@ -114,7 +114,7 @@ def _turned(flips: dict[Path, str]) -> str:
 
 
 def _rotate(image: Image.Image, degrees: int) -> Image.Image:
-    """Clockwise, with the frame's own edge carried out into the new corners."""
+    """Rotate an image clockwise, and fill the new corners by continuing its edge."""
     margin = image.width // 2
     padded = Image.fromarray(
         np.pad(np.asarray(image), ((margin, margin), (margin, margin), (0, 0)), "edge")

@@ -1,4 +1,4 @@
-"""Outlines and rows from raw photographs."""
+"""How accurate the outlines and the matrix rows of raw photographs are."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -26,22 +26,23 @@ from embryomap.measure.stains import usable_stains
 from embryomap.mesh.cells import triangle_cells
 from embryomap.patterns import AUTO, Banding, Patterns, Profile, Traces
 
-LENGTH, GAIN, GAIN_SPREAD = 300, 0.6, 0.15
+LENGTH = 300  # An egg's length, in pixels.
+GAIN, GAIN_SPREAD = 0.6, 0.15  # The median gain of the stain, and the SD of its logarithm.
 MUTANT = "mutant"
+# A draw is a pool, the embryos that are taken from it, their condition, and their staining batch.
 Draw = tuple[Patterns, Integers, str, str]
-"""A pool, which of its embryos are taken, their condition and their batch."""
 mesh = cache(elastic_mesh)
 
 
 def measured(rows: Sequence[Row]) -> Patterns:
-    """By the workflow's own steps. Rejected images are left out."""
+    """Measure images by the workflow's own steps, leaving out those that are rejected."""
     stacks, elastic = StackSettings(), mesh(311)
     found = {row.embryo_id: outline_file(row.path, "", stacks, "", "") for row in rows}
-    batch = measure_chunk(usable_stains(rows, found), elastic, stacks, banding=Banding())
+    chunk = measure_chunk(usable_stains(rows, found), elastic, stacks, banding=Banding())
     sheet = pd.DataFrame({"image": [row.image for row in rows]}).assign(scene="", channel="")
     review = sheet.assign(used_for=EVERYTHING, unsure_of="")
     sheet = sheet.assign(gene="", symbol="", condition="")
-    patterns = gather(sheet, [batch], elastic.template.location_names, "all", review, AUTO)
+    patterns = gather(sheet, [chunk], elastic.template.location_names, "all", review, AUTO)
     return replace(patterns, layout=triangle_cells(elastic.template))
 
 
@@ -53,7 +54,10 @@ def traces(patterns: Patterns) -> Traces:
 def painted(
     profiles: Floats, outlines: Sequence[Points], seed: int, gain: float = 1, **style: Any
 ) -> Patterns:
-    """Each profile on the next outline, with a gain of its own. Images are named 0, 1, 2."""
+    """Paint each profile on an outline with a random gain, and measure the images.
+
+    The images are named 0, 1, 2 and so on.
+    """
     rng = np.random.default_rng(seed)
     order = np.resize(rng.permutation(len(outlines)), len(profiles)).tolist()
     gains = GAIN * gain * rng.lognormal(0, GAIN_SPREAD, len(profiles))
@@ -74,19 +78,22 @@ def reader(outlines: Sequence[Points], **style: Any) -> Reader:
 
 
 def paintable(profiles: Floats) -> Floats:
-    """Without gaps, and of height 1."""
-    whole = np.array([np.interp(PERCENT, PERCENT[p == p], p[p == p]) for p in profiles])
+    """Return the profiles with their gaps filled, scaled to a height of 1."""
+    whole = np.array([np.interp(PERCENT, PERCENT[~np.isnan(p)], p[~np.isnan(p)]) for p in profiles])
     return np.asarray(whole / whole.max(axis=1, keepdims=True))
 
 
 def normal_places(count: int, spread: float) -> Floats:
-    """With exactly this spread and a mean of 0, so that pools differ by nothing but chance."""
+    """Return normal quantiles with a mean of exactly 0 and exactly this SD.
+
+    Pools that are made from them differ by nothing but chance.
+    """
     quantiles = ndtri((np.arange(count) + 0.5) / count)
     return np.asarray(spread * quantiles / quantiles.std())
 
 
 def study(genes: Sequence[Sequence[Draw]], with_maps: bool = True) -> Patterns:
-    """Without maps, it has the AP profiles alone."""
+    """Assemble a study from each gene's draws. Without maps, it has only the AP profiles."""
     draws = [draw for gene in genes for draw in gene]
     labels = [
         (f"g{number:04}", condition, batch)

@@ -13,18 +13,21 @@ from embryomap.imaging.photograph import outline_cutout
 from embryomap.mesh.polygon import resample, smooth, vertical_extent
 from embryomap.mesh.sampling import fill_polygon
 
+# A pattern is a function of percent, or its values at the middles of equal steps from 0 to 100.
 Pattern = Callable[[Floats], Floats] | Floats
-"""A function of percent, or values at the middles of equal steps from 0 to 100."""
-FINER, BLUR, MARGIN = 3, 0.7, 0.15
-"""Samples for each pixel's side; the optics' blur in pixels; a photograph's margin in lengths."""
-TISSUE_GLOW, STAIN_GLOW, DARK = 0.08, 0.5, 0.02
-TISSUE_ABSORBS, STAIN_ABSORBS, LAMP = (0.12, 0.12, 0.11), (0.5, 0.55, 0.25), 0.88
-UNEVEN = 0.05
-"""The share of the lamp's light that is lost across a photograph."""
+
+FINER = 3  # Each pixel is the mean of so many samples along each of its sides.
+BLUR = 0.7  # The SD of the optics' blur, in pixels.
+MARGIN = 0.15  # A photograph has this fraction of an egg's length on each side of the egg.
+TISSUE_GLOW, STAIN_GLOW, DARK = 0.08, 0.5, 0.02  # The levels of a fluorescent image.
+TISSUE_ABSORBS = (0.12, 0.12, 0.11)  # The absorbance of red, green and blue.
+STAIN_ABSORBS = (0.5, 0.55, 0.25)
+LAMP = 0.88  # The background of a photograph in transmitted light.
+UNEVEN = 0.05  # This fraction of the lamp's light is lost across a photograph.
 
 
 def real_outlines(data: Path, count: int) -> list[Points]:
-    """Of FlyExpress's lateral embryos, level, with anterior left."""
+    """Return the outlines of FlyExpress's lateral embryos, which lie level with anterior left."""
     folder = data / "flyexpress-colour"
     rows = [line.split("\t") for line in (folder / "samples.tsv").read_text().splitlines()]
     paths = [folder / row[0] for row in rows if row[3] == "lateral"][:count]
@@ -45,7 +48,7 @@ def paint(
     cutout: bool = False,
     noise: float = 0.01,
 ) -> NDArray[np.uint8]:
-    """Grey on black, or purple in RGB, with `gain * along * down + background` of stain.
+    """Paint `gain * along * down + background` of stain, as grey on black or purple in RGB.
 
     Patterns run from 0 to about 1: `along` over x from tip to tip, and `down` from edge to edge.
     The egg is `length` pixels long. A `cutout` fills its frame, on pure white or black.
@@ -65,7 +68,7 @@ def paint(
 
     tissue, stain = seen(inside.astype(np.float32)), seen(np.where(inside, stain, 0))
     if fluorescent:
-        image = DARK * (not cutout) + TISSUE_GLOW * tissue + STAIN_GLOW * stain
+        image = (0 if cutout else DARK) + TISSUE_GLOW * tissue + STAIN_GLOW * stain
     else:
         absorbed = tissue[..., None] * TISSUE_ABSORBS + stain[..., None] * STAIN_ABSORBS
         lamp = LAMP * (1 - UNEVEN * np.linspace(0, 1, width)[:, None] ** 2)

@@ -31,15 +31,18 @@ from embryomap.measure.sources import Row
 from embryomap.mesh.polygon import vertical_extent
 from embryomap.patterns import Patterns
 
-OUTLINES, POOL = 200, 60
-GENES, INTERVALS, STUDIES = 200, 600, 100
+OUTLINES = 200  # At most so many real outlines are painted on.
+POOL = 60  # The embryos that are painted for each treatment and shape.
+GENES = 200  # The genes on which error rates are measured.
+INTERVALS = 600  # The intervals on which coverage is measured.
+STUDIES = 100  # The studies on which penetrance is measured.
+# Each shape has a function from displacements to profiles, and says whether it is fluorescent.
 SHAPES = {
     "boundary": (lambda by: domain(by - 100, 47 + by, 1.5), False),
     "domain": (lambda by: bump(52 + by, 5.5), True),
 }
-"""A profile for each displacement, and whether it is fluorescent or purple."""
+# One side of a comparison lists pools, with the number of embryos from each and their batch.
 Side = Sequence[tuple[str, int, str]]
-"""Pools, how many embryos each gives, and their batch."""
 UNCHANGED: dict[str, tuple[Side, Side]] = {
     "paler slide": ([("plain", 15, "")], [("pale", 15, "")]),
     "darker batch": ([("plain", 9, "a"), ("dark", 1, "b")], [("plain", 1, "a"), ("dark", 9, "b")]),
@@ -47,8 +50,7 @@ UNCHANGED: dict[str, tuple[Side, Side]] = {
     "another taper": ([("pointed", 15, "")], [("blunt", 15, "")]),
 }
 SHIFTED: tuple[Side, Side] = [("plain", 15, "")], [("moved", 15, "")]
-Pools = Mapping[str, Sequence[Patterns]]
-"""By treatment, one for each shape."""
+Pools = Mapping[str, Sequence[Patterns]]  # Each treatment has a pool for each shape.
 
 
 def known_boundaries(outlines: Sequence[Points]) -> Iterator[str]:
@@ -84,7 +86,7 @@ def real_boundaries(outlines: Sequence[Points], data: Path) -> Iterator[str]:
 
 
 def taper(outline: Points) -> float:
-    """The height at a fifth of the length, over that at four fifths."""
+    """Return the height at a fifth of the length, divided by that at four fifths."""
     top, bottom = vertical_extent(
         outline, np.quantile(outline[:, 0], [0, 1]) @ [[4, 1], [1, 4]] / 5
     )
@@ -113,7 +115,10 @@ def paint_pools(outlines: Sequence[Points]) -> Pools:
 
 
 def drawn(pools: Pools, sides: tuple[Side, Side], genes: int, seed: int = 0) -> list[list[Draw]]:
-    """With replacement, so that embryos are independent. The genes take the shapes in turn."""
+    """Draw each gene's embryos from the pools. The genes take the shapes in turn.
+
+    They are drawn with replacement, so that they are independent.
+    """
     rng = np.random.default_rng(seed)
     return [
         [
@@ -127,7 +132,7 @@ def drawn(pools: Pools, sides: tuple[Side, Side], genes: int, seed: int = 0) -> 
 
 
 def end_shifts(genes: list[list[Draw]]) -> pd.DataFrame:
-    """Of each gene's posterior edge."""
+    """Return the measured shift of each gene's posterior edge."""
     shifts = find_boundaries(study(genes, with_maps=False)).shifts
     return shifts.query("stripe == '1' and measure == 'end'")
 
@@ -155,7 +160,7 @@ def error_rates(pools: Pools) -> Iterator[str]:
 def penetrance(
     outlines: Sequence[Points], data: Path, ages: tuple[int, int], studies: int
 ) -> Iterator[str]:
-    """20 real wild types against 20 others, of which 5 have two eve stripes cut down to troughs."""
+    """Score studies of 20 real wild types against 20 others, 5 of which lose two eve stripes."""
     eve = real_profiles(data)["eve"]
     eve = paintable(eve[(eve.index >= ages[0]) & (eve.index <= ages[1])].to_numpy(float))
     cut = [without_stripes(p, *EVE_TROUGHS[n % 4 :: 2][:2]) for n, p in enumerate(eve)]

@@ -1,4 +1,4 @@
-"""A 1520x1080 photograph from file to matrix row, against Pillow only decoding it."""
+"""The time from a 1520x1080 photograph to its matrix row, beside Pillow only decoding it."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""One image of each multi-image gene of wu2016, placed against the rest."""
+"""How often an image of wu2016 that is held out finds its own gene among the rest."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +11,8 @@ import embryomap as em
 from benchmarks.common import wu2016
 from embryomap.reference.matching import Matcher
 
-DRAWS, TRIED = 5, 100
+DRAWS = 5  # One image of each gene with replicates is held out, so many times.
+TRIED = 100  # The images, and the random patches, that are tested for having a match.
 
 
 def run(data: Path) -> Iterator[str]:

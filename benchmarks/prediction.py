@@ -1,4 +1,4 @@
-"""Anatomy terms predicted out of fold, beside ten nearest genes."""
+"""How well anatomy terms are predicted in cross-validation, beside the ten nearest genes."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +15,9 @@ from embryomap.network.graph import informative
 from embryomap.patterns import Patterns
 from embryomap.reference.term_model import FOLDS, learn, stratified_folds
 
-FEWEST_GENES, NEAREST, SEEDS = 20, 10, 3
+FEWEST_GENES = 20
+NEAREST = 10
+SEEDS = 3
 
 
 def run(data: Path) -> Iterator[str]:

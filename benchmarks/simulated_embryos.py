@@ -1,4 +1,4 @@
-"""Synthetic traces, of known shapes or from real profiles, as embryos would vary."""
+"""Synthetic profiles and maps that vary as embryos do, from known shapes or real profiles."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from embryomap.patterns import Patterns, Profile, Traces
 
 ALONG, DOWN = np.arange(0.25, 100, 0.5), np.arange(2.5, 100, 5)
 CONTROL, MUTANT = "wt", "mutant"
+# A shape is a function of percent along and percent down, with a height of about 1.
 Shape = Callable[[Floats, Floats], Floats]
-"""Of percent along and down. Its height is about 1."""
 
 
 def stripes(x: Floats, y: Floats, without: tuple[int, ...] = ()) -> Floats:
@@ -52,7 +52,7 @@ class Group:
 
 
 def draw_maps(shape: Shape, group: Group, rng: np.random.Generator) -> Floats:
-    """(embryos, down, along). The noise is smooth, and does not scale with the signal."""
+    """Return (embryos, down, along) maps. Their noise is smooth, and does not grow with signal."""
     n = group.count
     bends = gaussian_filter1d(rng.normal(size=(n, 1, len(ALONG))), 12, mode="wrap")
     x = ALONG - group.shift - group.jitter * rng.normal(size=(n, 1, 1))
@@ -70,7 +70,10 @@ def draw_maps(shape: Shape, group: Group, rng: np.random.Generator) -> Floats:
 
 
 def as_patterns(rows: pd.DataFrame, values: Floats) -> Patterns:
-    """From maps, or from AP profiles. `rows` has gene, condition and any batch, dye or image."""
+    """Return Patterns that hold these maps or AP profiles.
+
+    `rows` has a gene and a condition, and may have a batch, a dye or an image.
+    """
     rows = rows.reset_index(drop=True)
     named = {"image": rows.index.astype(str), "symbol": rows["gene"], "unsure_of": ""}
     rows = rows.assign(**{k: v for k, v in named.items() if k not in rows}, scene="", channel="")
@@ -94,7 +97,7 @@ def as_patterns(rows: pd.DataFrame, values: Floats) -> Patterns:
 def simulate(
     controls: list[Group], mutants: list[Group], shapes: list[Shape], genes: int, seed: int = 0
 ) -> Patterns:
-    """The genes take the shapes in turn."""
+    """Return a study with these groups for every gene. The genes take the shapes in turn."""
     rng, rows, maps = np.random.default_rng(seed), [], []
     for gene in range(genes):
         for condition, groups in ((CONTROL, controls), (MUTANT, mutants)):
@@ -105,14 +108,17 @@ def simulate(
 
 
 def real_profiles(data: Path) -> Mapping[str, pd.DataFrame]:
-    """Petkova et al.'s wild type, by gene, from one batch. The index is the age in minutes."""
+    """Return each gene's wild types from one batch of Petkova et al., by age in minutes."""
     table = pd.read_csv(data / "petkova2019/profiles.tsv.gz", sep="\t")
     table = table[table["batch"].isin(["wt", "wt_time_series"])].set_index("age_min")
     return {str(gene): rows.iloc[:, 5:] for gene, rows in table.groupby("gene")}
 
 
 def without_stripes(profile: Floats, first: float, last: float, left: float = 1) -> Floats:
-    """From `first` to `last` percent, the share `left` of its troughs stays above background."""
+    """Flatten a profile from `first` to `last` percent.
+
+    It falls to its troughs if `left` is 1, and to the background if it is 0.
+    """
     inside = expit((ALONG - first) / 0.5) * expit((last - ALONG) / 0.5)
     trough = np.nanmin(profile[np.abs(ALONG - (first + last) / 2) < (last - first) / 2 + 1])
     trough = left * trough + (1 - left) * np.nanmedian(profile[ALONG < 25])

@@ -29,7 +29,7 @@ def run(data: Path) -> Iterator[str]:
 
 
 def unseen_genes(model: Model, rows: pd.DataFrame, features: Floats) -> Iterator[str]:
-    """Each half of the genes is calibrated on the other."""
+    """Score the model on held-out genes. Each half of them is calibrated on the other."""
     scores, labels = scores_of(model, rows, features[:, 0]), labels_of(rows)
     halves = rows["group"].to_numpy() % 2
     divisors = np.array([temperature(scores[halves != k], labels[halves != k]) for k in (0, 1)])
@@ -49,7 +49,7 @@ def unseen_genes(model: Model, rows: pd.DataFrame, features: Floats) -> Iterator
 
 
 def other_sets(data: Path) -> Iterator[str]:
-    """The shipped model, on images that it has not learnt from. An abstention counts as wrong."""
+    """Score the shipped model on images it has not learnt from. Abstaining counts as wrong."""
     staged = pd.read_csv(data / "flyexpress-staged/stages.tsv", sep="\t")
     learnt = {Path(name).stem for name in staged["image"]}
     colour, grey = (

@@ -17,7 +17,7 @@ DISTINCT_REPLICATES = 3
 
 
 def write_study(folder: Path, images: int, genes: int, datasets: int) -> pd.DataFrame:
-    """Images, anatomy.csv, and the rows of a sheet in which the genes and stages take turns."""
+    """Write the images and anatomy.csv, and return a sheet in which genes and stages take turns."""
     (folder / "images").mkdir(parents=True)
     with ProcessPoolExecutor() as pool:
         modules = list(pool.map(partial(_draw_gene, folder), range(genes), chunksize=50))
@@ -38,7 +38,7 @@ def write_study(folder: Path, images: int, genes: int, datasets: int) -> pd.Data
 
 
 def _draw_gene(folder: Path, gene: int) -> str:
-    """A module's pattern, moved, with a patch or two that are the gene's own."""
+    """Draw a module's pattern, shifted and with two patches added. Return the module's name."""
     rng = np.random.default_rng(gene)
     module = str(rng.choice(list(MODULES)))
     dx, dy, share = rng.normal(0, 0.03), rng.normal(0, 0.06), rng.uniform(0.2, 1)

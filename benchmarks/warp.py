@@ -1,4 +1,4 @@
-"""Warp and medians on 320x128 embryos with 1,000 triangles."""
+"""The time to warp 1,000 triangles onto a 320x128 embryo, and to take their medians."""
 
 from collections.abc import Iterator
 from pathlib import Path
