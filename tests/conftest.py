@@ -6,6 +6,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 import pandas as pd
 import pytest
 from hypothesis import settings
+from loopback import server  # noqa: F401 (a fixture)
 from support import SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
