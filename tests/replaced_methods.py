@@ -1,6 +1,7 @@
 """Find the methods and functions of Snakemake that code from elsewhere has replaced."""
 
 import gc
+from collections.abc import Mapping
 from types import FunctionType, ModuleType
 
 
@@ -11,7 +12,9 @@ def replaced_by_code_in(*folders):
         kind = owner if issubclass(type(owner), type) else type(owner)
         is_module = kind is ModuleType and owner is not ModuleType
         home = vars(owner).get("__name__") if is_module else kind.__module__
-        if not str(home).startswith("snakemake") or not hasattr(owner, "__dict__"):
+        if not str(home).startswith("snakemake") or not isinstance(
+            getattr(owner, "__dict__", 0), Mapping
+        ):
             continue
         for name, value in list(vars(owner).items()):
             function = value.fget if isinstance(value, property) else value
