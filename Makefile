@@ -64,7 +64,16 @@ $(BIN)/uv: | .venv/installed
 test: setup
 	$(BIN)/pytest --numprocesses auto --dist loadgroup
 
-lint: setup
+# Biome lints the atlas's JavaScript. Installing it needs npm, which nothing else here does.
+BIOME_VERSION := 2.6.12
+BIOME_FOLDER := .venv/biome-$(BIOME_VERSION)
+BIOME := $(BIOME_FOLDER)/node_modules/.bin/biome
+
+$(BIOME): | .venv/installed
+	npm install --silent --no-audit --no-fund --prefix $(BIOME_FOLDER) @biomejs/biome@$(BIOME_VERSION)
+
+lint: setup $(BIOME)
+	$(BIOME) lint --error-on-warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

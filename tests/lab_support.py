@@ -1,5 +1,7 @@
 """Names in the lab study of workflow/conftest.py, and steps in its atlas."""
 
+from embryomap.io.results.folder import Run
+
 HOSTILE = "</script><img src=x onerror=alert(1)>$x^$"
 NAMES = {
     "anterior0": HOSTILE,
@@ -14,6 +16,13 @@ SMALL = {
     "network": {"resamples": 3},
     "enrichment": {"min_term_size": 2, "permutations": 20},
 }
+
+
+def whole_run(results, without=()):
+    """The run with the work files that the atlas reads, but no file whose name holds `without`."""
+    work = [path.relative_to(results).as_posix() for path in results.glob("work/*/*/*.npz")]
+    names = [*Run.open(results).files, *work]
+    return Run(results, {name: "" for name in names if not any(part in name for part in without)})
 
 
 def open_tab(page, name):

@@ -65,7 +65,8 @@ def browser():
         pytest.skip("needs chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
+            executable_path=chromium,
+            args=["--disable-gpu", "--disable-quic", "--disable-background-networking"],
         )
 
 

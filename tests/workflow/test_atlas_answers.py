@@ -5,14 +5,14 @@ from urllib.parse import parse_qs
 from xml.etree import ElementTree
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 from lab_support import HOSTILE, download, first_column, open_tab
 from playwright.sync_api import expect
 from support import table
 
-from embryomap.atlas.section import Budget, DatasetAtlas, as_script_text, pack_table
+from embryomap.atlas.page import as_script_text
+from embryomap.atlas.section import Budget, DatasetAtlas, pack_table
 from embryomap.io.results.folder import Run
 from embryomap.phenotypes import atlas as phenotypes
 from embryomap.phenotypes.atlas import pack_picture
@@ -21,6 +21,10 @@ from embryomap.reference.placing import _genes_in, read_excerpt
 
 pytestmark = pytest.mark.xdist_group("lab")
 CONTENT = re.compile(r'(<script[^>]*id="content"[^>]*>)(.*?)(</script>)', re.S)
+SAVE_TABLE = """async (rows) => {
+  const { saveTable } = await import("atlas/page_data/script/download.js");
+  saveTable("table", rows);
+}"""
 MIDLINE_OF_MAP = """async (node) => {
   const image = Object.assign(new Image(), { src: node.getAttribute("href") });
   await image.decode();
@@ -39,17 +43,24 @@ def visit(page, place):
 def altered(page, lab, tmp_path):
     """Opens the atlas at a place, after `change` has had its dataset's content."""
 
-    def open_at(place, change):
+    def open_at(place, change, with_predictions=False):
         def replaced(found):
             content = json.loads(found[2])
             change(content["datasets"][0])
             return found[1] + as_script_text(content) + found[3]
 
         text = CONTENT.sub(replaced, (lab.results / "report.html").read_text(encoding="utf-8"))
+        if with_predictions:
+            text = _with_section(text, "reference/prediction_atlas_data/view.js")
         (path := tmp_path / "altered.html").write_text(text, encoding="utf-8")
         page.goto(f"{path.as_uri()}#{place}")
 
     return open_at
+
+
+def _with_section(html, view):
+    """Start one more section, whose script the page holds because another section imports it."""
+    return html.replace("start([", f'import extra from "{view}";\nstart([extra, ')
 
 
 def set_column(packed, **values):
@@ -68,8 +79,18 @@ def test_tables_sort_filter_and_download_safely(page, tmp_path):
     page.get_by_label("Filter").fill("=1")
     expect(first_column(page, "placement")).to_have_text(["=1+1"])
     assert list(table(download(page, page, "TSV", tmp_path))["Gene"]) == ["'=1+1"]
-    cell = openpyxl.load_workbook(download(page, page, "xlsx", tmp_path)).active["A2"]
-    assert (cell.value, cell.data_type) == ("=1+1", "s")
+
+
+def test_a_download_marks_all_text_that_a_spreadsheet_would_change(page):
+    changed = ["=1+1", " @x", "-", "Sep2", "6-Oct", "march 1", "007", "4-6", "1e5", "12:30", "TRUE"]
+    kept = ["eve", "Marf1", "CG2328", "e2", "may", "5-HT1A", "3 of 5", "é", 'a,=1;"b"']
+    rows = [["name", "number"], *([text, -1.5] for text in changed + kept)]
+    with page.expect_download() as started:
+        page.evaluate(SAVE_TABLE, rows)
+    saved = pd.read_csv(started.value.path(), sep="\t")
+    assert list(saved["name"]) == [f"'{text}" for text in changed] + kept
+    assert set(saved["number"]) == {-1.5}
+    assert '"a,=1;""b"""' in started.value.path().read_text(encoding="utf-8")
 
 
 def test_a_comparison_is_chosen_by_its_address_and_a_bad_one_gets_a_message(page):
@@ -105,7 +126,7 @@ def test_maps_have_one_size_and_enlarge_and_download(page, tmp_path):
     assert len(widths) == 1
     saved = ElementTree.parse(download(page, plates.first, "SVG", tmp_path))
     assert saved.find(".//{*}image").get("href").startswith("data:image/png")
-    assert saved.find(".//{*}text").text == "WT (n = 5)"
+    assert saved.find(".//{*}text").text == "WT (5 embryos)"
     expect(plates.first.locator("text").first).to_have_attribute("fill", CONTROL)
     plates.first.get_by_role("button", name="Enlarge").press("Enter")
     assert page.locator("dialog svg").bounding_box()["width"] > 2 * widths.pop()
@@ -119,14 +140,14 @@ def test_shifts_and_abnormal_embryos_are_those_of_the_tables(page, grid):
     expect(page.locator("circle.shift")).to_have_count(int(tested))
     visit(page, "conditions?gene=ventral0")
     embryos = table(grid / "conditions/embryos.tsv").query("symbol == 'ventral0'")
-    abnormal = embryos["image"][(embryos["condition"] == "mut") & (embryos["score"] > 1)]
+    abnormal = embryos["embryo_id"][(embryos["condition"] == "mut") & (embryos["score"] > 1)]
     links = page.locator("[data-embryos=mut] a")
     expect(links).to_have_count(5)
     assert set(links.all_text_contents()) == set(abnormal)
     image = links.first.text_content()
     links.first.click()
     view, _, query = page.url.partition("#")[2].partition("?")
-    assert (view, parse_qs(query)["image"]) == ("quality", [image])
+    assert (view, parse_qs(query)["embryo"]) == ("quality", [image])
 
 
 def test_untested_genes_and_lost_stripes_are_named(page, altered):
@@ -196,9 +217,9 @@ def test_only_offered_terms_are_findings(page, altered):
             "conflicts": {"gene": [gene], "term": "mesoderm", "conflict": "seen, not curated"},
         }
         packed = {name: pack_table(pd.DataFrame(columns)) for name, columns in tables.items()}
-        dataset["predicted"] = packed | {"leastAuc": 0.7, "leastProbability": 0.5}
+        dataset["predicted"] = packed | {"minAuc": 0.7, "minProbability": 0.5}
 
-    altered("predictions", change)
+    altered("predictions", change, with_predictions=True)
     expect(first_column(page, "accuracy")).to_have_text(["mesoderm"])
     expect(first_column(page, "uncurated")).to_have_text(["ventral0"])
     expect(first_column(page, "unsupported")).to_have_count(0)

@@ -2,16 +2,14 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from lab_support import HOSTILE, VENTRAL, download, first_column, open_tab
+from lab_support import HOSTILE, VENTRAL, download, first_column, open_tab, whole_run
 from playwright.sync_api import expect
 from support import table
 
-from embryomap.atlas.page import render_page
-from embryomap.atlas.parts import parts
 from embryomap.atlas.section import DatasetAtlas
 from embryomap.enrichment.atlas import numbered_lists
 from embryomap.enrichment.tables import DomainTerms
-from embryomap.io.results.folder import Run
+from embryomap.report import write_atlas
 
 pytestmark = pytest.mark.xdist_group("lab")
 
@@ -74,9 +72,7 @@ def test_all_of_31_significant_terms_are_shown(page, lab, ventral, tmp_path, mon
         return pd.concat([first.assign(term=f"t{n}") for n in range(31)], ignore_index=True)
 
     monkeypatch.setattr(DatasetAtlas, "table", with_many_terms)
-    work = (p.relative_to(lab.results).as_posix() for p in lab.results.glob("work/*/*/*.npz"))
-    run = Run(lab.results, dict.fromkeys([*Run.open(lab.results).files, *work], ""))
-    (path := tmp_path / "many.html").write_text(render_page(run, parts("atlas"), [], {}), "utf-8")
+    write_atlas(whole_run(lab.results), path := tmp_path / "many.html")
     page.goto(f"{path.as_uri()}#domains?k=3&domain={ventral}")
     expect(page.locator("[data-table=domain-terms]")).to_contain_text("of 31")
 

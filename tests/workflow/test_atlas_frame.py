@@ -1,17 +1,19 @@
 import json
 import re
+import textwrap
+from pathlib import Path
 from xml.etree import ElementTree
 
+import openpyxl
 import pytest
-from lab_support import HOSTILE, VENTRAL, download, first_column, open_tab
+from lab_support import HOSTILE, VENTRAL, download, first_column, open_tab, whole_run
 from playwright.sync_api import expect
 from support import table
 
-from embryomap.atlas.page import render_page
-from embryomap.atlas.parts import parts
-from embryomap.atlas.section import DatasetAtlas
+from embryomap.atlas import findings
+from embryomap.atlas.section import Budget, DatasetAtlas, Detail, Section
 from embryomap.io.results.folder import Run
-from embryomap.network.tables import Network
+from embryomap.report import main_findings, write_atlas, write_workbook
 
 pytestmark = pytest.mark.xdist_group("lab")
 
@@ -23,7 +25,7 @@ def staged(page, lab, tmp_path):
     packed = re.search(r'type="application/json">(.*?)</script>', text)[1]
     content = json.loads(packed)
     (first,) = content["datasets"]
-    rows = first["images"]["rows"]
+    rows = first["stains"]["rows"]
     unsure = next(row for row in rows["rows"] if "img/even0_2.png" in row)
     unsure[rows["columns"].index("unsure_of")] = "DV"
     for names in (first["genes"], first["symbols"]):
@@ -47,7 +49,7 @@ def search(page, name):
 
 def test_the_atlas_opens_on_its_findings(page):
     for text in (
-        "53 images were used and 2 rejected",
+        "53 embryos, with 53 stains of 9 genes",
         "<b>belly</b>",
         "differs from the control's in 1 of 2 genes",
         "names shuffled",
@@ -92,7 +94,7 @@ def test_a_stage_without_an_image_shows_no_other(staged):
     visit(staged, "genes?gene=even0")
     expect(first_column(staged, "similar")).not_to_have_count(0)
     staged.get_by_label("Dataset").select_option("late")
-    expect(staged.get_by_role("alert")).to_have_text("No image at this stage (Late).")
+    expect(staged.get_by_role("alert")).to_have_text("No stain at this stage (Late).")
     expect(staged.locator("#view canvas")).to_have_count(0)
 
 
@@ -101,7 +103,7 @@ def test_only_the_unsure_image_is_marked_and_it_links_to_quality(staged):
     marked = staged.locator("figure.unsure")
     expect(marked).to_have_text("img/even0_2.png, WT DV orientation unsure")
     expect(staged.locator("#view")).to_contain_text("unsure where marked")
-    assert re.match(r"#quality.*image=img%2Feven0_2", marked.locator("a").get_attribute("href"))
+    assert re.match(r"#quality.*embryo=img%2Feven0_2", marked.locator("a").get_attribute("href"))
     search(staged, "even2")
     expect(staged.locator("#view")).not_to_contain_text("unsure")
 
@@ -150,7 +152,7 @@ def test_a_bad_link_gets_a_message(page, place):
 def test_findings_open_on_the_answers_and_link_to_what_they_name(page, grid):
     network = table(grid / "network/summary.tsv").iloc[0]
     expect(page.locator("#findings")).to_contain_text(
-        f"{network['genes_in_modules']} of those are in"
+        f"Of these genes, {network['genes_in_modules']} are in"
     )
     expect(page.locator("#findings .nowrap").first).to_contain_text("p = ")
     expect(page.locator("#findings img, #findings b")).to_have_count(0)
@@ -166,27 +168,70 @@ def test_findings_open_on_the_answers_and_link_to_what_they_name(page, grid):
 def test_methods_say_what_ran(page, grid):
     text = " ".join(page.locator("#methods-text").text_content().split())
     selected = float(table(grid / "network/summary.tsv")["lambda"][0])
-    for fact in ("k = 2, 3 clusters", f"gave {selected:g} among", "torn (1)", "Stage 4-6, lateral"):
+    for fact in (
+        "k = 2, 3 clusters",
+        f"gave {selected:g} among",
+        "torn (1 stain)",
+        "Stage 4-6, lateral",
+    ):
         assert fact in text
     for never in ("400", "ridge regression", "lower quartile"):
         assert never not in text
 
 
-def test_methods_leave_out_a_network_that_was_not_fitted(lab, monkeypatch):
-    original = DatasetAtlas.required
+WORDS_OF_ANALYSIS = {
+    "network/": "network|lasso|Friedman|module|lambda",
+    "coclusters/": "co-cluster|tiles|markers|domain \\d",
+    "enrichment": "enrich|annotation|significant term|shuffled",
+}
 
-    def without_network(atlas, wanted, **wildcards):
-        rows = original(atlas, wanted, **wildcards)
-        return rows.assign(reason="Too few genes.") if wanted is Network.summary else rows
 
-    monkeypatch.setattr(DatasetAtlas, "required", without_network)
-    names = [path.relative_to(lab.results).as_posix() for path in lab.results.rglob("*")]
-    prose = render_page(
-        Run(lab.results, dict.fromkeys(names, "")), parts("atlas"), [], {}
-    ).partition("<script")[0]
-    assert "co-clustered" in prose
-    assert "lasso" not in prose
-    assert "Friedman" not in prose
+@pytest.mark.parametrize("absent", [["network/"], ["enrichment"], ["network/", "coclusters/"]])
+def test_an_analysis_that_did_not_run_is_never_mentioned(page, lab, tmp_path, absent):
+    words = re.compile("|".join(WORDS_OF_ANALYSIS[name] for name in absent), re.IGNORECASE)
+
+    def all_text():
+        texts = []
+        for tab in page.locator("#tabs a").all_inner_texts():
+            open_tab(page, tab)
+            texts.append(page.locator("body").inner_text())
+        for place in ("genes?gene=even0", "domains?domain=1"):
+            if place.startswith("genes") or "coclusters/" not in absent:
+                visit(page, place)
+                expect(page.locator("#view h2")).to_be_visible()
+                texts.append(page.locator("body").inner_text())
+        return " ".join(texts)
+
+    assert words.search(all_text())
+    run = whole_run(lab.results, without=absent)
+    write_atlas(run, path := tmp_path / "report.html")
+    page.goto(path.as_uri())
+    write_workbook(run, workbook := tmp_path / "tables.xlsx")
+    sheets = openpyxl.load_workbook(workbook).sheetnames
+    assert "conditions" in sheets
+    assert not words.findall(" ".join([all_text(), *sheets]))
+
+
+def test_a_run_ends_with_the_conditions_answers_or_else_with_the_domains(lab):
+    answers = "\n".join(main_findings(Run.open(lab.results)))
+    assert "differs from the control's in 1 of 2 genes" in answers
+    assert "domains" not in answers
+    run = whole_run(lab.results, without=["conditions/summary"])
+    assert re.search(r"\d domains.*The network links", " ".join(main_findings(run)))
+
+
+@pytest.mark.parametrize(("datasets", "length"), [(1, 40), (3, 250), (30, 90)])
+def test_the_main_findings_fit_25_lines_and_count_the_rest(monkeypatch, datasets, length):
+    atlases = [DatasetAtlas(None, "", f"Set {n}", Budget(n, 0)) for n in range(datasets)]
+    monkeypatch.setattr(findings, "dataset_atlases", lambda run: atlases)
+    sentences = [Detail("detail"), *["word " * (length // 5)] * 40]
+    section = Section("All", Path(), lambda _: True, lambda _: sentences, lambda _: None)
+    summary = findings.short_summary(None, [section])
+    assert 15 < sum(len(textwrap.wrap(text, 100)) for text in summary) <= 25
+    assert summary[0] == f"Set {datasets - 1}:"
+    shown = sum("word" in text for text in summary)
+    assert summary[-1] == f"The atlas has {41 * datasets - shown:,} more findings."
+    assert "  detail" not in summary
 
 
 def test_a_fast_stroke_is_a_line_and_survives_a_reload(page):

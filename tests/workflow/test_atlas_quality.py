@@ -1,14 +1,14 @@
+import hashlib
+import json
 import shutil
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlparse
 
 import pandas as pd
 import pytest
-from lab_support import download, open_tab
+from lab_support import download, open_tab, whole_run
 from playwright.sync_api import expect
 from support import table
 
-from embryomap.atlas.page import render_page
-from embryomap.atlas.parts import parts
 from embryomap.checksums import file_checksum
 from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
@@ -18,6 +18,7 @@ from embryomap.io.results.outlines import write_thumbnails
 from embryomap.measure.contact_sheets import thumbnails
 from embryomap.measure.listing import list_images
 from embryomap.measure.sources import rows_of
+from embryomap.report import write_atlas
 from embryomap.study.config import resolve_config
 from embryomap.study.plan import as_params, corrections_for_atlas, excluded_embryos, plan_study
 
@@ -27,12 +28,10 @@ FIRST, SECOND = "img/even0_0.png", "img/even0_1.png"
 
 def render(lab, target, images, corrections, pictures=()):
     """The lab's atlas, with another images.tsv."""
-    run = Run.open(lab.results)
-    work = (p.relative_to(lab.results).as_posix() for p in lab.results.glob("work/*/*/*.npz"))
-    run = Run(lab.results, dict.fromkeys([*run.files, *work], ""))
+    run = whole_run(lab.results)
     vars(run)["images"] = images
     pictures = [*map(str, lab.results.glob("work/*/thumbnails.json")), *pictures]
-    target.write_text(render_page(run, parts("atlas"), pictures, corrections), encoding="utf-8")
+    write_atlas(run, target, pictures, corrections)
     return f"{target.as_uri()}#quality"
 
 
@@ -60,7 +59,7 @@ def rerun(lab, tmp_path, monkeypatch):
 
 def card(page, image):
     page.get_by_label("Gene, file, condition or reason").fill(image)
-    return page.locator(f".specimens [data-image='{image}']")
+    return page.locator(f".specimens [data-embryo='{image}']")
 
 
 def press(page, image, *names):
@@ -120,6 +119,31 @@ def test_rows_of_another_study_stay_and_rows_that_it_overwrote_return(page, reru
     assert saved(page, tmp_path) == [[FIRST, "", "", "excluded by eye"], [SECOND, "", "AP", ""]]
 
 
+def test_corrections_that_a_browser_stored_for_release_0_2_are_offered(page, lab, tmp_path):
+    fingerprint = hashlib.sha256((lab.folder / FIRST).read_bytes()).hexdigest()[:8]
+    edits = {f'["{FIRST}","",""]{fingerprint}': {"now": {"flip": "AP", "exclude": ""}}}
+    key = f'embryomap corrections ["{urlparse(page.url).path}","./"]'
+    page.evaluate("([key, edits]) => localStorage.setItem(key, edits)", [key, json.dumps(edits)])
+    open_tab(page, "Quality")
+    expect(page.locator("#corrections")).to_contain_text("1 not yet downloaded")
+    path = download(page, page, "Download corrections.tsv", tmp_path)
+    assert path.read_text().splitlines() == [
+        "image\tscene\tchannel\tflip\texclude\tfolder",
+        f"{FIRST}\t\t\tAP\t\t./",
+    ]
+
+
+def test_a_counterstain_is_no_rejection_and_channels_are_one_embryo(page, lab, tmp_path):
+    images = Run.open(lab.results).images.assign(channel="")
+    one = images[images["image"] == FIRST]
+    dapi = one.assign(channel="2", gene="dapi", symbol="dapi", status="counterstain", reason="flat")
+    page.goto(render(lab, tmp_path / "dapi.html", pd.concat([images, dapi], ignore_index=True), {}))
+    expect(page.get_by_role("button", name=f"All {len(images)}")).to_be_visible()
+    expect(page.get_by_role("button", name="Rejected 2")).to_be_visible()
+    expect(card(page, FIRST).locator("li").last).to_have_text("dapi (channel 2) counterstain")
+    expect(page.locator("#methods-text")).to_contain_text("It left out 2 stains")
+
+
 def test_two_studies_share_no_corrections(page, rerun, tmp_path):
     open_tab(page, "Quality")
     press(page, FIRST, "Exclude")
@@ -142,12 +166,12 @@ def test_every_row_is_listed_with_its_own_reason(page, lab, tmp_path):
         ),
         one.assign(channel="3", gene="hb", symbol="hb"),
     ]
-    copies = [one.assign(image=f"{n}.png") for n in range(1103 - len(images))]
+    copies = [one.assign(image=f"{n}.png", embryo_id=f"{n}.png") for n in range(1103 - len(images))]
     images = pd.concat([images[images["image"] != FIRST], *stack, *copies], ignore_index=True)
     file = {"folder": "./", "own": [], "others": [], "path": "", "stem": "corrections"}
     page.goto(render(lab, tmp_path / "many.html", images, {"file": file}) + "?page=23")
-    expect(page.locator("#embryos-shown")).to_have_text("1057–1103 of 1103")
-    expect(page.locator("#view")).to_contain_text("of these have no picture")
+    expect(page.locator("#embryos-shown")).to_have_text("1057–1103 of 1,103 embryos")
+    expect(page.locator("#view")).to_contain_text("There is no picture of")
     lines = card(page, FIRST).locator("li")
     lines.filter(has_text="hb").get_by_role("button").click()
     press(page, FIRST, "Exclude")
@@ -157,16 +181,16 @@ def test_every_row_is_listed_with_its_own_reason(page, lab, tmp_path):
 
 def test_a_link_opens_an_embryo_and_keys_go_on_from_it(page, tmp_path):
     base = page.url.partition("#")[0]
-    page.goto(f"{base}#quality?{urlencode({'image': FIRST, 'order': 'gene'})}")
+    page.goto(f"{base}#quality?{urlencode({'embryo': FIRST, 'order': 'gene'})}")
     shown = page.locator("dialog figure")
     expect(shown).to_contain_text("nc14 stated")
     for key in ("a", "ArrowRight", "x"):
         page.keyboard.press(key)
-    expect(shown).to_have_attribute("data-image", SECOND)
+    expect(shown).to_have_attribute("data-embryo", SECOND)
     page.keyboard.press("Escape")
     expect(page.get_by_label(f"Enlarge {SECOND}")).to_be_focused()
     page.get_by_role("button", name="Corrected 2").click()
     expect(page.locator(".specimens figure")).to_have_count(2)
     assert saved(page, tmp_path) == [[FIRST, "", "AP", ""], [SECOND, "", "", "excluded by eye"]]
-    page.goto(f"{base}#quality?image=absent.png")
-    expect(page.get_by_role("alert")).to_contain_text('no image "absent.png"')
+    page.goto(f"{base}#quality?embryo=absent.png")
+    expect(page.get_by_role("alert")).to_contain_text('no embryo "absent.png"')

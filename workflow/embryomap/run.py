@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from embryomap.atlas.parts import parts
 from embryomap.cocluster.choosing import usual_k
 from embryomap.cocluster.tables import SUMMARY, DomainNames, Domains
 from embryomap.enrichment.tables import DomainTerms, ModuleTerms
 from embryomap.errors import InputError
 from embryomap.io.results.folder import Run
-from embryomap.io.results.images import GENE_NAMES, IMAGES
 from embryomap.io.results.result import Origin, R
 from embryomap.io.results.tables import read_table
 from embryomap.io.sheets.labels import dataset_title
 from embryomap.network.tables import Network
 from embryomap.phenotypes.tables import Boundaries, Comparison
+from embryomap.tables import TABLES
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -64,8 +63,7 @@ class FinishedRun(Run):
     def table(self, name: str, dataset: Name = None, grid: Name = None) -> pd.DataFrame:
         """Return any table, by its name in the results folder or in a grid's folder."""
         name = name if name in self.files else f"{self.grid_folder(dataset, grid)}/{name}"
-        known = [IMAGES, GENE_NAMES, *(table for part in parts("tables") for table in part.TABLES)]
-        read = next((table.read for table in known if table.match(name) is not None), read_table)
+        read = next((table.read for table in TABLES if table.match(name) is not None), read_table)
         return read(self.path(name))
 
     def to_anndata(

@@ -3,15 +3,13 @@ from pathlib import Path
 
 from _job import job, workspace
 
-from embryomap.atlas.page import render_page
-from embryomap.atlas.parts import parts
-from embryomap.atlas.workbook import write_workbook
 from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run, write_manifest, write_provenance
 from embryomap.io.results.outlines import write_thumbnails
 from embryomap.measure.contact_sheets import thumbnails
 from embryomap.measure.sources import rows_of
+from embryomap.report import write_atlas, write_workbook
 
 params, output = job.params, job.output
 write_provenance(params.config, params.checksums, job.input.checksums, output.provenance)
@@ -23,11 +21,8 @@ write_thumbnails(pictures, output.excluded)
 
 readable = [*job.input.results, output.provenance]
 run = Run(workspace.folder, dict.fromkeys(map(workspace.name_of, readable), ""))
-page = render_page(
-    run, parts("atlas"), [output.excluded, *job.input.thumbnails], params.corrections
-)
-Path(output.atlas).write_text(page, encoding="utf-8")
-write_workbook(run, [table for part in parts("tables") for table in part.TABLES], output.workbook)
+write_atlas(run, output.atlas, [output.excluded, *job.input.thumbnails], params.corrections)
+write_workbook(run, output.workbook)
 
 results = [*filter(workspace.is_result, readable), output.atlas, output.workbook]
 write_manifest(map(workspace.name_of, results), Path(output.manifest))

@@ -1,1 +1,1 @@
-"""The HTML report."""
+"""The atlas (report.html) and the workbook. `embryomap.report` lists what goes into them."""

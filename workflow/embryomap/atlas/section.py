@@ -1,13 +1,11 @@
-"""One dataset as the atlas sees it, within a budget of bytes. Each analysis adds its part.
+"""What an analysis needs in order to add a section to the atlas.
 
-Tables and patterns in the compact forms that the report's script reads.
-
-Findings that name places in the atlas. Everywhere else they are plain strings.
+A `Section` says what the analysis shows. Its functions read one dataset through a `DatasetAtlas`,
+pack tables for the page's scripts, and write findings as sentences that link into the page.
 """
 
 import base64
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,46 +15,40 @@ import numpy as np
 import pandas as pd
 
 from embryomap.arrays import Floats
+from embryomap.embryos import OK
 from embryomap.io.results.folder import Run
 from embryomap.io.results.result import R, ResultTable
-from embryomap.network.kernel import FEWEST_GENES_FOR_TISSUE, tissue_level
+from embryomap.io.sheets.labels import dataset_title
 from embryomap.patterns import Patterns
 
 Json = dict[str, Any]
+Place = dict[str, object]  # The keys of an address in the atlas. One of them is `view`.
+
+# What all datasets together may put in the page, so that it stays small enough to mail.
+MAX_PATTERN_VALUES = 7_000_000
+MAX_NETWORK_EDGES = 400_000
 
 
-def pack_table(table: pd.DataFrame | None, columns: Sequence[str] | None = None) -> Json | None:
-    """Column names and rows. Numbers keep four significant digits, and a missing one is null."""
-    if table is None:
-        return None
-    table = table[[name for name in columns or table.columns if name in table]]
-    rows = [[_plain(value) for value in row] for row in table.itertuples(index=False)]
-    return {"columns": list(table.columns), "rows": rows}
+@dataclass(frozen=True)
+class Section:
+    """One analysis in the atlas. Its other functions are called only where `has_run` is true."""
 
-
-def pack_patterns(values: Floats) -> Json:
-    """A byte for each value, as a share of its row's largest."""
-    tops = values.max(axis=1, initial=0)
-    levels = np.round(255 * values / np.where(tops > 0, tops, 1)[:, None]).astype(np.uint8)
-    return {"levels": base64.b64encode(levels.tobytes()).decode(), "tops": list(map(_plain, tops))}
-
-
-def as_script_text(content: Json) -> str:
-    """JSON in which no user's text can close the script element."""
-    return json.dumps(content, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, str | bool):
-        return value
-    if pd.isna(value):
-        return None
-    return int(value) if float(value).is_integer() else float(f"{value:.4g}")
+    heading: str
+    assets: Path
+    """The folder with its view.js, methods.html, references.html and any style sheets."""
+    has_run: Callable[["DatasetAtlas"], bool]
+    findings: Callable[["DatasetAtlas"], Iterable[str]]
+    methods: Callable[["DatasetAtlas"], Json | None]
+    """Return the facts for methods.html, or None if there is nothing to describe."""
+    content: Callable[["DatasetAtlas"], Json] | None = None
+    """Return what view.js finds on the dataset. Without it, the section has no view.js."""
+    leads: bool = False
+    """Whether its findings answer the study's own question, and so come before all others."""
 
 
 @dataclass(frozen=True)
 class Budget:
-    """What one dataset may put in the page: values of patterns, and edges over all lambdas."""
+    """How many pattern values, and network edges over all lambdas, one dataset may show."""
 
     values: int
     edges: int
@@ -64,7 +56,10 @@ class Budget:
 
 @dataclass(frozen=True)
 class DatasetAtlas:
-    """Methods that leave something out say so in `omitted`."""
+    """One dataset of a run, on its coarsest grid.
+
+    Whoever leaves something out to stay within the `budget` describes it in `omitted`.
+    """
 
     run: Run
     name: str
@@ -72,28 +67,15 @@ class DatasetAtlas:
     budget: Budget
     omitted: list[str] = field(default_factory=list)
 
-    def content(self) -> Json:
-        cells = self.patterns.cells
-        genes, control = self.patterns.genes, self.patterns.of_control()
-        return {
-            "name": self.name,
-            "title": self.title,
-            "aspect": cells.aspect,
-            "placed": cells.placed,
-            "photographed": "orientation" in self.run.images,
-            "unsure": int(sum(self.patterns.rows["unsure_of"] != "")),
-            "centres": cells.centres.round(4).tolist(),
-            "polygons": [polygon.round(4).tolist() for polygon in cells.polygons],
-            "genes": genes,
-            "symbols": [self.patterns.symbols[gene] for gene in genes],
-            "tissue": tissue_level(control.values, control.gene_of_row).round(5).tolist(),
-            "images": self._images(),
-        }
+    def has(self, table: ResultTable) -> bool:
+        return f"{self.folder}/{table.name}" in self.run.files
 
     def table(self, table: ResultTable, **wildcards: int) -> pd.DataFrame | None:
+        """Read a table of this dataset, or return None if the run did not write it."""
         return self.run.read(table, self.folder, **wildcards)
 
     def required(self, table: ResultTable, **wildcards: int) -> pd.DataFrame:
+        """Read a table of this dataset that the run must have written."""
         return table.read(self.run.path(f"{self.folder}/{table.name.format(**wildcards)}"))
 
     def result(self, kind: type[R], **wildcards: int) -> R:
@@ -101,6 +83,10 @@ class DatasetAtlas:
 
     def work_file(self, name: str) -> Path:
         return self.run.path(f"work/{self.folder}/{name}")
+
+    def gene_numbers(self, genes: pd.Series) -> list[int]:
+        """Return each gene's index among the dataset's genes, by which the page knows it."""
+        return list(pd.Index(self.patterns.genes).get_indexer(pd.Index(genes)).tolist())
 
     @cached_property
     def folder(self) -> str:
@@ -110,61 +96,77 @@ class DatasetAtlas:
     def patterns(self) -> Patterns:
         return self.run.patterns(self.name)
 
-    @cached_property
-    def has_tissue(self) -> bool:
-        """Whether there are enough genes to tell what all embryos show, and take it off."""
-        return len(self.patterns.of_control().genes) >= FEWEST_GENES_FOR_TISSUE
 
-    def numbered(self, genes: pd.Series) -> list[int]:
-        """The page knows a gene by its place in the dataset."""
-        return list(pd.Index(self.patterns.genes).get_indexer(pd.Index(genes)).tolist())
-
-    def _images(self) -> Json:
-        """Every image's pattern or, past the budget, each gene's mean in each condition."""
-        rows, values = self.patterns.rows.assign(n_images=1), self.patterns.values
-        if values.size > self.budget.values:
-            unsure = rows.groupby(["gene", "condition"])["unsure_of"].max()
-            rows, values = self.patterns.means_by_condition()
-            rows = rows.join(unsure, on=["gene", "condition"]).assign(
-                image="", scene="", channel=""
-            )
-            self.omitted.append("the patterns of single images; genes show their means")
-        if values.size > 2 * self.budget.values:
-            kept = np.sort(
-                np.argsort(-values.std(axis=1))[: 2 * self.budget.values // values.shape[1]]
-            )
-            self.omitted.append(f"all but the {len(kept):,} strongest of {len(values):,} patterns")
-            rows, values = rows.iloc[kept], values[kept]
-        labels = rows.assign(gene=self.numbered(rows["gene"]))
-        columns = ["gene", "image", "scene", "channel", "condition", "n_images", "unsure_of"]
-        return {"rows": pack_table(labels, columns), **pack_patterns(values)}
+def dataset_atlases(run: Run) -> list[DatasetAtlas]:
+    """Return the run's datasets, which share the budget in proportion to their accepted stains."""
+    accepted = run.images["dataset"][run.images["status"] == OK].value_counts()
+    atlases = []
+    for name, (stage, view) in run.datasets.items():
+        share = accepted.get(name, 0) / max(accepted.sum(), 1)
+        budget = Budget(int(share * MAX_PATTERN_VALUES), int(share * MAX_NETWORK_EDGES))
+        title = dataset_title(stage, view, run.is_synthetic)
+        atlases.append(DatasetAtlas(run, name, title, budget))
+    return atlases
 
 
-Place = dict[str, object]
-"""The keys of an address in the atlas, with its `view`."""
+def pack_table(table: pd.DataFrame | None, columns: Sequence[str] | None = None) -> Json | None:
+    """Return a table's column names and rows, for those of the `columns` that it has."""
+    if table is None:
+        return None
+    table = table[[name for name in columns or table.columns if name in table]]
+    rows = [[json_value(value) for value in row] for row in table.itertuples(index=False)]
+    return {"columns": list(table.columns), "rows": rows}
+
+
+def pack_patterns(values: Floats) -> Json:
+    """Pack (patterns, locations) values into a byte each, as a share of the pattern's maximum."""
+    maxima = values.max(axis=1, initial=0)
+    levels = np.round(255 * values / np.where(maxima > 0, maxima, 1)[:, None]).astype(np.uint8)
+    return {
+        "levels": base64.b64encode(levels.tobytes()).decode(),
+        "maxima": [json_value(maximum) for maximum in maxima],
+    }
+
+
+def json_value(value: Any) -> Any:
+    """Round a fraction to four significant digits, and turn a missing value into None."""
+    if isinstance(value, str | bool):
+        return value
+    if pd.isna(value):
+        return None
+    return int(value) if float(value).is_integer() else float(f"{value:.4g}")
 
 
 class Sentence(str):
-    """Its pieces, joined. `+` and f-strings keep the text and lose the links."""
+    """Text that is joined from pieces, some of which may link to places in the atlas.
+
+    Everywhere else it is a plain string. `+` and f-strings keep its text but lose its links.
+    """
 
     spans: list[tuple[str, Place | None]]
 
     def __new__(cls, *pieces: str) -> Self:
         sentence = super().__new__(cls, "".join(pieces))
-        sentence.spans = [
-            span
-            for piece in pieces
-            for span in (piece.spans if isinstance(piece, Sentence) else [(piece, None)])
-        ]
+        sentence.spans = []
+        for piece in pieces:
+            sentence.spans += piece.spans if isinstance(piece, Sentence) else [(piece, None)]
         return sentence
 
 
+class Detail(Sentence):
+    """A finding that the atlas shows, but that the summary in the terminal leaves out."""
+
+
 def link(text: str, view: str, **keys: object) -> Sentence:
-    """`text` leads to this place, in the dataset that the finding is about."""
+    """Return text that links to a view of the dataset that the finding is about."""
     linked = Sentence(text)
     linked.spans = [(text, {"view": view, **keys})]
     return linked
 
 
 def joined(separator: str, pieces: Iterable[str]) -> Sentence:
-    return Sentence(*[each for piece in pieces for each in (separator, piece)][1:])
+    """Join pieces as `str.join` does, but keep their links."""
+    separated: list[str] = []
+    for piece in pieces:
+        separated += [separator, piece]
+    return Sentence(*separated[1:])

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pandas as pd
 import xlsxwriter
 
 from embryomap.io.results.folder import Run
-from embryomap.io.results.images import GENE_NAMES, IMAGES
 from embryomap.io.results.result import ResultTable
 
-MOST_ROWS = 200_000
-LONGEST_CELL = 32_767
-"""Excel's own limit."""
-UNDATED = datetime(2000, 1, 1, tzinfo=UTC)
+MAX_ROWS = 200_000  # A longer sheet is slow to write and to open.
+MAX_CELL_LENGTH = 32_767  # This is Excel's own limit.
+CREATION_DATE = datetime(2000, 1, 1, tzinfo=UTC)  # With a fixed date, equal runs give equal files.
 
 
-def write_workbook(run: Run, tables: Iterable[ResultTable], path: str) -> None:
+def write_sheets(run: Run, tables: Iterable[ResultTable], path: str | Path) -> None:
+    """Write a sheet for each of the tables that has a sheet's title, if the run wrote the table."""
     with xlsxwriter.Workbook(path, {"in_memory": True}) as book:
-        book.set_properties({"created": UNDATED})
-        text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
-        for kind in (IMAGES, GENE_NAMES, *tables):
+        book.set_properties({"created": CREATION_DATE})
+        text = book.add_format({"num_format": "@"})
+        bold = book.add_format({"bold": True})
+        for kind in tables:
             if not kind.sheet or (table := _stacked(run, kind)) is None:
                 continue
             sheet = book.add_worksheet(kind.sheet)
@@ -30,26 +31,29 @@ def write_workbook(run: Run, tables: Iterable[ResultTable], path: str) -> None:
                 sheet.write_string(0, column, str(name), bold)
                 for row, value in enumerate(cells.tolist(), 1):
                     if isinstance(value, str):
-                        cut = len(value) > LONGEST_CELL
-                        sheet.write_string(
-                            row, column, value[: LONGEST_CELL - 1] + "…" if cut else value, text
-                        )
+                        sheet.write_string(row, column, _shortened(value), text)
                     elif pd.notna(value):
                         sheet.write(row, column, value)
 
 
 def _stacked(run: Run, kind: ResultTable) -> pd.DataFrame | None:
-    """A table's files from all datasets, grids and k."""
+    """Stack a table's files from all datasets, grids and k, with columns that tell them apart."""
     tables = []
     for name in run.files:
-        if (place := kind.match(name)) is not None:
+        if (origin := kind.match(name)) is not None:
             table = kind.read(run.path(name))
-            table = table[table[kind.sheet_rows]] if kind.sheet_rows else table
-            tables.append(pd.DataFrame(place, index=table.index).join(table))
+            if kind.sheet_rows:
+                table = table[table[kind.sheet_rows]]
+            tables.append(pd.DataFrame(origin, index=table.index).join(table))
     if not tables:
         return None
-    if (rows := sum(map(len, tables))) > MOST_ROWS:
-        return pd.DataFrame(
-            {"note": [f"{rows:,} rows are too many for a workbook. See the TSV files."]}
-        )
-    return pd.concat([table for table in tables if len(table)] or tables[:1])
+    if (rows := sum(map(len, tables))) > MAX_ROWS:
+        note = f"{rows:,} rows are too many for a workbook. See the TSV files."
+        return pd.DataFrame({"note": [note]})
+    # Empty tables would change the columns' types, so one is kept only for its header.
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled) if filled else tables[0]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_CELL_LENGTH else text[: MAX_CELL_LENGTH - 1] + "…"

@@ -1,101 +1,72 @@
-"""The domains' part of the atlas.
-
-How far a map can be trusted, in sentences, from the rows of summary.tsv.
-"""
+"""The domains' section of the atlas: each map, what marks its domains, and how far to trust it."""
 
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
 
 import pandas as pd
 
-from embryomap.atlas.section import DatasetAtlas, Json, Sentence, joined, link, pack_table
+from embryomap.atlas.section import (
+    DatasetAtlas,
+    Detail,
+    Json,
+    Section,
+    Sentence,
+    joined,
+    link,
+    pack_table,
+)
 from embryomap.cocluster.choosing import STABLE, usual_k
 from embryomap.cocluster.naming import LISTED, UNNAMED
 from embryomap.cocluster.tables import SUMMARY, DomainNames, Domains
 from embryomap.enrichment.atlas import pack_terms, term_findings
 from embryomap.enrichment.tables import DomainTerms
+from embryomap.network.kernel import FEWEST_GENES_FOR_TISSUE
 
-
-def choice_verdict(summary: pd.DataFrame, fit: pd.Series) -> str:
-    """Why `fit` is the one that is shown."""
-    k, stability = fit["k"], fit["stability"]
-    if pd.notna(fit["half_agreement"]):
-        why = "the finest on which halves of the genes agree about as well as on any"
-        if summary["beats_tiles"].eq(True).any():
-            return f"The suggested map has {k} domains: of those that beat tiles, {why}."
-        none = "No map is better than tiles. " * bool(summary["beats_tiles"].notna().any())
-        return f"{none}The map that is shown has {k} domains: {why}."
-    if not fit["suggested"]:
-        return f"The finest map has {k} domains. With one restart, its stability is unknown."
-    if stability >= STABLE:
-        return f"The finest stable map has {k} domains (stability {stability:.2f})."
-    return (
-        f"No map is stable: restarts redraw much of each. The best has {k} domains "
-        f"(stability {stability:.2f}, where {STABLE} would be stable)."
-    )
-
-
-def map_verdict(fit: pd.Series) -> str:
-    if pd.isna(fit["half_agreement"]):
-        return (
-            "This map was not tested on unseen genes, which takes "
-            f"{2 * fit['k']} genes with a pattern, and coclustering.splits above 0."
-        )
-    explains = f"explains {fit['explained']:.1%} of the variance in genes that it has not seen"
-    agrees = (
-        f"Maps from two halves of the genes agree at {fit['half_agreement']:.2f} "
-        "(1 is the same map, and 0 is chance)."
-    )
-    if pd.isna(fit["beats_tiles"]):
-        return f"This map {explains}. Without positions there are no tiles to beat. {agrees}"
-    verdict = "beats" if fit["beats_tiles"] else "is no better than"
-    return (
-        f"This map {verdict} tiles, which are drawn from positions alone: it {explains}, "
-        f"and they explain {fit['tiles_explained']:.1%}. {agrees}"
-    )
-
-
-HEADING = "Domains"
-NAMES_IN_FINDINGS = 3
+# The findings give this many domains as examples, each with this many markers.
+EXAMPLE_DOMAINS = 3
+EXAMPLE_MARKERS = 3
 MARKER_COLUMNS = ["cluster", "gene", "rank", "score", "transcription_factor", "unnamed", "n_images"]
 
 
 def content(atlas: DatasetAtlas) -> Json:
-    fits = [_fit(atlas, fit) for _, fit in atlas.required(SUMMARY).iterrows()]
+    """Pack each k's map or, where that k was not fitted, the reason."""
+    fits = []
+    for _, fit in atlas.required(SUMMARY).iterrows():
+        packed = {"k": fit["k"], "suggested": fit["suggested"], "reason": fit["reason"]}
+        if not fit["reason"]:
+            packed["verdict"] = map_verdict(fit)
+            for score in ("explained", "tiles_explained"):
+                if pd.notna(fit[score]):
+                    packed[score] = fit[score]
+            packed |= _pack_map(atlas, fit["k"])
+        fits.append(packed)
     return {"fits": fits, "markersListed": LISTED}
 
 
-def _fit(atlas: DatasetAtlas, fit: pd.Series) -> dict[Any, Any]:
-    head = {"k": fit["k"], "suggested": fit["suggested"], "reason": fit["reason"]}
-    if fit["reason"]:
-        return head
-    scores = {name: fit[name] for name in ("explained", "tiles_explained") if pd.notna(fit[name])}
-    return head | scores | {"verdict": map_verdict(fit)} | _map(atlas, fit["k"])
+def _pack_map(atlas: DatasetAtlas, k: int) -> Json:
+    """Pack one map and its tables. A location that is in no domain has the label 0."""
+    locations = atlas.patterns.locations
+    domains = atlas.required(Domains.domains, k=k).set_index("location").reindex(locations)
+    tiles = atlas.required(Domains.tiles, k=k).set_index("location").reindex(locations)
+    names = atlas.required(DomainNames.names, k=k)
+    clusters = atlas.required(Domains.clusters, k=k).merge(names, how="left", on="cluster")
 
+    stains = atlas.required(Domains.genes, k=k)
+    stains = stains.assign(gene=atlas.gene_numbers(stains["gene"]))
+    members = stains.groupby(["cluster", "gene"])["weight"].agg(weight="max", stains="size")
 
-def _map(atlas: DatasetAtlas, k: int) -> dict[Any, Any]:
-    domains = atlas.required(Domains.domains, k=k).set_index("location")
-    domains = domains.reindex(atlas.patterns.locations)
-    members = atlas.required(Domains.genes, k=k)
-    members = members.assign(gene=atlas.numbered(members["gene"])).groupby(["cluster", "gene"])
     markers = atlas.required(DomainNames.markers, k=k)
     markers = markers.assign(
-        gene=atlas.numbered(markers["gene"]),
+        gene=atlas.gene_numbers(markers["gene"]),
         unnamed=[bool(UNNAMED.fullmatch(symbol)) for symbol in markers["symbol"]],
     )
-    tiles = atlas.required(Domains.tiles, k=k).set_index("location")["cluster"]
-    names = atlas.required(DomainNames.names, k=k)
     return {
         "labels": domains["cluster"].fillna(0).astype(int).tolist(),
-        "tiles": tiles.reindex(domains.index).fillna(0).astype(int).tolist(),
+        "tiles": tiles["cluster"].fillna(0).astype(int).tolist(),
         "stability": domains["stability"].fillna(0).round(2).tolist(),
-        "clusters": pack_table(
-            atlas.required(Domains.clusters, k=k).merge(names, "left", "cluster")
-        ),
+        "clusters": pack_table(clusters),
         "markers": pack_table(markers, MARKER_COLUMNS),
-        "members": pack_table(
-            members["weight"].agg(weight="max", images="size").round(2).reset_index()
-        ),
+        "members": pack_table(members.round(2).reset_index()),
         "terms": pack_terms(atlas, DomainTerms, k=k),
         "chance": pack_table(atlas.table(DomainTerms.null, k=k)),
     }
@@ -104,37 +75,89 @@ def _map(atlas: DatasetAtlas, k: int) -> dict[Any, Any]:
 def findings(atlas: DatasetAtlas) -> Iterator[str]:
     summary = atlas.required(SUMMARY)
     if (k := usual_k(summary)) is None:
-        yield summary["reason"].iloc[0]
+        yield Detail(summary["reason"].iloc[0])
         return
     fit: pd.Series = summary[summary["k"] == k].iloc[0]
-    yield Sentence(choice_verdict(summary, fit), " ", link("See the map.", "domains", k=k))
+    yield choice_verdict(summary, fit)
     if fit["suggested"] and pd.isna(fit["half_agreement"]):
-        yield (
+        yield Detail(
             "Stability is how far a domain keeps its place when the fit starts afresh: "
             "1 is the same place every time, and 0 is no overlap."
         )
-    yield map_verdict(fit)
+    yield Detail(map_verdict(fit))
     yield from _name_findings(atlas.required(DomainNames.names, k=k), k)
     yield from term_findings(atlas, DomainTerms, "domain", k=k)
 
 
+def choice_verdict(summary: pd.DataFrame, fit: pd.Series) -> Sentence:
+    """Say why `fit`, a row of summary.tsv, is the map that is shown."""
+    domains = link(f"{fit['k']} domains", "domains", k=fit["k"])
+    if pd.notna(fit["half_agreement"]):
+        if summary["beats_tiles"].eq(True).any():
+            return Sentence(
+                "We suggest ",
+                domains,
+                ": the most detailed map that two halves of the genes still agree on, "
+                "and that beats tiles drawn from positions alone.",
+            )
+        why = ": the most detailed of the maps that two halves of the genes agree on best."
+        shown = Sentence("We show ", domains, why)
+        if summary["beats_tiles"].notna().any():
+            return Sentence("No map is better than tiles drawn from positions alone. ", shown)
+        return shown
+    if not fit["suggested"]:
+        unknown = ". With one restart, its stability is unknown."
+        return Sentence("The most detailed map has ", domains, unknown)
+    stability = f"stability {fit['stability']:.2f}"
+    if fit["stability"] >= STABLE:
+        return Sentence("The most detailed stable map has ", domains, f" ({stability}).")
+    return Sentence(
+        "No map is stable: restarts redraw much of each. The best has ",
+        domains,
+        f" ({stability}, where {STABLE} would be stable).",
+    )
+
+
+def map_verdict(fit: pd.Series) -> str:
+    """Say how well a map, given as its row of summary.tsv, holds for genes that it has not seen."""
+    if pd.isna(fit["half_agreement"]):
+        return (
+            "This map was not tested on unseen genes. That takes "
+            f"{2 * fit['k']} genes with a pattern, and coclustering.splits above 0."
+        )
+    explains = f"explains {fit['explained']:.1%} of the variance in genes that it has not seen"
+    agreement = (
+        f"Maps from two halves of the genes agree at {fit['half_agreement']:.2f} "
+        "(1 is the same map, and 0 is chance)."
+    )
+    if pd.isna(fit["beats_tiles"]):
+        return f"This map {explains}. Without positions there are no tiles to beat. {agreement}"
+    verdict = "beats" if fit["beats_tiles"] else "is no better than"
+    return (
+        f"This map {verdict} tiles, which are drawn from positions alone: it {explains}, "
+        f"and they explain {fit['tiles_explained']:.1%}. {agreement}"
+    )
+
+
 def _name_findings(names: pd.DataFrame, k: int) -> Iterator[str]:
+    """Give the domains that match anatomy terms best or, if none does, the first domains."""
     matched = names[names["term"] != ""].sort_values("term_overlap", ascending=False, kind="stable")
-    shown = (matched if len(matched) else names[names["markers"] != ""])[:NAMES_IN_FINDINGS]
-    rows = shown[["cluster", "name", "markers"]].to_numpy()
-    examples = joined("; ", (_example(k, *row) for row in rows))
+    with_markers = names[names["markers"] != ""]
     if len(matched):
         count = f"{len(matched)} of {len(names)} domains match the territory of an anatomy term. "
-        yield Sentence(count, "The closest, with their first markers: ", examples, ".")
-    elif examples:
-        unnamed = "No domain is named for an anatomy term. "
-        yield Sentence(unnamed, "The first, with their markers: ", examples, ".")
+        yield Sentence(count, "The closest, with their first markers: ", _examples(matched, k), ".")
+    elif len(with_markers):
+        yield Sentence("The first domains, with their markers: ", _examples(with_markers, k), ".")
 
 
-def _example(k: int, cluster: int, name: str, markers: str) -> Sentence:
-    domain = link(f"domain {cluster}", "domains", k=k, domain=cluster)
-    genes = joined(", ", (link(gene, "genes", gene=gene) for gene in markers.split(", ")[:3]))
-    return Sentence(name, " (", domain, ": ", genes, ")")
+def _examples(names: pd.DataFrame, k: int) -> Sentence:
+    examples = []
+    for row in names.head(EXAMPLE_DOMAINS).to_dict("records"):
+        domain = link(f"domain {row['cluster']}", "domains", k=k, domain=row["cluster"])
+        symbols = row["markers"].split(", ")[:EXAMPLE_MARKERS]
+        markers = joined(", ", (link(symbol, "genes", gene=symbol) for symbol in symbols))
+        examples.append(Sentence(row["name"], " (", domain, ": ", markers, ")"))
+    return joined("; ", examples)
 
 
 def methods(atlas: DatasetAtlas) -> Json | None:
@@ -148,6 +171,16 @@ def methods(atlas: DatasetAtlas) -> Json | None:
         "shown": shown,
         "halved": fitted["k"][fitted["half_agreement"].notna()].tolist(),
         "tiles": fitted["beats_tiles"].notna().any(),
-        "tissue": atlas.has_tissue,
+        "tissue": len(atlas.patterns.of_control().genes) >= FEWEST_GENES_FOR_TISSUE,
         "named": any(any(table["term"]) for table in names),
     }
+
+
+DOMAINS = Section(
+    heading="Domains",
+    assets=Path(__file__).with_name("atlas_data"),
+    has_run=lambda atlas: atlas.has(SUMMARY),
+    findings=findings,
+    methods=methods,
+    content=content,
+)

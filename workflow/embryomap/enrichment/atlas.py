@@ -1,107 +1,133 @@
-"""Terms in the atlas. Domains and the network show their own, with these functions."""
+"""Enriched terms in the atlas.
+
+This section says how far the annotations cover the genes. The terms themselves are shown with the
+domains and modules that they describe, whose sections call `pack_terms` and `term_findings`.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-from embryomap.atlas.section import DatasetAtlas, Json, Sentence, joined, link, pack_table
+import pandas as pd
+
+from embryomap.atlas.section import (
+    DatasetAtlas,
+    Detail,
+    Json,
+    Section,
+    Sentence,
+    joined,
+    link,
+    pack_table,
+)
 from embryomap.cocluster.tables import SUMMARY
+from embryomap.embryos import counted
 from embryomap.enrichment.coverage import coverage_warnings
 from embryomap.enrichment.tables import COVERAGE, DomainTerms, Enrichment, ModuleTerms
 
-HEADING = "Annotations"
-VIEW_OF = {"domain": "domains", "module": "network"}
+VIEW_OF_GROUP = {"domain": "domains", "module": "network"}
 TERM_COLUMNS = [
     *("cluster", "source", "term", "name", "count", "size", "fold", "p", "fdr", "significant"),
     "genes",
 ]
-TERMS_WITHOUT_A_HIT, STRONGEST_TERMS = 5, 3
-
-
-def content(atlas: DatasetAtlas) -> Json:
-    """Terms travel with the domains and the network that they describe."""
-    return {}
+MIN_LISTED_TERMS = 5  # A group with fewer significant terms also lists those that came closest.
+EXAMPLE_TERMS = 3  # A finding names this many of the strongest terms.
 
 
 def findings(atlas: DatasetAtlas) -> Iterator[str]:
     if (coverage := atlas.run.read(COVERAGE)) is None:
-        yield "No annotations were given, so enrichment was skipped."
         return
     own = coverage[coverage["dataset"] == atlas.name]
-    shares = zip(own["source"], own["n_annotated"] / own["n_genes"], strict=True)
-    yield f"Genes with terms: {', '.join(f'{source} {share:.0%}' for source, share in shares)}."
-    yield from coverage_warnings(own)
+    shares = [
+        f"{row['source']} {row['n_annotated'] / row['n_genes']:.0%}"
+        for row in own.to_dict("records")
+    ]
+    yield Detail(f"Genes with terms: {', '.join(shares)}.")
+    yield from map(Detail, coverage_warnings(own))
+
+
+def methods(atlas: DatasetAtlas) -> Json | None:
+    tested: set[str] = set()
+    for null in _null_tables(atlas):
+        tested.update(null["source"][null["terms_tested"] > 0])
+    return {"sources": sorted(tested)} if tested else None
+
+
+def _null_tables(atlas: DatasetAtlas) -> list[pd.DataFrame]:
+    """Return the comparison with chance of the modules and of each map, where terms were tested."""
+    tables = [atlas.table(ModuleTerms.null)]
+    if (summary := atlas.table(SUMMARY)) is not None:
+        tables += [atlas.table(DomainTerms.null, k=k) for k in summary["k"]]
+    return [table for table in tables if table is not None]
 
 
 def pack_terms(atlas: DatasetAtlas, kind: type[Enrichment], **wildcards: int) -> Json | None:
-    """Every significant term, and the next ones where a cluster has few."""
+    """Pack each group's terms with their genes, or return None if no terms were tested."""
     if (terms := atlas.table(kind.terms, **wildcards)) is None:
         return None
     terms = terms.sort_values(["significant", "p", "term"], ascending=[False, True, True])
-    terms = terms[
-        terms["significant"] | (terms.groupby("cluster").cumcount() < TERMS_WITHOUT_A_HIT)
-    ]
-    carriers = numbered_lists(list(terms["genes"]), atlas.patterns.genes)
-    return pack_table(terms.assign(genes=carriers), TERM_COLUMNS)
+    rank_in_group = terms.groupby("cluster").cumcount()
+    terms = terms[terms["significant"] | (rank_in_group < MIN_LISTED_TERMS)]
+    genes = numbered_lists(list(terms["genes"]), atlas.patterns.genes)
+    return pack_table(terms.assign(genes=genes), TERM_COLUMNS)
 
 
 def numbered_lists(lists: Sequence[str], genes: Sequence[str]) -> list[str]:
-    """Genes between commas, as their places in `genes`. A name may itself hold a comma."""
-    number = {gene: str(n) for n, gene in enumerate(genes)}
+    """Replace each name in comma-separated lists by its index in `genes`.
+
+    A gene's name may itself hold a comma, so such names are matched first, the longest first.
+    """
+    number = {gene: str(index) for index, gene in enumerate(genes)}
     with_comma = sorted((gene for gene in genes if "," in gene), key=len, reverse=True)
-    name = re.compile("|".join([*(f"{re.escape(gene)}(?=,|$)" for gene in with_comma), "[^,]+"]))
+    whole_names = [f"{re.escape(gene)}(?=,|$)" for gene in with_comma]
+    name = re.compile("|".join([*whole_names, "[^,]+"]))
     return [",".join(number[gene] for gene in name.findall(text)) for text in lists]
 
 
 def term_findings(
-    atlas: DatasetAtlas, kind: type[Enrichment], cluster: str, **wildcards: int
+    atlas: DatasetAtlas, kind: type[Enrichment], group: str, **wildcards: int
 ) -> Iterator[str]:
-    terms, null = (atlas.table(table, **wildcards) for table in (kind.terms, kind.null))
+    """Say for each source of terms how many groups have one. `group` is "domain" or "module"."""
+    terms, null = atlas.table(kind.terms, **wildcards), atlas.table(kind.null, **wildcards)
     if terms is None or null is None:
         return
     null = null[null["rule"] == "fdr"]
-    hits = terms[terms["significant"]].sort_values(["p", "term"])
+    significant = terms[terms["significant"]].sort_values(["p", "term"])
     for row in null[null["enriched_clusters"] > 0].to_dict("records"):
-        strongest = hits[hits["source"] == row["source"]].drop_duplicates("cluster")[
-            :STRONGEST_TERMS
-        ]
-        named = joined(
-            "; ",
-            (
-                Sentence(name, " (", _cluster_link(cluster, n, wildcards), ")")
-                for name, n in strongest[["name", "cluster"]].to_numpy()
-            ),
-        )
-        count = row.get("enriched_tiles")
-        tiles = "" if count is None else f"{count} tile{'s' * (count != 1)}, and "
-        verdict = ""
-        if row.get("enriched_tiles", 0) >= row["enriched_clusters"]:
-            verdict = " By this count the map is no better than tiles."
-        yield Sentence(
-            f"{row['source']}: {row['enriched_clusters']} of {row['clusters']} {cluster}s with "
-            f"genes have a significant term, against {tiles}the "
-            f"{row['null_enriched_clusters']:.2f} {cluster}s that chance gives on average, with "
-            f"the gene names shuffled (p = {row['p_enriched_clusters']:.2g}).{verdict} "
-            "The strongest: ",
-            named,
-            ".",
-        )
+        best = significant[significant["source"] == row["source"]].drop_duplicates("cluster")
+        examples = []
+        for name, number in best[["name", "cluster"]].head(EXAMPLE_TERMS).to_numpy():
+            place = link(f"{group} {number}", VIEW_OF_GROUP[group], **{group: number}, **wildcards)
+            examples.append(Sentence(name, " (", place, ")"))
+        yield Sentence(_against_chance(row, group), " The strongest: ", joined("; ", examples), ".")
     without = null[null["enriched_clusters"] == 0]
     if tested := ", ".join(without["source"][without["terms_tested"] > 0]):
-        yield f"No {cluster} has a significant term in {tested}."
+        yield f"No {group} has a significant term in {tested}."
     if untested := ", ".join(without["source"][without["terms_tested"] == 0]):
-        yield f"No term of {untested} has enough of these genes to be tested."
+        yield Detail(f"No term of {untested} has enough of these genes to be tested.")
 
 
-def _cluster_link(cluster: str, number: int, keys: dict[str, int]) -> Sentence:
-    return link(f"{cluster} {number}", VIEW_OF[cluster], **{cluster: number}, **keys)
+def _against_chance(row: Mapping[Any, Any], group: str) -> str:
+    """Set one source's count of enriched groups beside chance and, for a map, beside tiles."""
+    enriched, tiles = row["enriched_clusters"], row.get("enriched_tiles")
+    text = f"{row['source']}: {enriched} of {row['clusters']} {group}s with genes "
+    text += "has a significant term" if enriched == 1 else "have a significant term"
+    if tiles is not None:
+        text += f", against {counted(tiles, 'tile')}"
+    text += (
+        f". With the gene names shuffled, {row['null_enriched_clusters']:.2f} {group}s have one on "
+        f"average (p = {row['p_enriched_clusters']:.2g})."
+    )
+    if tiles is not None and tiles >= enriched:
+        text += " By this count the map is no better than tiles."
+    return text
 
 
-def methods(atlas: DatasetAtlas) -> Json | None:
-    nulls = [atlas.table(DomainTerms.null, k=k) for k in atlas.required(SUMMARY)["k"]]
-    tested = {
-        source
-        for null in [*nulls, atlas.table(ModuleTerms.null)]
-        if null is not None
-        for source in null["source"][null["terms_tested"] > 0]
-    }
-    return {"sources": sorted(tested)} if tested else None
+ANNOTATIONS = Section(
+    heading="Annotations",
+    assets=Path(__file__).with_name("atlas_data"),
+    has_run=lambda atlas: bool(_null_tables(atlas)),
+    findings=findings,
+    methods=methods,
+)

@@ -1,18 +1,19 @@
-"""The conditions' part of the atlas.
+"""The conditions' section of the atlas: each comparison with the control, and each gene's stripes.
 
-The maps, profiles and embryos that the atlas shows of each comparison.
+A study without conditions has only the stripes, which appear on the genes' pages.
 """
 
 import base64
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from embryomap.arrays import Floats, Integers
-from embryomap.atlas.section import DatasetAtlas, Json, pack_table
+from embryomap.atlas.section import DatasetAtlas, Json, Section, pack_table
 from embryomap.io.results.images import dataset_listing
 from embryomap.io.results.result import ResultTable
 from embryomap.measure.listing import age_differences
@@ -28,168 +29,186 @@ from embryomap.phenotypes.tables import Boundaries, Comparison, Profiles
 from embryomap.phenotypes.traits import seen
 from embryomap.plotting.canvas import condition_colours
 
-UNKNOWN = 255
-"""The byte of a place without a value. Those below it are levels."""
-BYTES_PER_VALUE = 0.7
-"""Of the dataset's budget: together the pictures take up to 5 MB."""
+NO_VALUE = 255  # In a packed picture, this byte marks a gap. The bytes below it are levels.
+# These tie the section to the dataset's budget of values. Over all datasets, they allow the
+# comparisons' pictures 5 MB and the rows of boundaries 3 MB.
+PICTURE_BYTES_PER_VALUE = 0.7
+VALUES_PER_BOUNDARY_ROW = 120
 
 
-def comparison_pictures(atlas: DatasetAtlas, summary: pd.DataFrame) -> list[Json | None]:
-    """For each row of the summary. Past the budget, those with the largest p have none."""
-    genes, control = dict(embryos_by_gene(atlas.patterns)), str(atlas.run.control)
+def content(atlas: DatasetAtlas) -> Json:
+    control = atlas.run.control or ""
+    packed: Json = {"boundaries": _pack_boundaries(atlas)}
+    conditions = [control]
+    if (summary := atlas.table(Comparison.summary)) is not None:
+        packed["conditions"] = _pack_comparisons(atlas, summary)
+        conditions += list(summary["condition"])
+    packed["conditionColours"] = list(condition_colours(conditions, control).items())
+    return packed
+
+
+def _pack_boundaries(atlas: DatasetAtlas) -> Json:
+    """Pack the stripes. Past the budget whole genes are left out, the clearest shifts last."""
+    result = atlas.result(Boundaries)
+    tables = [result.boundaries, result.stripes, result.shifts]
+    row_counts = pd.concat([table["gene"] for table in tables]).value_counts().sort_index()
+    smallest_p = result.shifts.groupby("gene")["p"].min().reindex(row_counts.index)
+    row_counts = row_counts[smallest_p.sort_values(kind="stable").index]
+    max_rows = atlas.budget.values // VALUES_PER_BOUNDARY_ROW
+    left_out = row_counts.index[row_counts.cumsum() > max_rows]
+    if len(left_out):
+        atlas.omitted.append(f"the boundaries of {len(left_out):,} genes")
+    dots, stripes, shifts = (table[~table["gene"].isin(left_out)] for table in tables)
+    return {
+        "dots": pack_table(dots, ["gene", "condition", "axis", "stripe", *MEASURES]),
+        "stripes": pack_table(stripes.drop(columns="symbol")),
+        "shifts": pack_table(shifts.drop(columns="symbol").assign(found=shifts["fdr"] <= FDR)),
+        "leftOut": list(left_out),
+        "fdr": FDR,
+    }
+
+
+def _pack_comparisons(atlas: DatasetAtlas, summary: pd.DataFrame) -> Json:
+    """Pack the summary and, aligned with its rows, each comparison's maps and pictures."""
+    differences = atlas.required(Comparison.differences)
+    shape = len(summary), len(atlas.patterns.locations)
+    significant = differences["significant"].to_numpy(float).reshape(shape)
+    changes = differences["pattern_difference"].to_numpy(float).reshape(shape)
+    return {
+        "rows": pack_table(summary),
+        "pictures": _comparison_pictures(atlas, summary),
+        "significant": [np.flatnonzero(row).tolist() for row in significant],
+        "percent": [
+            None if np.isnan(row).any() else (100 * row).round().astype(int).tolist()
+            for row in changes
+        ],
+    }
+
+
+def _comparison_pictures(atlas: DatasetAtlas, summary: pd.DataFrame) -> list[Json | None]:
+    """Return pictures for each row of the summary. Past the budget, the largest p go without."""
+    embryos_of_gene = dict(embryos_by_gene(atlas.patterns))
     scores = atlas.required(Comparison.embryos).groupby("gene")["score"]
     profiles = atlas.required(Profiles.genes).groupby("gene")
-    rows = summary[summary["gene"].isin(genes)].sort_values("p", kind="stable")
+    rows = summary[summary["gene"].isin(embryos_of_gene)].sort_values("p", kind="stable")
     packed: dict[Any, Json] = {}
-    room = BYTES_PER_VALUE * atlas.budget.values
+    bytes_left = PICTURE_BYTES_PER_VALUE * atlas.budget.values
     for index, row in rows.to_dict("index").items():
-        gene, names = row["gene"], [control, row["condition"]]
-        found = _maps(genes[gene], names, row["change"])
-        found |= _embryos(genes[gene], scores.get_group(gene).to_numpy(float), names)
-        found |= {
-            "profiles": _profiles(profiles.get_group(gene), names)
-            if gene in profiles.groups
-            else []
-        }
-        if (room := room - len(json.dumps(found))) < 0:
+        gene, conditions = row["gene"], [str(atlas.run.control), row["condition"]]
+        embryos = embryos_of_gene[gene]
+        pictures = _mean_maps(embryos, conditions, row["change"])
+        pictures |= _example_embryos(embryos, scores.get_group(gene).to_numpy(float), conditions)
+        pictures["profiles"] = []
+        if gene in profiles.groups:
+            pictures["profiles"] = _profiles(profiles.get_group(gene), conditions)
+        bytes_left -= len(json.dumps(pictures))
+        if bytes_left < 0:
             atlas.omitted.append(f"the pictures of {len(rows) - len(packed):,} comparisons")
             break
-        packed[index] = found
+        packed[index] = pictures
     return [packed.get(index) for index in summary.index]
 
 
-def pack_picture(values: Floats) -> Json | None:
-    """A byte for each value, from `low` to `high`. A map has two sides to its `shape`."""
-    if not (known := np.isfinite(values)).any():
-        return None
-    low, high = float(values[known].min()), float(values[known].max())
-    levels = np.where(known, np.round((UNKNOWN - 1) * (values - low) / (high - low or 1)), UNKNOWN)
-    text = base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
-    return {"shape": values.shape, "low": low, "high": high, "levels": text}
-
-
-def _maps(embryos: Embryos, names: list[str], kind: str) -> Json:
-    """The control's and the condition's mean, and their difference."""
+def _mean_maps(embryos: Embryos, conditions: list[str], kind_of_change: str) -> Json:
+    """Pack the mean maps of the control and the condition, in that order, and their difference."""
     pictures = pictures_of(embryos)
-    drawn = seen(pictures) & embryos.are(*names)
-    groups = [pictures[drawn & embryos.are(name)] for name in names]
-    found: Json = {
-        "counts": list(map(len, groups)),
+    is_drawn = seen(pictures) & embryos.are(*conditions)
+    groups = [pictures[is_drawn & embryos.are(condition)] for condition in conditions]
+    maps: Json = {
+        "counts": [len(group) for group in groups],
         "means": [pack_picture(group.mean(axis=0)) if len(group) else None for group in groups],
-        "unsure": int((embryos.rows["unsure_of"][drawn] != "").sum()),
+        "unsure": int((embryos.rows["unsure_of"][is_drawn] != "").sum()),
     }
-    if all(map(len, groups)):
-        change, reach = pattern_change(pictures[drawn], embryos.are(names[1])[drawn], kind)
-        found |= {"difference": pack_picture(change), "reach": reach}
-    return found
+    if all(maps["counts"]):
+        is_mutant = embryos.are(conditions[1])[is_drawn]
+        change, reach = pattern_change(pictures[is_drawn], is_mutant, kind_of_change)
+        maps |= {"difference": pack_picture(change), "reach": reach}
+    return maps
 
 
-def _embryos(embryos: Embryos, scores: Floats, names: list[str]) -> Json:
+def _example_embryos(embryos: Embryos, scores: Floats, conditions: list[str]) -> Json:
+    """Pack every embryo's score, and pictures of typical controls and of abnormal embryos."""
     pictures = pictures_of(embryos)
 
-    def tiles(chosen: Integers) -> list[Json]:
-        rows = embryos.rows.loc[chosen, ["image", "scene", "unsure_of"]].to_dict("records")
+    def pack_embryos(chosen: Integers) -> list[Json]:
+        rows = embryos.rows.loc[chosen, ["embryo_id", "unsure_of"]].to_dict("records")
         return [
-            {**row, "score": float(scores[n]), "picture": pack_picture(pictures[n])}
-            for n, row in zip(chosen, rows, strict=True)
+            {**row, "score": float(scores[index]), "picture": pack_picture(pictures[index])}
+            for index, row in zip(chosen, rows, strict=True)
         ]
 
-    typical, abnormal = typical_and_abnormal(embryos, scores, *names)
+    typical, abnormal = typical_and_abnormal(embryos, scores, *conditions)
+    is_scored = np.isfinite(scores)
     return {
-        "scores": [scores[embryos.are(name) & np.isfinite(scores)].tolist() for name in names],
-        "typical": tiles(typical),
-        "abnormal": tiles(abnormal),
+        "scores": [scores[embryos.are(condition) & is_scored].tolist() for condition in conditions],
+        "typical": pack_embryos(typical),
+        "abnormal": pack_embryos(abnormal),
     }
 
 
-def _profiles(table: pd.DataFrame, names: list[str]) -> list[Json]:
-    table = table[table["condition"].isin(names) & table["axis"].isin(["AP", "DV"])]
+def _profiles(table: pd.DataFrame, conditions: list[str]) -> list[Json]:
+    """Pack one gene's mean profile along each axis, in each of the two conditions."""
+    table = table[table["condition"].isin(conditions) & table["axis"].isin(["AP", "DV"])]
     return [
         {
             "axis": axis,
             "condition": condition,
-            "n": int(own["n_embryos"].max()),
+            "embryos": int(own["n_embryos"].max()),
             "points": pack_table(own, ["percent", "mean", "sd"]),
         }
         for (axis, condition), own in table.dropna(subset="mean").groupby(["axis", "condition"])
     ]
 
 
-HEADING = "Conditions"
-VALUES_PER_ROW = 120
-"""What a row of boundaries costs of the budget: together they take up to 3 MB."""
-LEADS = True
+def pack_picture(values: Floats) -> Json | None:
+    """Pack a (down, along) map, or the values of the locations, into a byte each.
 
-
-def content(atlas: DatasetAtlas) -> Json:
-    summary, control = atlas.table(Comparison.summary), atlas.run.control or ""
-    conditions = [control, *([] if summary is None else summary["condition"])]
-    return {
-        "conditionColours": list(condition_colours(conditions, control).items()),
-        "conditions": None if summary is None else _conditions(atlas, summary),
-        "boundaries": _boundaries(atlas),
-    }
-
-
-def _boundaries(atlas: DatasetAtlas) -> Json:
-    """Past the budget whole genes are left out, and those with a tested shift last."""
-    result = atlas.result(Boundaries)
-    dots, stripes, shifts = result.boundaries, result.stripes, result.shifts
-    sizes = pd.concat([dots["gene"], stripes["gene"], shifts["gene"]]).value_counts().sort_index()
-    least_p = shifts.groupby("gene")["p"].min().reindex(sizes.index)
-    sizes = sizes[least_p.sort_values(kind="stable").index]
-    cut = sizes.index[sizes.cumsum() > atlas.budget.values // VALUES_PER_ROW]
-    if len(cut):
-        atlas.omitted.append(f"the boundaries of {len(cut):,} genes")
-    dots, stripes, shifts = (table[~table["gene"].isin(cut)] for table in (dots, stripes, shifts))
-    return {
-        "dots": pack_table(dots, ["gene", "condition", "axis", "stripe", *MEASURES]),
-        "stripes": pack_table(stripes.drop(columns="symbol")),
-        "shifts": pack_table(shifts.drop(columns="symbol").assign(found=shifts["fdr"] <= FDR)),
-        "cut": list(cut),
-        "fdr": FDR,
-    }
-
-
-def _conditions(atlas: DatasetAtlas, summary: pd.DataFrame) -> Json:
-    differences = atlas.required(Comparison.differences)
-    significant, change = (
-        differences[name].to_numpy(float).reshape(len(summary), len(atlas.patterns.locations))
-        for name in ("significant", "pattern_difference")
-    )
-    return {
-        "rows": pack_table(summary),
-        "pictures": comparison_pictures(atlas, summary),
-        "significant": [np.flatnonzero(row).tolist() for row in significant],
-        "percent": [
-            None if np.isnan(row).any() else (100 * row).round().astype(int).tolist()
-            for row in change
-        ],
-    }
+    The bytes span the range from `low` to `high`. A picture without any value gives None.
+    """
+    is_known = np.isfinite(values)
+    if not is_known.any():
+        return None
+    low, high = float(values[is_known].min()), float(values[is_known].max())
+    span = high - low if high > low else 1
+    levels = np.where(is_known, np.round((NO_VALUE - 1) * (values - low) / span), NO_VALUE)
+    text = base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
+    return {"shape": values.shape, "low": low, "high": high, "levels": text}
 
 
 def findings(atlas: DatasetAtlas) -> Iterator[str]:
-    if atlas.table(Comparison.summary) is not None:
-        alpha = atlas.run.provenance["config"]["conditions"]["alpha"]
-        images = dataset_listing(atlas.run.images, atlas.name)
-        for condition, clause in age_differences(images, atlas.run.control).items():
-            yield f"{condition}: {clause}."
-        yield from answers(atlas.result(Boundaries), atlas.result(Comparison), alpha)
+    if not atlas.has(Comparison.summary):
+        return
+    images = dataset_listing(atlas.run.images, atlas.name)
+    for condition, clause in age_differences(images, atlas.run.control).items():
+        yield f"{condition}: {clause}."
+    alpha = atlas.run.provenance["config"]["conditions"]["alpha"]
+    yield from answers(atlas.result(Boundaries), atlas.result(Comparison), alpha)
 
 
 def methods(atlas: DatasetAtlas) -> Json | None:
-    def has(table: ResultTable, column: str) -> bool:
-        """Whether any row has a value there."""
+    def has_values(table: ResultTable, column: str) -> bool:
         rows = atlas.table(table)
         return rows is not None and column in rows and bool(rows[column].notna().any())
 
-    facts = {
-        "boundaries": has(Boundaries.stripes, "peak"),
-        "shifts": has(Boundaries.shifts, "p"),
-        "conditions": has(Comparison.summary, "condition"),
-        "patterns": has(Comparison.summary, "p"),
-        "levels": has(Comparison.summary, "level_ratio"),
-        "abnormal": has(Comparison.summary, "penetrance"),
+    steps = {
+        "boundaries": has_values(Boundaries.stripes, "peak"),
+        "shifts": has_values(Boundaries.shifts, "p"),
+        "conditions": has_values(Comparison.summary, "condition"),
+        "patterns": has_values(Comparison.summary, "p"),
+        "levels": has_values(Comparison.summary, "level_ratio"),
+        "abnormal": has_values(Comparison.summary, "penetrance"),
     }
-    batches = dataset_listing(atlas.run.images, atlas.name)["batch"]
-    return facts | {"batches": any(batches)} if any(facts.values()) else None
+    if not any(steps.values()):
+        return None
+    return steps | {"batches": any(dataset_listing(atlas.run.images, atlas.name)["batch"])}
+
+
+CONDITIONS = Section(
+    heading="Conditions",
+    assets=Path(__file__).with_name("atlas_data"),
+    has_run=lambda atlas: atlas.has(Boundaries.stripes),
+    findings=findings,
+    methods=methods,
+    content=content,
+    leads=True,
+)

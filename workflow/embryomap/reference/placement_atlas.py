@@ -1,57 +1,79 @@
-"""Placement's part of the atlas."""
+"""The atlas's section on where a study's genes fall among a reference's genes and domains."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from embryomap.atlas.section import DatasetAtlas, Json, Sentence, link, pack_patterns, pack_table
+from embryomap.atlas.section import (
+    DatasetAtlas,
+    Detail,
+    Json,
+    Section,
+    Sentence,
+    link,
+    pack_patterns,
+    pack_table,
+)
 from embryomap.reference.placing import read_excerpt
 from embryomap.reference.tables import EXCERPT, PLACEMENT
 
-HEADING = "Reference"
-BUDGET_PARTS = 4
+BUDGET_SHARE = 0.25  # The reference's patterns may take this share of the dataset's budget.
+TOP_RANKS = 10  # A pattern finds its own gene if the reference's copy ranks this high.
 
 
 def content(atlas: DatasetAtlas) -> Json:
-    if (placed := atlas.table(PLACEMENT)) is None:
-        return {"placement": None}
-    return {"placement": {"rows": pack_table(placed), "reference": _reference(atlas)}}
+    rows = pack_table(atlas.required(PLACEMENT))
+    return {"placement": {"rows": rows, "reference": _pack_reference(atlas)}}
 
 
-def _reference(atlas: DatasetAtlas) -> Json | None:
+def _pack_reference(atlas: DatasetAtlas) -> Json | None:
+    """Pack the reference's map and the genes that were matched, if it has a dataset that fits."""
     about, patterns = read_excerpt(atlas.work_file(EXCERPT))
     if about is None:
         return None
-    kept = patterns[: atlas.budget.values // BUDGET_PARTS // patterns.shape[1]]
+    kept = patterns[: int(BUDGET_SHARE * atlas.budget.values) // patterns.shape[1]]
     if len(kept) < len(patterns):
         atlas.omitted.append(f"the patterns of {len(patterns) - len(kept):,} reference genes")
     return about | pack_patterns(kept) | {"name": atlas.run.provenance["config"]["reference"]}
 
 
 def findings(atlas: DatasetAtlas) -> Iterator[str]:
-    if (placed := atlas.table(PLACEMENT)) is None or placed.empty:
+    placed = atlas.required(PLACEMENT)
+    if placed.empty:
         return
+    first = placed.iloc[0]  # What a row says of the reference is the same in all rows.
     if not any(placed["reference_dataset"]):
-        yield placed["reason"].iloc[0]
+        yield first["reason"]
         return
-    ranks, row = placed["own_rank"].dropna(), placed.iloc[0]
-    yield f"The reference is {row['reference_dataset']}, with {row['reference_genes']:,} genes."
     yield Sentence(
         link(f"{placed['match'].sum()} of {len(placed)} patterns", "placement"),
-        " match one of them better than unrelated patterns do.",
+        " match a gene of the reference better than unrelated patterns do. ",
+        f"The reference is {first['reference_dataset']}, with {first['reference_genes']:,} genes.",
     )
-    if row["terms_note"]:
-        yield row["terms_note"]
+    if first["terms_note"]:
+        yield Detail(first["terms_note"])
+    ranks = placed["own_rank"].dropna()
     if len(ranks):
-        chance = len(ranks) * min(1, 10 / row["reference_genes"])
+        chance = len(ranks) * min(1, TOP_RANKS / first["reference_genes"])
         yield (
-            f"{(ranks <= 10).sum()} of {len(ranks)} patterns find their own gene in its top 10; "
-            f"chance alone would give {chance:.1f}."
+            f"{(ranks <= TOP_RANKS).sum()} of {len(ranks)} patterns find their own gene in its "
+            f"top {TOP_RANKS}; chance alone would give {chance:.1f}."
         )
 
 
 def methods(atlas: DatasetAtlas) -> Json | None:
-    if (placed := atlas.table(PLACEMENT)) is None or not any(placed["reference_dataset"]):
-        return None
+    placed = atlas.required(PLACEMENT)
     about, _ = read_excerpt(atlas.work_file(EXCERPT))
-    assert about is not None
+    if about is None or not any(placed["reference_dataset"]):
+        return None
     facts = {"genes": int(placed["reference_genes"].iloc[0]), "k": len(about["names"])}
     return facts | {key: about[key] for key in ("title", "credit", "bdgp")}
+
+
+PLACEMENT_IN_REFERENCE = Section(
+    heading="Reference",
+    assets=Path(__file__).with_name("placement_atlas_data"),
+    has_run=lambda atlas: atlas.has(PLACEMENT),
+    findings=findings,
+    methods=methods,
+    content=content,
+)

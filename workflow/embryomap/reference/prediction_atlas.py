@@ -1,32 +1,40 @@
-"""The predicted terms' part of the atlas."""
+"""The atlas's section on the anatomy terms that are predicted from patterns."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 
-from embryomap.atlas.section import DatasetAtlas, Json, pack_table
-from embryomap.reference.predicting import FEWEST_GENES, LEAST_AUC, MISSING, UNSUPPORTED
+from embryomap.atlas.section import DatasetAtlas, Detail, Json, Section, pack_table
+from embryomap.reference.predicting import LEAST_AUC, MISSING, UNSUPPORTED
 from embryomap.reference.tables import LIKELY, PredictedTerms
 
-HEADING = "Predicted terms"
+
+def has_run(atlas: DatasetAtlas) -> bool:
+    """Return whether any term had enough genes for a model to be fitted."""
+    accuracy = atlas.table(PredictedTerms.accuracy)
+    return accuracy is not None and not accuracy.empty
 
 
 def content(atlas: DatasetAtlas) -> Json:
-    """Genes and predicted terms go by their places. A conflict's term may not be among these."""
-    if (accuracy := atlas.table(PredictedTerms.accuracy)) is None or accuracy.empty:
-        return {"predicted": None}
-    likely = _likely(atlas).sort_values("probability", ascending=False, kind="stable")
+    """Pack the terms, the likely predictions, and the conflicts with curated terms.
+
+    A prediction gives its term as an index into the terms. A conflict spells its term out, because
+    it may be missing from terms that were learnt from a reference.
+    """
+    accuracy = atlas.required(PredictedTerms.accuracy)
+    likely = _likely_predictions(atlas).sort_values("probability", ascending=False, kind="stable")
     likely = likely.assign(
-        gene=atlas.numbered(likely["gene"]),
+        gene=atlas.gene_numbers(likely["gene"]),
         term=pd.Index(accuracy["term"]).get_indexer(pd.Index(likely["term"])),
         probability=likely["probability"].round(2),
     )
     conflicts = atlas.required(PredictedTerms.conflicts)
-    conflicts = conflicts.assign(gene=atlas.numbered(conflicts["gene"]))
+    conflicts = conflicts.assign(gene=atlas.gene_numbers(conflicts["gene"]))
     return {
         "predicted": {
-            "leastAuc": LEAST_AUC,
-            "leastProbability": LIKELY,
+            "minAuc": LEAST_AUC,
+            "minProbability": LIKELY,
             "terms": pack_table(accuracy),
             "likely": pack_table(likely, ["gene", "condition", "term", "probability", "curated"]),
             "conflicts": pack_table(conflicts, ["gene", "term", "conflict", "probability"]),
@@ -35,41 +43,48 @@ def content(atlas: DatasetAtlas) -> Json:
 
 
 def findings(atlas: DatasetAtlas) -> Iterator[str]:
-    if (accuracy := atlas.table(PredictedTerms.accuracy)) is None:
-        return
-    if accuracy.empty:
-        yield f"None are predicted, since no anatomy term has {FEWEST_GENES} genes at this stage."
-        return
+    accuracy = atlas.required(PredictedTerms.accuracy)
     offered = accuracy[accuracy["offered"]]
-    yield (
+    yield Detail(
         f"{len(offered)} of {len(accuracy)} terms, learnt from {accuracy['learnt_from'][0]}, "
         f"can be predicted from a pattern, with a cross-validated AUC of at least {LEAST_AUC}."
     )
     if len(offered):
         best = offered.loc[offered["auc"].idxmax()]
-        yield (
-            f"{_likely(atlas)['gene'].nunique():,} genes have one with a probability of {LIKELY} "
-            f"or more. The best predicted is {best['term']} (AUC {best['auc']:.2f})."
+        yield Detail(
+            f"{_likely_predictions(atlas)['gene'].nunique():,} genes have such a term with a "
+            f"probability of {LIKELY} or more. The best predicted term is {best['term']} "
+            f"(AUC {best['auc']:.2f})."
         )
-    if len(conflicts := atlas.required(PredictedTerms.conflicts)):
+    conflicts = atlas.required(PredictedTerms.conflicts)
+    if len(conflicts):
         genes = conflicts.groupby("conflict")["gene"].nunique()
-        yield (
+        yield Detail(
             f"Worth a second look: {genes.get(MISSING, 0):,} genes show a term that they were not "
             f"given, and {genes.get(UNSUPPORTED, 0):,} have one that their pictures do not show."
         )
 
 
-def methods(atlas: DatasetAtlas) -> Json | None:
-    if (accuracy := atlas.table(PredictedTerms.accuracy)) is None or accuracy.empty:
-        return None
+def methods(atlas: DatasetAtlas) -> Json:
+    accuracy = atlas.required(PredictedTerms.accuracy)
     return {
         "terms": len(accuracy),
         "offered": accuracy["offered"].sum(),
         "learnt_from": accuracy["learnt_from"][0],
-        "least_auc": LEAST_AUC,
+        "min_auc": LEAST_AUC,
     }
 
 
-def _likely(atlas: DatasetAtlas) -> pd.DataFrame:
-    table = atlas.required(PredictedTerms.predictions)
-    return table[table["likely"]]
+def _likely_predictions(atlas: DatasetAtlas) -> pd.DataFrame:
+    predictions = atlas.required(PredictedTerms.predictions)
+    return predictions[predictions["likely"]]
+
+
+PREDICTED_TERMS = Section(
+    heading="Predicted terms",
+    assets=Path(__file__).with_name("prediction_atlas_data"),
+    has_run=has_run,
+    findings=findings,
+    methods=methods,
+    content=content,
+)

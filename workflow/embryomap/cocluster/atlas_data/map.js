@@ -1,68 +1,78 @@
-// The map that domains are chosen on, and the tiles that it is set beside.
+// Draw maps of domains. A map's `labels` give each cell's domain, or 0 for a cell in none.
 
-const MAP_STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
+import { records } from "../../atlas/page_data/script/data.js";
+import { captioned, card, html, quiet, svg, withAttributes } from "../../atlas/page_data/script/dom.js";
+import { svgButton } from "../../atlas/page_data/script/download.js";
+import {
+  borderPath, cellShapes, embryoSvg, labelPositions, mixColours, regionColours,
+} from "../../atlas/page_data/script/embryo.js";
 
-const domainTitle = (row) => `Domain ${row.cluster}${row.name ? `: ${row.name}` : ""}`;
+const ARROW_STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 
-function unnumberedMap(dataset, labels, colour) {
-  const map = domainMap(dataset, { labels }, { colour });
-  map.querySelectorAll("text").forEach((number) => number.remove());
-  return map;
+// Without `colourOf`, each domain has a colour of its own.
+function domainShapes(dataset, labels, colourOf) {
+  const colours = regionColours(dataset, labels);
+  const labelOf = (cell) => labels[cell];
+  return cellShapes(dataset, colourOf ?? ((cell) => colours.get(labels[cell])), { labelOf, borderWidth: 0.8 });
 }
 
-// The domains' numbers are its buttons. They share one tab stop, and the arrows go through them.
-function choosingMap(dataset, fit, chosen) {
-  const onPick = (domain) => go(domainPlace(dataset, fit, domain));
-  const stability = (cell) => mix([217, 95, 2], [255, 250, 240], fit.stability[cell]);
-  const map = domainMap(dataset, fit, { chosen, onPick, colour: place.shade === "stability" ? stability : undefined });
-  const titles = new Map(records(fit.clusters).map((row) => [String(row.cluster), domainTitle(row)]));
-  const numbers = [...map.querySelectorAll("text")].sort((a, b) => a.textContent - b.textContent);
-  numbers.forEach((number, n) => {
-    const domain = Number(number.textContent);
-    const onkeydown = (event) => {
+// Return [domain, text element] for each domain, in the order of their numbers.
+function domainNumbers(dataset, labels, fontSize) {
+  return [...labelPositions(dataset, labels)]
+    .sort(([a], [b]) => a - b)
+    .map(([domain, [x, y]]) => [domain, svg("text", { x, y, "font-size": fontSize }, domain)]);
+}
+
+export function numberedMap(dataset, labels) {
+  return embryoSvg(dataset, domainShapes(dataset, labels), domainNumbers(dataset, labels, 18).map(([, text]) => text));
+}
+
+// Return the map on which a domain is chosen. For the keyboard, the domains' numbers are its buttons.
+// They share one tab stop, and the arrows move between them.
+export function clickableMap(dataset, fit, { chosen, onChoose, showsStability }) {
+  const { labels } = fit;
+  const titles = new Map(records(fit.clusters).map(({ cluster, name }) =>
+    [cluster, name ? `Domain ${cluster}: ${name}` : `Domain ${cluster}`]));
+  const stabilityColour = (cell) => mixColours([217, 95, 2], [255, 250, 240], fit.stability[cell]);
+  const shapes = domainShapes(dataset, labels, showsStability ? stabilityColour : null);
+  labels.forEach((domain, cell) => {
+    withAttributes(shapes[cell], { "data-domain": domain }).append(svg("title", {}, titles.get(domain) ?? "In no domain"));
+    if (domain) shapes[cell].addEventListener("click", () => onChoose(domain));
+  });
+
+  const numbers = domainNumbers(dataset, labels, 12);
+  const buttons = numbers.map(([domain, text], index) => {
+    function onkeydown(event) {
       if (event.altKey || event.metaKey) return;
-      if (event.key in MAP_STEPS) numbers.at((n + MAP_STEPS[event.key]) % numbers.length).focus();
-      else if (["Enter", " "].includes(event.key)) onPick(domain);
+      if (event.key in ARROW_STEPS) buttons.at((index + ARROW_STEPS[event.key]) % numbers.length).focus();
+      else if (["Enter", " "].includes(event.key)) onChoose(domain);
       else return;
       event.preventDefault();
-    };
-    const tabindex = (chosen ? domain === chosen : n === 0) ? 0 : -1;
-    fill(number, { role: "button", tabindex, "aria-label": titles.get(number.textContent), onkeydown }, []);
-  });
-  for (const cell of map.querySelectorAll("[data-domain]")) {
-    cell.append(svg("title", {}, titles.get(cell.dataset.domain) ?? "In no domain"));
-  }
-  return fill(map, { id: "domain-map", role: "group", "aria-label": "Domains" }, []);
-}
-
-function mapCard(dataset, fit, chosen) {
-  const figure = html("div");
-  const toggle = button("Stability", () => {
-    remember({ shade: place.shade === "stability" ? null : "stability" });
-    draw();
+    }
+    const isTabStop = chosen ? domain === chosen : index === 0;
+    const tabindex = isTabStop ? 0 : -1;
+    return withAttributes(text, { role: "button", tabindex, "aria-label": titles.get(domain), onkeydown });
   });
 
-  function draw() {
-    const [map, shaded] = [choosingMap(dataset, fit, chosen), place.shade === "stability"];
-    toggle.setAttribute("aria-pressed", shaded);
-    replace(figure, map, controls(svgButton(`domains-k${fit.k}`, map), html("span", { class: "quiet" },
-      orientationNote(dataset), " Click a domain, or use the arrows and Enter.",
-      shaded && " Orange marks where restarts disagree.")));
-  }
-
-  draw();
-  return card(controls(fitChoices(dataset, fit), records(fit.clusters)[0].stability !== null && toggle), figure);
+  // The other domains get the label null, like the outside, so that only the chosen one is outlined.
+  const chosenOnly = (cell) => (labels[cell] === chosen ? chosen : null);
+  const outline = chosen && svg("path", { d: borderPath(dataset, chosenOnly), "stroke-width": 4 });
+  const map = embryoSvg(dataset, shapes, outline, buttons);
+  return withAttributes(map, { id: "domain-map", role: "group", "aria-label": "Domains" });
 }
 
-function tilesCard(dataset, fit) {
-  const scored = (title, labels, share) => {
-    const map = unnumberedMap(dataset, labels);
-    const score = share !== undefined && `: ${(100 * share).toFixed(1)}% explained`;
+// Return the card that sets a map beside tiles, which are drawn from positions alone.
+export function tilesCard(dataset, fit) {
+  function scoredMap(title, labels, explained) {
+    const map = embryoSvg(dataset, domainShapes(dataset, labels));
+    const score = explained !== undefined && `: ${(100 * explained).toFixed(1)}% explained`;
     return captioned(map, html("strong", {}, title), score, " ", svgButton(`${title.toLowerCase()}-${fit.k}`, map));
-  };
+  }
+  const hasTiles = fit.tiles.some(Boolean);
   return card(
     html("h3", {}, "How far to trust this map"),
-    fit.tiles.some(Boolean) && html("div", { class: "map-pair", id: "tiles" },
-      scored("Domains", fit.labels, fit.explained), scored("Tiles", fit.tiles, fit.tiles_explained)),
+    hasTiles && html("div", { class: "map-pair", id: "tiles" },
+      scoredMap("Domains", fit.labels, fit.explained),
+      scoredMap("Tiles", fit.tiles, fit.tiles_explained)),
     quiet(fit.verdict));
 }

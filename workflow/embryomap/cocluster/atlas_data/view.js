@@ -1,39 +1,84 @@
-// The domain map for each k, and the markers, terms and genes of the chosen domain.
+// The Domains tab: the map at each k, and the markers, terms and genes of the chosen domain.
+// The address holds `k`, `domain`, the map's `shade`, and the kind of `markers`. A fit is the result of one k.
 
-const MARKER_KINDS = { All: null, "Transcription factors": "transcription_factor", "Unnamed (CG)": "unnamed" };
-const LEADING_MARKERS = 10;
+import { records } from "../../atlas/page_data/script/data.js";
+import {
+  button, card, controls, html, notFound, quiet, saveFocus, setChildren, sideBySide, withAttributes,
+} from "../../atlas/page_data/script/dom.js";
+import { svgButton } from "../../atlas/page_data/script/download.js";
+import { firstPages, go, link, place, remember } from "../../atlas/page_data/script/state.js";
+import { column, dataTable } from "../../atlas/page_data/script/table.js";
+import { counted, formatted, present } from "../../atlas/page_data/script/util.js";
+import { geneColumns, orientationNote, reveal } from "../../atlas/page_data/script/widgets.js";
+import { chanceCard, resetTerms, termTable } from "../../enrichment/atlas_data/terms.js";
+import { clickableMap, numberedMap, tilesCard } from "./map.js";
+
+const TOP_MARKERS = 10; // A gene's page names the domains in which it ranks this high as a marker.
+
+export default { tab: "domains", hasResults: (dataset) => Boolean(dataset.fits), view, geneCard, preview };
+
+// A k that could not be fitted has a reason in place of a map.
+const fitsWithMaps = (dataset) => (dataset.fits ?? []).filter((fit) => !fit.reason);
+const defaultFit = (dataset) => fitsWithMaps(dataset).find((fit) => fit.suggested) ?? fitsWithMaps(dataset).at(-1);
 
 const domainPlace = (dataset, fit, domain) => ({
   view: "domains", dataset: dataset.name, k: fit.k, domain,
-  ...noTerm("domain-terms"), ...firstPages("domain-markers", "domain-genes"),
+  ...resetTerms("domain-terms"), ...firstPages("domain-markers", "domain-genes"),
 });
 
-const fitChoices = (dataset, current) => ["k", dataset.fitted.map((fit) => button(
-  `${fit.k}${fit.suggested ? " (suggested)" : ""}`,
-  () => go({ ...domainPlace(dataset, fit, null), ...firstPages("domains") }),
-  fit === current))];
-
-function domainsView(dataset) {
-  if (!dataset.usualFit) return card(dataset.fits[0].reason);
-  const fit = place.k ? dataset.fits.find(({ k }) => k === Number(place.k)) : dataset.usualFit;
+function view(dataset) {
+  if (!defaultFit(dataset)) return card(dataset.fits[0].reason);
+  const fit = place.k ? dataset.fits.find(({ k }) => k === Number(place.k)) : defaultFit(dataset);
   if (!fit || fit.reason) {
     const message = `${dataset.title} has no map with k = ${place.k}. ${fit?.reason ?? ""}`;
-    return notFound(message, controls(fitChoices(dataset)));
+    return notFound(message, controls(choicesOfK(dataset)));
   }
   const chosen = records(fit.clusters).find((row) => row.cluster === Number(place.domain));
-  const details = chosen ? domainCard(dataset, fit, chosen) : notFound(`This map has no domain "${place.domain}".`);
   const map = mapCard(dataset, fit, chosen?.cluster);
-  const [tiles, chance] = [tilesCard(dataset, fit), chanceCard(fit.chance, "domains with genes")];
-  return place.domain
-    ? [split([map, tiles, chance], reveal(details)), domainList(dataset, fit)]
-    : [split(map, tiles), domainList(dataset, fit), chance];
+  const tiles = tilesCard(dataset, fit);
+  const chance = chanceCard(fit.chance, "domains with genes");
+  if (!place.domain) return [sideBySide(map, tiles), domainList(dataset, fit), chance];
+  const details = chosen ? domainCard(dataset, fit, chosen) : notFound(`This map has no domain "${place.domain}".`);
+  return [sideBySide([map, tiles, chance], reveal(details)), domainList(dataset, fit)];
 }
 
-const extent = (row, axis) =>
-  (row[`${axis}_start`] === null ? null : `${row[`${axis}_start`]}–${row[`${axis}_end`]}%`);
+function choicesOfK(dataset, currentFit) {
+  const choose = (fit) => go({ ...domainPlace(dataset, fit, null), ...firstPages("domains") });
+  const title = (fit) => (fit.suggested ? `${fit.k} (suggested)` : String(fit.k));
+  return ["k", fitsWithMaps(dataset).map((fit) => button(title(fit), () => choose(fit), fit === currentFit))];
+}
+
+function mapCard(dataset, fit, chosen) {
+  const figure = html("div");
+  const onChoose = (domain) => go(domainPlace(dataset, fit, domain));
+  const stabilityButton = button("Stability", () => {
+    remember({ shade: place.shade === "stability" ? null : "stability" });
+    draw();
+  });
+
+  function draw() {
+    const showsStability = place.shade === "stability";
+    const map = clickableMap(dataset, fit, { chosen, onChoose, showsStability });
+    const help = html("span", { class: "quiet" },
+      orientationNote(dataset), " Click a domain, or use the arrows and Enter.",
+      showsStability && " Orange marks where restarts disagree.");
+    stabilityButton.setAttribute("aria-pressed", showsStability);
+    setChildren(figure, map, controls(svgButton(`domains-k${fit.k}`, map), help));
+  }
+
+  draw();
+  const hasStability = records(fit.clusters)[0].stability !== null;
+  return card(controls(choicesOfK(dataset, fit), hasStability && stabilityButton), figure);
+}
+
+// Return a domain's range along the axis "ap" or "dv", or null if the locations have no positions.
+function extent(domain, axis) {
+  const [start, end] = [domain[`${axis}_start`], domain[`${axis}_end`]];
+  return start === null ? null : `${start}–${end}%`;
+}
 
 function domainList(dataset, fit) {
-  return card(html("h3", {}, "All domains"), dataTable("domains", [
+  const columns = [
     column("Domain", "cluster", (row) => link(domainPlace(dataset, fit, row.cluster), `Domain\u00a0${row.cluster}`)),
     column("Name", "name"),
     { title: "Along", value: (row) => extent(row, "ap") },
@@ -41,85 +86,102 @@ function domainList(dataset, fit) {
     column("First markers", "markers"),
     column("Genes", "n_genes"),
     column("Stability", "stability"),
-  ], records(fit.clusters)));
+  ];
+  return card(html("h3", {}, "All domains"), dataTable("domains", columns, records(fit.clusters)));
 }
 
 function domainCard(dataset, fit, domain) {
-  const here = (table) => records(table).filter((row) => row.cluster === domain.cluster);
-  const members = here(fit.members).sort((a, b) => b.weight - a.weight);
-  const listed = (title, symbols) => symbols && quiet(`${title}: ${symbols}.`);
+  const rowsOfDomain = (table) => records(table).filter((row) => row.cluster === domain.cluster);
+  const members = rowsOfDomain(fit.members).sort((a, b) => b.weight - a.weight);
+  const memberColumns = [geneColumns(dataset), column("Weight", "weight"), column("Stains here", "stains")];
   return card(
     html("h2", {}, `Domain ${domain.cluster} of ${fit.k}`),
     html("p", {}, html("strong", {}, domain.name), domain.term && domain.position && `, ${domain.position}`),
     quiet(domainFacts(domain)),
-    listed("First transcription factors", domain.transcription_factors),
-    listed("First unnamed genes", domain.unnamed_genes),
+    domain.transcription_factors && quiet(`First transcription factors: ${domain.transcription_factors}.`),
+    domain.unnamed_genes && quiet(`First unnamed genes: ${domain.unnamed_genes}.`),
     html("h3", {}, "Markers"),
-    markerTable(dataset, here(fit.markers), members),
-    html("h3", {}, "Terms of the genes assigned here"),
-    termTable(dataset, "domain-terms", fit.terms, domain.cluster),
+    markerTable(dataset, rowsOfDomain(fit.markers), members),
+    fit.terms && [
+      html("h3", {}, "Terms of the genes assigned here"),
+      termTable(dataset, "domain-terms", fit.terms, domain.cluster),
+    ],
     html("h3", {}, "Genes assigned here"),
-    dataTable("domain-genes",
-      [...geneColumns(dataset), column("Weight", "weight"), column("Images here", "images")], members, 6));
+    dataTable("domain-genes", memberColumns, members, 6));
 }
 
-const domainFacts = (domain) => [
-  extent(domain, "ap") && `${extent(domain, "ap")} along the embryo, ${extent(domain, "dv")} across it. `,
-  `${counted(domain.n_locations, "location")}, ${counted(domain.n_genes, "gene")}. `,
-  domain.term && `Named for "${domain.term}" (overlap ${formatted(domain.term_overlap)}). `,
-  domain.stability !== null &&
-    `Stability ${formatted(domain.stability)}: its mean overlap with its counterpart in each restart.`,
-];
+function domainFacts(domain) {
+  return [
+    extent(domain, "ap") && `${extent(domain, "ap")} along the embryo, ${extent(domain, "dv")} across it. `,
+    `${counted(domain.n_locations, "location")}, ${counted(domain.n_genes, "gene")}. `,
+    domain.term && `Named for "${domain.term}" (overlap ${formatted(domain.term_overlap)}). `,
+    domain.stability !== null
+      && `Stability ${formatted(domain.stability)}: its mean overlap with its counterpart in each restart.`,
+  ];
+}
 
 function markerTable(dataset, markers, members) {
-  const assigned = new Map(members.map((row) => [row.gene, row.images]));
+  const stainsHere = new Map(members.map((row) => [row.gene, row.stains]));
   const knowsFactors = markers.some((row) => row.transcription_factor !== null);
-  const columns = present([
+  const columns = [
     column("Rank", "rank"),
     geneColumns(dataset),
     column("Score", "score"),
     knowsFactors && { title: "TF", value: (row) => (row.transcription_factor ? "yes" : null) },
-    { title: "Images here", value: (row) => `${assigned.get(row.gene) ?? 0} of ${row.n_images}` },
+    { title: "Stains here", value: (row) => `${stainsHere.get(row.gene) ?? 0} of ${row.n_images}` },
+  ];
+  // Each kind of marker is chosen by a flag in the markers' rows.
+  const kinds = present([
+    { title: "All", flag: null },
+    knowsFactors && { title: "Transcription factors", flag: "transcription_factor" },
+    { title: "Unnamed (CG)", flag: "unnamed" },
   ]);
-  const kinds = Object.entries(MARKER_KINDS).filter(([, key]) => knowsFactors || key !== "transcription_factor");
   const table = html("div");
 
+  function choose(kind) {
+    remember({ markers: kind.flag, ...firstPages("domain-markers") });
+    draw();
+  }
+
   function draw() {
-    const restoreFocus = focusKeeper();
-    const [, shown] = kinds.find(([, key]) => key === place.markers) ?? kinds[0];
-    const choose = (key) => {
-      remember({ markers: key, ...firstPages("domain-markers") });
-      draw();
-    };
-    replace(table,
-      controls(kinds.map(([title, key]) => button(title, () => choose(key), key === shown))),
-      dataTable("domain-markers", columns, markers.filter((row) => !shown || row[shown]), 6));
+    const restoreFocus = saveFocus();
+    const shown = kinds.find(({ flag }) => flag === place.markers) ?? kinds[0];
+    const rows = shown.flag ? markers.filter((row) => row[shown.flag]) : markers;
+    setChildren(table,
+      controls(kinds.map((kind) => button(kind.title, () => choose(kind), kind === shown))),
+      dataTable("domain-markers", columns, rows, 6));
     restoreFocus();
   }
 
   draw();
-  return [
-    quiet(
-      markers.length === dataset.markersListed ? `The ${markers.length} best genes` : "Genes",
-      " by the correlation of their mean pattern with the domain, wherever their images were assigned."),
-    table,
-  ];
+  const which = markers.length === dataset.markersListed ? `The ${markers.length} best genes` : "Genes";
+  const how = "by the correlation of their mean pattern with the domain, wherever their stains were assigned";
+  return [quiet(`${which} ${how}.`), table];
 }
 
-function geneDomains(dataset, gene) {
-  const item = (fit) => {
-    const own = (table) => records(table).filter((row) => row.gene === gene);
+// List, for each k, the domains that the gene's stains were assigned to and the domains that it marks.
+function geneCard(dataset, gene) {
+  if (!defaultFit(dataset)) return null;
+  const rowsOfGene = (table) => records(table).filter((row) => row.gene === gene);
+
+  function item(fit) {
     const names = new Map(records(fit.clusters).map((row) => [row.cluster, row.name]));
-    const named = ({ cluster }) =>
-      link({ ...domainPlace(dataset, fit, cluster), scroll: null }, `domain ${cluster}, ${names.get(cluster)}`);
-    const joined = (rows, show) => rows.map((row, n) => [n > 0 && "; ", show(row)]);
-    const members = own(fit.members);
-    const marked = own(fit.markers).filter((row) => row.rank <= LEADING_MARKERS).sort((a, b) => b.score - a.score);
-    return html("li", {}, `k = ${fit.k}: in `, members.length ? joined(members, named) : "no domain",
-      marked.length > 0 && quiet(`Among the first ${LEADING_MARKERS} markers of `, joined(marked, named), "."));
-  };
-  return dataset.usualFit && [html("h3", {}, `Domains: ${dataset.title}`), html("ul", {}, dataset.fitted.map(item))];
+    const links = (rows) => rows.map(({ cluster }, index) => [
+      index > 0 && "; ",
+      link({ ...domainPlace(dataset, fit, cluster), scroll: null }, `domain ${cluster}, ${names.get(cluster)}`),
+    ]);
+    const assigned = rowsOfGene(fit.members);
+    const marked = rowsOfGene(fit.markers).filter((row) => row.rank <= TOP_MARKERS).sort((a, b) => b.score - a.score);
+    return html("li", {}, `k = ${fit.k}: in `, assigned.length ? links(assigned) : "no domain",
+      marked.length > 0 && quiet(`Among the first ${TOP_MARKERS} markers of `, links(marked), "."));
+  }
+
+  return card(html("h3", {}, `Domains: ${dataset.title}`), html("ul", {}, fitsWithMaps(dataset).map(item)));
 }
 
-VIEWS.domains = domainsView;
-GENE_SECTIONS.push(geneDomains);
+function preview(dataset) {
+  const fit = defaultFit(dataset);
+  if (!fit) return null;
+  const anchor = link({ view: "domains", dataset: dataset.name, k: null }, numberedMap(dataset, fit.labels));
+  return withAttributes(anchor, { "aria-label": "Explore the domains" });
+}

@@ -1,48 +1,55 @@
-// Tables of terms, which domains and the network show. NAME.term is the term whose genes are listed.
+// Tables of enriched terms, for the views of domains and of the network.
+// For the table NAME, the address holds the term whose genes are listed as NAME.term.
+
+import { records } from "../../atlas/page_data/script/data.js";
+import { card, html, quiet, setChildren } from "../../atlas/page_data/script/dom.js";
+import { firstPages, place, remember } from "../../atlas/page_data/script/state.js";
+import { column, dataTable } from "../../atlas/page_data/script/table.js";
+import { counted, present } from "../../atlas/page_data/script/util.js";
+import { geneColumns, reveal } from "../../atlas/page_data/script/widgets.js";
+
+// The rules by which a term can count as significant.
+const RULE_NAMES = { fdr: "FDR (ours)", zhang: "p < 0.001 (Zhang)", gini: "Bonferroni (GINI)" };
 
 const termKey = (term) => `${term.source}:${term.term}`;
 
-// For a choice of another domain or module.
-const noTerm = (name) => ({ [`${name}.term`]: null, ...firstPages(name, `${name}-genes`) });
+// The changes that reset a table of terms, as when another domain or module is chosen.
+export const resetTerms = (name) => ({ [`${name}.term`]: null, ...firstPages(name, `${name}-genes`) });
 
-function termTable(dataset, name, packed, cluster) {
-  if (!packed) return quiet("No annotations were given, so enrichment was skipped.");
-  const terms = records(packed).filter((term) => term.cluster === cluster);
-  const carriers = html("div", { "aria-live": "polite" }, termGenes(dataset, name, terms));
-  const open = (term) => {
+// Return the terms of one group of genes. Choosing a term lists its genes below the table.
+export function termTable(dataset, name, packedTerms, group) {
+  const terms = records(packedTerms).filter((term) => term.cluster === group);
+  const geneList = html("div", { "aria-live": "polite" }, genesOfChosenTerm(dataset, name, terms));
+
+  function choose(term) {
     remember({ [`${name}.term`]: termKey(term), ...firstPages(`${name}-genes`) });
-    replace(carriers, termGenes(dataset, name, terms));
-    reveal(carriers);
-  };
-  const named = (term) => html("button", { class: "term", title: term.term, onclick: () => open(term) },
+    reveal(setChildren(geneList, genesOfChosenTerm(dataset, name, terms)));
+  }
+
+  const termButton = (term) => html("button", { class: "term", title: term.term, onclick: () => choose(term) },
     term.significant ? html("strong", {}, term.name) : term.name);
-  return [
-    quiet(termCount(terms)),
-    terms.length > 0 && dataTable(name, [
-      column("Term", "name", named),
-      column("Source", "source"),
-      column("Genes", "count"),
-      column("Fold", "fold"),
-      column("p", "p"),
-      column("FDR", "fdr"),
-    ], terms, 6),
-    carriers,
+  const columns = [
+    column("Term", "name", termButton),
+    column("Source", "source"),
+    column("Genes", "count"),
+    column("Fold", "fold"),
+    column("p", "p"),
+    column("FDR", "fdr"),
   ];
+  return [quiet(termSummary(terms)), terms.length > 0 && dataTable(name, columns, terms, 6), geneList];
 }
 
-function termCount(terms) {
-  const hits = terms.filter((term) => term.significant).length;
-  const rest = terms.length - hits;
+function termSummary(terms) {
+  const significant = terms.filter((term) => term.significant).length;
+  const others = terms.length - significant;
   return present([
-    hits ? `${counted(hits, "significant term")}, in bold.` : "No term is significant.",
-    rest > 0 && `The list ends with the ${rest} closest of those within chance.`,
+    significant ? `${counted(significant, "significant term")}, in bold.` : "No term is significant.",
+    others > 0 && `The list ends with the ${counted(others, "term")} that came closest to significance.`,
     terms.length > 0 && "Choose a term for its genes.",
   ]).join(" ");
 }
 
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-function termGenes(dataset, name, terms) {
+function genesOfChosenTerm(dataset, name, terms) {
   const wanted = place[`${name}.term`];
   if (!wanted) return null;
   const term = terms.find((each) => termKey(each) === wanted);
@@ -54,19 +61,21 @@ function termGenes(dataset, name, terms) {
   ];
 }
 
-const RULE_NAMES = { fdr: "FDR (ours)", zhang: "p < 0.001 (Zhang)", gini: "Bonferroni (GINI)" };
-
-function chanceCard(packed, clusters) {
-  const rows = records(packed).sort((a, b) => (b.rule === "fdr") - (a.rule === "fdr"));
-  return rows.length > 0 && card(
+// Return the card that sets the number of enriched `groups` beside chance, or null if no terms were tested.
+// Its first page holds our own rule, and the other two hold the papers' rules.
+export function chanceCard(packedRows, groups) {
+  const rows = records(packedRows).sort((a, b) => Number(b.rule === "fdr") - Number(a.rule === "fdr"));
+  if (!rows.length) return null;
+  const columns = [
+    column("Source", "source"),
+    { title: "Rule", value: (row) => RULE_NAMES[row.rule] },
+    column("Enriched", "enriched_clusters"),
+    "enriched_tiles" in rows[0] && column("Tiles", "enriched_tiles"),
+    column("Shuffled", "null_enriched_clusters"),
+    column("p", "p_enriched_clusters"),
+  ];
+  return card(
     html("h3", {}, "Against chance"),
-    quiet(`How many of the ${rows[0].clusters} ${clusters} have a term, and how many do with gene names shuffled.`),
-    dataTable("chance", [
-      column("Source", "source"),
-      { title: "Rule", value: (row) => RULE_NAMES[row.rule] },
-      column("Enriched", "enriched_clusters"),
-      ...("enriched_tiles" in rows[0] ? [column("Tiles", "enriched_tiles")] : []),
-      column("Shuffled", "null_enriched_clusters"),
-      column("p", "p_enriched_clusters"),
-    ], rows, rows.length / 3));
+    quiet(`How many of the ${rows[0].clusters} ${groups} have a term, and how many do with gene names shuffled.`),
+    dataTable("chance", columns, rows, rows.length / Object.keys(RULE_NAMES).length));
 }

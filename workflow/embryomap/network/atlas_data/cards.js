@@ -1,108 +1,137 @@
-// The network's genes, modules and hubs. `shown` is the network at the chosen lambda; modules, hubs,
-// partial correlations and places exist for the selected one alone, and say so.
+// Cards about the network's genes, modules and hubs. `shown` is the network at the slider's lambda.
+// Modules, hubs and partial correlations exist only at the lambda that the run selected, so their cards name it.
 
-const atSelected = (dataset) => `at lambda ${dataset.network.lambda}`;
+import { meanPattern, records } from "../../atlas/page_data/script/data.js";
+import { captioned, card, html, quiet } from "../../atlas/page_data/script/dom.js";
+import { svgButton } from "../../atlas/page_data/script/download.js";
+import { cellShapes, embryoSvg, patternPicture, stainColour } from "../../atlas/page_data/script/embryo.js";
+import { firstPages, link } from "../../atlas/page_data/script/state.js";
+import { column, dataTable } from "../../atlas/page_data/script/table.js";
+import { counted, formatted, groupBy, highest, present } from "../../atlas/page_data/script/util.js";
+import { geneColumns, geneLink, orientationNote } from "../../atlas/page_data/script/widgets.js";
+import { resetTerms, termTable } from "../../enrichment/atlas_data/terms.js";
+import { moduleColour } from "./drawing.js";
+import { frameKey } from "./layout.js";
+import { nodePlace } from "./search.js";
+
+export const atSelectedLambda = (dataset) => `at lambda ${dataset.network.lambda}`;
 
 const modulePlace = (dataset, module) => ({
-  view: "network", dataset: dataset.name, module, node: null, ...noTerm("module-terms"), ...firstPages("module-genes"),
+  view: "network", dataset: dataset.name, module, node: null,
+  ...resetTerms("module-terms"), ...firstPages("module-genes"),
 });
 
-const moduleLink = (dataset, module) => link(modulePlace(dataset, module), `Module ${module}`);
+function modulePattern(dataset, members) {
+  const patterns = present(members.map((node) => dataset.meanOf(node.gene)));
+  return patternPicture(dataset, patterns.length ? meanPattern(patterns) : null);
+}
 
-const modulePattern = (dataset, members) =>
-  patternPicture(dataset, meanOfGenes(dataset, members.map((node) => node.gene)));
+const largePattern = (picture) => html("div", { class: "gallery large" }, captioned(picture, "Mean pattern"));
 
 function nodeTable(dataset, shown, name, genes) {
   const { lambda } = dataset.network;
-  const selected = new Map(records(dataset.network.genes).map((node) => [node.gene, node]));
-  const wholeGraph = { [zoomKey(dataset)]: null, scroll: null };
-  const rows = genes.map((gene) => ({ gene, degree: 0, ...selected.get(gene), now: shown.neighbours(gene).length }));
-  return dataTable(name, present([
+  const selectedNodes = new Map(records(dataset.network.genes).map((node) => [node.gene, node]));
+  const rows = genes
+    .map((gene) => ({ gene, degree: 0, ...selectedNodes.get(gene), shownDegree: shown.neighbours(gene).length }))
+    .sort((a, b) => b.shownDegree - a.shownDegree);
+  const inWholeGraph = (gene) => ({ ...nodePlace(dataset, gene), [frameKey(dataset)]: null, scroll: null });
+  const columns = [
     geneColumns(dataset),
-    column(`Degree at ${shown.lambda}`, "now"),
+    column(`Degree at ${shown.lambda}`, "shownDegree"),
     shown.lambda !== lambda && column(`Degree at ${lambda}`, "degree"),
     { title: `Module at ${lambda}`, value: (row) => row.module || null },
-    { title: "Graph", show: (row) => link({ ...nodePlace(dataset, row.gene), ...wholeGraph }, "Show") },
-  ]), rows.sort((a, b) => b.now - a.now), 6);
+    { title: "Graph", show: (row) => link(inWholeGraph(row.gene), "Show") },
+  ];
+  return dataTable(name, columns, rows, 6);
 }
 
-function nodeStanding(dataset, gene, extra = {}) {
+// Say which module a gene is in, and whether it is a hub. `changes` are added to the link to the module.
+function moduleSentence(dataset, gene, changes = {}) {
   const { hub, module } = records(dataset.network.genes).find((node) => node.gene === gene) ?? {};
-  const where = module ? link({ ...modulePlace(dataset, module), ...extra }, `module ${module}`) : "no module";
-  return [hub ? "A hub, in " : "In ", where, ` ${atSelected(dataset)}.`];
+  const where = module ? link({ ...modulePlace(dataset, module), ...changes }, `module ${module}`) : "no module";
+  return [hub ? "A hub, in " : "In ", where, ` ${atSelectedLambda(dataset)}.`];
 }
 
-const nodeDegree = (dataset, shown, gene) =>
-  [geneLink(dataset, gene), ` has ${counted(shown.neighbours(gene).length, "edge")} at lambda ${shown.lambda}.`];
+export function degreeSentence(dataset, shown, gene) {
+  const edges = counted(shown.neighbours(gene).length, "edge");
+  return [geneLink(dataset, gene), ` has ${edges} at lambda ${shown.lambda}.`];
+}
 
-function nodeCard(dataset, shown, gene) {
+export function nodeCard(dataset, shown, gene) {
   const neighbours = shown.neighbours(gene);
   return card(
     html("h2", {}, dataset.symbols[gene]),
-    html("div", { class: "gallery large" }, captioned(patternPicture(dataset, dataset.mean(gene)), "Mean pattern")),
-    html("p", {}, nodeDegree(dataset, shown, gene), " ", nodeStanding(dataset, gene)),
+    largePattern(patternPicture(dataset, dataset.meanOf(gene))),
+    html("p", {}, degreeSentence(dataset, shown, gene), " ", moduleSentence(dataset, gene)),
     neighbours.length > 0 && nodeTable(dataset, shown, "node-neighbours", neighbours));
 }
 
-const moduleCard = (dataset, shown, module, members) => card(
-  html("h2", {}, `Module ${module} ${atSelected(dataset)}`),
-  html("div", { class: "gallery large" }, captioned(modulePattern(dataset, members), "Mean pattern")),
-  termTable(dataset, "module-terms", dataset.network.terms, module),
-  html("h3", {}, "Genes"),
-  nodeTable(dataset, shown, "module-genes", members.map((node) => node.gene)));
-
-function modulesCard(dataset, modules) {
-  const best = groupBy(records(dataset.network.terms).filter((term) => term.significant), (term) => term.cluster);
-  const tile = ([module, members]) => captioned(
-    modulePattern(dataset, members),
-    html("span", { style: `color: ${moduleColour(module)}` }, "● "),
-    moduleLink(dataset, module),
-    ` (${members.length} genes)`,
-    quiet(best.get(module)?.[0].name));
+export function moduleCard(dataset, shown, module, members) {
+  const { terms } = dataset.network;
   return card(
-    html("h3", {}, `Modules ${atSelected(dataset)}`),
-    modules.size ? html("div", { class: "gallery" }, [...modules].map(tile)) : quiet("There are none."));
+    html("h2", {}, `Module ${module} ${atSelectedLambda(dataset)}`),
+    largePattern(modulePattern(dataset, members)),
+    terms && termTable(dataset, "module-terms", terms, module),
+    html("h3", {}, "Genes"),
+    nodeTable(dataset, shown, "module-genes", members.map((node) => node.gene)));
 }
 
-function hubsCard(dataset, shown) {
-  const { genes, hubTerms } = dataset.network;
+// `modules` is a Map from each module's number to its nodes.
+export function moduleGallery(dataset, modules) {
+  const significant = records(dataset.network.terms).filter((term) => term.significant);
+  const termsOfModule = groupBy(significant, (term) => term.cluster);
+  const figure = ([module, members]) => captioned(
+    modulePattern(dataset, members),
+    html("span", { style: `color: ${moduleColour(module)}` }, "● "),
+    link(modulePlace(dataset, module), `Module ${module}`),
+    ` (${members.length} genes)`,
+    quiet(termsOfModule.get(module)?.[0].name));
   return card(
-    html("h3", {}, `Hubs ${atSelected(dataset)}`),
-    nodeTable(dataset, shown, "hubs", records(genes).filter((node) => node.hub).map((node) => node.gene)),
+    html("h3", {}, `Modules ${atSelectedLambda(dataset)}`),
+    modules.size ? html("div", { class: "gallery" }, [...modules].map(figure)) : quiet("There are none."));
+}
+
+export function hubsCard(dataset, shown) {
+  const { genes, hubTerms } = dataset.network;
+  const hubs = records(genes).filter((node) => node.hub).map((node) => node.gene);
+  return card(
+    html("h3", {}, `Hubs ${atSelectedLambda(dataset)}`),
+    nodeTable(dataset, shown, "hubs", hubs),
     hubTerms && termTable(dataset, "hub-terms", hubTerms, "hubs"));
 }
 
-function placesCard(dataset) {
-  const rows = records(dataset.network.places);
-  const top = highest(rows.flatMap(Object.values));
-  const shade = (share) => stainColour(Math.sqrt(share / top));
-  const figure = (title, key) => {
-    const map = unnumberedMap(dataset, rows.map(() => 1), (cell) => shade(rows[cell][key]));
+// Return the card that shows where on the embryo the edges lie, or null if the locations have no positions.
+export function edgePlacesCard(dataset) {
+  const locations = records(dataset.network.places);
+  const top = highest(locations.flatMap(Object.values));
+  if (top === 0) return null;
+  function figure(title, key) {
+    const map = embryoSvg(dataset, cellShapes(dataset, (cell) => stainColour(Math.sqrt(locations[cell][key] / top))));
     return captioned(map, title, " ", svgButton(key, map));
-  };
-  return top > 0 && card(
-    html("h3", {}, `Where the edges lie ${atSelected(dataset)}`),
+  }
+  return card(
+    html("h3", {}, `Where the edges lie ${atSelectedLambda(dataset)}`),
     html("div", { class: "map-pair", id: "edge-places" },
-      figure("Positive edges", "share_of_edges"), figure("All genes' patterns", "share_of_genes")),
+      figure("Positive edges", "share_of_edges"),
+      figure("All genes' patterns", "share_of_genes")),
     quiet(
       "An edge lies where both of its genes are expressed. Both maps give each location's share, ",
       `on a square-root scale from 0 (white) to ${formatted(100 * top)}% (darkest). `, orientationNote(dataset)));
 }
 
-function geneNeighbours(dataset, gene) {
-  if (dataset.network.reason) return null;
-  const edges = records(dataset.network.edges).filter(({ a, b }) => a === gene || b === gene)
-    .map((edge) => ({ ...edge, gene: edge.a + edge.b - gene }))
+// List a gene's neighbours in the selected network, for the gene's page.
+export function geneCard(dataset, gene) {
+  if (!dataset.network || dataset.network.reason) return null;
+  const heading = html("h3", {}, `Network: ${dataset.title}`);
+  const neighbours = records(dataset.network.edges)
+    .filter(({ a, b }) => a === gene || b === gene)
+    .map((edge) => ({ ...edge, gene: edge.a === gene ? edge.b : edge.a }))
     .sort((a, b) => b.partial_correlation - a.partial_correlation);
-  const columns = [column("Partial correlation", "partial_correlation"), column("Support", "support")];
-  return [
-    html("h3", {}, `Network: ${dataset.title}`),
-    edges.length === 0 ? quiet(`It has no edge ${atSelected(dataset)}.`) : [
-      html("p", {}, nodeStanding(dataset, gene, { scroll: null }), " ",
-        link({ ...nodePlace(dataset, gene), scroll: null }, "Show it in the network"), ". Its neighbours:"),
-      dataTable("neighbours", [...geneColumns(dataset), ...columns], edges, 5),
-    ],
-  ];
+  if (!neighbours.length) return card(heading, quiet(`It has no edge ${atSelectedLambda(dataset)}.`));
+  const columns = [geneColumns(dataset), column("Partial correlation", "partial_correlation"), column("Support", "support")];
+  return card(
+    heading,
+    html("p", {}, moduleSentence(dataset, gene, { scroll: null }), " ",
+      link({ ...nodePlace(dataset, gene), scroll: null }, "Show it in the network"), ". Its neighbours:"),
+    dataTable("neighbours", columns, neighbours, 5));
 }
-
-GENE_SECTIONS.push(geneNeighbours);

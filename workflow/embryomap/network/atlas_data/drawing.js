@@ -1,60 +1,74 @@
-// The network as SVG. `at` gives a node's point in the picture, and `scale` the pixels between neighbours.
+// Draw the network as SVG. `pointOf` gives a node's point in the picture, and `scale` is in pixels per layout unit.
+
+import { svg } from "../../atlas/page_data/script/dom.js";
+import { clamp, groupBy, mean } from "../../atlas/page_data/script/util.js";
 
 const MODULE_COLOURS = [
   "#332288", "#E69F00", "#117733", "#CC3311", "#56B4E9", "#AA4499", "#999933", "#44CCAA",
   "#FF99BB", "#774411", "#0066DD", "#EEDD22", "#770033", "#99DD55", "#AA88EE", "#005566",
 ];
-const moduleColour = (module) => (module ? MODULE_COLOURS[(module - 1) % MODULE_COLOURS.length] : "#B5B5B5");
-const NAMED_FROM_SCALE = 26;
+const DENSE_EDGE_COUNT = 4000; // With more edges than this, they are drawn thinner.
+const NAME_SIZE = 11;
+const LETTER_WIDTH = 6.5; // This is about the mean width of a name's letters.
 
-const dotRadius = (node, scale) => Math.min(Math.max(scale / 3.6, 2), 6) * (node.hub ? 1.4 : 1);
+// Module 0 is no module, and is grey.
+export const moduleColour = (module) => (module ? MODULE_COLOURS[(module - 1) % MODULE_COLOURS.length] : "#B5B5B5");
 
-function drawEdges({ edges, nodes }, at, gene) {
-  const lines = (some, style) => svg("path", {
-    d: some.map(({ a, b }) => `M${at(nodes.get(a))}L${at(nodes.get(b))}`).join(""), fill: "none", ...style,
-  });
-  const bySign = (some, stroke, style) => [
-    lines(some.filter((edge) => !edge.negative), { stroke, ...style }),
-    lines(some.filter((edge) => edge.negative), { stroke: "#D55E00", "stroke-dasharray": "4 2", ...style }),
+const dotRadius = (node, scale) => clamp(scale / 3.6, 2, 6) * (node.hub ? 1.4 : 1);
+
+// The chosen gene's edges are drawn again, in black, over the others.
+export function drawEdges({ edges, nodes }, pointOf, chosenGene) {
+  function path(some, style) {
+    const lines = some.map(({ a, b }) => `M${pointOf(nodes.get(a))}L${pointOf(nodes.get(b))}`);
+    return svg("path", { d: lines.join(""), fill: "none", ...style });
+  }
+  const bySign = (some, positiveColour, style) => [
+    path(some.filter((edge) => !edge.isNegative), { stroke: positiveColour, ...style }),
+    path(some.filter((edge) => edge.isNegative), { stroke: "#D55E00", "stroke-dasharray": "4 2", ...style }),
   ];
-  const own = edges.filter(({ a, b }) => a === gene || b === gene);
-  const width = edges.length > 4000 ? 0.4 : 0.9;
+  const chosen = edges.filter(({ a, b }) => a === chosenGene || b === chosenGene);
+  const width = edges.length > DENSE_EDGE_COUNT ? 0.4 : 0.9;
   return [
-    bySign(edges, "#55556a", { "stroke-width": width, "stroke-opacity": own.length ? 0.3 : 0.7 }),
-    bySign(own, "#000000", { "stroke-width": 1.5 }),
+    bySign(edges, "#55556a", { "stroke-width": width, "stroke-opacity": chosen.length ? 0.3 : 0.7 }),
+    bySign(chosen, "#000000", { "stroke-width": 1.5 }),
   ];
 }
 
-const drawDots = (dataset, nodes, at, scale, isLit, gene) => nodes.map((node) => {
-  const [[cx, cy], chosen] = [at(node), node.gene === gene];
+export function drawDot(node, [cx, cy], scale, { symbol, isChosen, isHighlighted }) {
   return svg("circle", {
-    cx, cy, r: dotRadius(node, scale) + 2 * chosen, fill: moduleColour(node.module), opacity: isLit(node) ? 1 : 0.35,
-    stroke: node.hub || chosen ? "black" : "white", "stroke-width": node.hub ? 1.5 : 0.5, "data-gene": node.gene,
-  }, svg("title", {}, dataset.symbols[node.gene]));
-});
+    cx, cy, r: dotRadius(node, scale) + (isChosen ? 2 : 0), "data-gene": node.gene,
+    fill: moduleColour(node.module), opacity: isHighlighted ? 1 : 0.35,
+    stroke: node.hub || isChosen ? "black" : "white", "stroke-width": node.hub ? 1.5 : 0.5,
+  }, svg("title", {}, symbol));
+}
 
-// The halo is a text of its own, since not every editor of SVG knows paint-order.
-const haloed = (text, [x, y], style) => [
-  svg("text", { x, y, ...style, stroke: "white", "stroke-width": 3, "stroke-linejoin": "round" }, text),
-  svg("text", { x, y, ...style }, text),
-];
-
-// In the order given, and without those that would cover an earlier one.
-function drawNames(dataset, nodes, at, scale) {
-  const taken = [];
+// Name the nodes in the order given, and skip any name that would cover an earlier one.
+export function drawNames(dataset, nodes, pointOf, scale) {
+  const boxes = [];
   return nodes.map((node) => {
-    const [[x, y], name] = [at(node), dataset.symbols[node.gene]];
+    const [x, y] = pointOf(node);
+    const name = dataset.symbols[node.gene];
     const left = x + dotRadius(node, scale) + 3;
-    const right = left + 6.5 * name.length;
-    if (taken.some((box) => Math.abs(box.y - y) < 11 && box.left < right && left < box.right)) return null;
-    taken.push({ left, right, y });
-    return haloed(name, [left, y + 4], { "font-size": 11, "font-style": "italic" });
+    const right = left + LETTER_WIDTH * name.length;
+    if (boxes.some((box) => Math.abs(box.y - y) < NAME_SIZE && box.left < right && left < box.right)) return null;
+    boxes.push({ left, right, y });
+    return textWithHalo(name, [left, y + 4], { "font-size": NAME_SIZE, "font-style": "italic" });
   });
 }
 
-const drawModuleNumbers = (nodes, at) => [...groupBy(nodes, (node) => node.module)].map(([module, members]) => {
-  const x = members.reduce((sum, node) => sum + node.x, 0) / members.length;
-  const [left, top] = at({ x, y: Math.min(...members.map((node) => node.y)) });
-  const style = { "font-size": 15, "font-weight": 700, "text-anchor": "middle" };
-  return module > 0 && haloed(module, [left, top - 6], style);
-});
+// Each module's number stands above its highest node.
+export function drawModuleNumbers(nodes, pointOf) {
+  const modules = groupBy(nodes.filter((node) => node.module), (node) => node.module);
+  return [...modules].map(([module, members]) => {
+    const [x, y] = pointOf({ x: mean(members.map((node) => node.x)), y: Math.min(...members.map((node) => node.y)) });
+    return textWithHalo(module, [x, y - 6], { "font-size": 15, "font-weight": 700, "text-anchor": "middle" });
+  });
+}
+
+// The halo is a text element of its own, because not every SVG editor knows paint-order.
+function textWithHalo(text, [x, y], style) {
+  return [
+    svg("text", { x, y, ...style, stroke: "white", "stroke-width": 3, "stroke-linejoin": "round" }, text),
+    svg("text", { x, y, ...style }, text),
+  ];
+}

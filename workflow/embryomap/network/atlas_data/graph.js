@@ -1,108 +1,145 @@
-// The network's picture, with zoom, drag, click and keys. Its frame is in the address.
+// The network's picture, which can be zoomed, dragged and clicked, and moved by keys.
 
-const GRAPH_ASPECT = 4 / 3;
+import { button, controls, html, setChildren, svg } from "../../atlas/page_data/script/dom.js";
+import { svgButton } from "../../atlas/page_data/script/download.js";
+import { place, remember } from "../../atlas/page_data/script/state.js";
+import { clamp } from "../../atlas/page_data/script/util.js";
+import { drawDot, drawEdges, drawModuleNumbers, drawNames } from "./drawing.js";
+import { frameKey, frameText, GRAPH_ASPECT, parseFrame } from "./layout.js";
+
 const ZOOM_STEP = 1.6;
-const SPANS = { least: 3, most: 2000 };
-const PAN_KEYS = { ArrowLeft: [-1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowRight: [1, 0] };
-const [CLICK_SLACK, CLICK_REACH] = [5, 14];
+const SPAN = { min: 3, max: 2000 }; // These limit the zoom, in the layout's units.
+const PAN_SHARE = 0.2; // An arrow moves the picture by this share of its width.
+const ARROWS = {
+  ArrowLeft: { symbol: "←", direction: [-1, 0] },
+  ArrowUp: { symbol: "↑", direction: [0, -1] },
+  ArrowDown: { symbol: "↓", direction: [0, 1] },
+  ArrowRight: { symbol: "→", direction: [1, 0] },
+};
+// These are in pixels.
+const MAX_MOVE_IN_CLICK = 5;
+const MAX_CLICK_DISTANCE = 14;
+const MIN_SCALE_FOR_NAMES = 26; // Hubs are named from half of this scale on.
 
-// Each dataset has a layout of its own, and so a zoom of its own.
-const zoomKey = (dataset) => `zoom.${dataset.name}`;
-
-class Graph {
-  // `gene` and `module` are lit. `onPick` gets the gene that was clicked.
-  constructor(dataset, { gene, module, onPick }) {
-    Object.assign(this, { dataset, gene, module, onPick });
+export class Graph {
+  // The chosen `gene` or `module` is highlighted. `onChoose` is called with the gene that was clicked.
+  constructor(dataset, { gene, module, onChoose }) {
+    Object.assign(this, { dataset, gene, module, onChoose });
     this.width = Math.min(620, innerWidth - 50);
     this.height = this.width / GRAPH_ASPECT;
+    this.dragStart = null;
     this.layer = svg("g");
     this.figure = svg("svg", {
       class: "network", viewBox: `0 0 ${this.width} ${this.height}`, tabindex: 0, role: "application",
       "aria-label": "Network. Arrows move it, plus and minus zoom, and 0 fits it",
-      onwheel: (event) => this.wheel(event),
-      onkeydown: (event) => this.press(event),
-      onpointerdown: (event) => this.grab(event),
-      onpointermove: (event) => this.start && this.slide(this.dragged(event)),
-      onpointerup: (event) => this.start && this.release(event),
-      onpointercancel: () => this.letGo(),
+      onwheel: (event) => this.onWheel(event),
+      onkeydown: (event) => this.onKey(event),
+      onpointerdown: (event) => this.startDrag(event),
+      onpointermove: (event) => this.drag(event),
+      onpointerup: (event) => this.endDrag(event),
+      onpointercancel: () => this.cancelDrag(),
     }, this.layer);
   }
 
+  // `shown` comes from networkAt.
   show(shown) {
     this.shown = shown;
     this.draw();
   }
 
-  reframe(frame) {
-    remember({ [zoomKey(this.dataset)]: frame && frameText(frame) });
+  buttons() {
+    const arrowButton = ([key, { symbol, direction }]) =>
+      html("button", { "aria-label": key.replace("Arrow", "Move "), onclick: () => this.pan(direction) }, symbol);
+    return controls(
+      button("Zoom in", () => this.zoom(ZOOM_STEP)),
+      button("Zoom out", () => this.zoom(1 / ZOOM_STEP)),
+      button("Fit", () => this.setFrame(null)),
+      Object.entries(ARROWS).map(arrowButton),
+      svgButton("network", this.figure));
+  }
+
+  // A frame of null shows the whole network.
+  setFrame(frame) {
+    remember({ [frameKey(this.dataset)]: frame && frameText(frame) });
     this.draw();
   }
 
+  // Zoom around a point of the picture, which stays where it is.
   zoom(factor, [left, top] = [this.width / 2, this.height / 2]) {
     const { x, y, span } = this.frame;
-    const wanted = Math.min(Math.max(span / factor, SPANS.least), SPANS.most);
-    const shift = (span - wanted) / this.width;
-    this.reframe({ x: x + shift * (left - this.width / 2), y: y + shift * (top - this.height / 2), span: wanted });
+    const newSpan = clamp(span / factor, SPAN.min, SPAN.max);
+    const shift = (span - newSpan) / this.width;
+    this.setFrame({ x: x + shift * (left - this.width / 2), y: y + shift * (top - this.height / 2), span: newSpan });
   }
 
-  // By shares of the width.
-  pan([right, down], share = 0.2) {
+  // Move the frame by [right, down] times this share of its width.
+  pan([right, down], share = PAN_SHARE) {
     const { x, y, span } = this.frame;
-    this.reframe({ x: x + right * share * span, y: y + down * share * span, span });
+    this.setFrame({ x: x + right * share * span, y: y + down * share * span, span });
   }
 
-  // A plain wheel belongs to the page. A pinch on a trackpad comes with ctrlKey.
-  wheel(event) {
+  // A plain wheel scrolls the page. A pinch on a trackpad arrives as a wheel with ctrlKey.
+  onWheel(event) {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    this.zoom(Math.min(Math.max(Math.exp(-event.deltaY / 200), 1 / ZOOM_STEP), ZOOM_STEP), this.pointer(event));
+    this.zoom(clamp(Math.exp(-event.deltaY / 200), 1 / ZOOM_STEP, ZOOM_STEP), this.pointerPosition(event));
   }
 
-  press(event) {
+  onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key in PAN_KEYS) this.pan(PAN_KEYS[event.key]);
-    else if (["+", "=", "-"].includes(event.key)) this.zoom(event.key === "-" ? 1 / ZOOM_STEP : ZOOM_STEP);
-    else if (event.key === "0") this.reframe(null);
-    else if (event.key === "Enter" && this.gene !== undefined) this.onPick(this.gene);
+    if (event.key in ARROWS) this.pan(ARROWS[event.key].direction);
+    else if (event.key === "+" || event.key === "=") this.zoom(ZOOM_STEP);
+    else if (event.key === "-") this.zoom(1 / ZOOM_STEP);
+    else if (event.key === "0") this.setFrame(null);
+    else if (event.key === "Enter" && this.gene !== undefined) this.onChoose(this.gene);
     else return;
     event.preventDefault();
   }
 
-  pointer({ clientX, clientY }) {
+  pointerPosition({ clientX, clientY }) {
     const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.figure.getScreenCTM().inverse());
     return [x, y];
   }
 
-  grab(event) {
-    if (event.button || !event.isPrimary) return this.letGo();
-    this.start = this.pointer(event);
+  startDrag(event) {
+    if (event.button !== 0 || !event.isPrimary) {
+      this.cancelDrag();
+      return;
+    }
+    this.dragStart = this.pointerPosition(event);
     this.figure.setPointerCapture(event.pointerId);
   }
 
-  dragged(event) {
-    return this.pointer(event).map((value, i) => value - this.start[i]);
+  dragOffset(event) {
+    return this.pointerPosition(event).map((value, axis) => value - this.dragStart[axis]);
   }
 
-  slide(step) {
-    this.layer.setAttribute("transform", `translate(${step})`);
+  // During a drag the picture is only shifted, which is far quicker than drawing it again.
+  drag(event) {
+    if (this.dragStart) this.layer.setAttribute("transform", `translate(${this.dragOffset(event)})`);
   }
 
-  letGo() {
-    this.start = null;
-    this.slide([0, 0]);
+  cancelDrag() {
+    this.dragStart = null;
+    this.layer.removeAttribute("transform");
   }
 
-  release(event) {
-    const step = this.dragged(event);
-    this.letGo();
-    if (Math.hypot(...step) > CLICK_SLACK) return this.pan(step, -1 / this.width);
-    const [x, y] = this.pointer(event);
-    const distance = (node) => Math.hypot(this.at(node)[0] - x, this.at(node)[1] - y);
-    const near = [...this.shown.nodes.values()].filter((node) => distance(node) < CLICK_REACH);
-    if (near.length) this.onPick(near.sort((a, b) => distance(a) - distance(b))[0].gene);
+  endDrag(event) {
+    if (!this.dragStart) return;
+    const offset = this.dragOffset(event);
+    this.cancelDrag();
+    if (Math.hypot(...offset) > MAX_MOVE_IN_CLICK) this.pan(offset, -1 / this.width);
+    else this.chooseNearest(this.pointerPosition(event));
   }
 
-  at({ x, y }) {
+  chooseNearest([x, y]) {
+    const distance = (node) => Math.hypot(this.pointOf(node)[0] - x, this.pointOf(node)[1] - y);
+    const near = [...this.shown.nodes.values()].filter((node) => distance(node) < MAX_CLICK_DISTANCE);
+    if (near.length) this.onChoose(near.sort((a, b) => distance(a) - distance(b))[0].gene);
+  }
+
+  // Return a node's point in the picture, to a tenth of a pixel.
+  pointOf({ x, y }) {
     const scale = this.width / this.frame.span;
     const point = [this.width / 2 + scale * (x - this.frame.x), this.height / 2 + scale * (y - this.frame.y)];
     return point.map((value) => Math.round(10 * value) / 10);
@@ -110,26 +147,33 @@ class Graph {
 
   draw() {
     const { dataset, shown, gene, module } = this;
-    this.frame = parseFrame(place[zoomKey(dataset)]) ?? frameAround(shown.everywhere, GRAPH_ASPECT);
-    const [at, scale, nodes] = [(node) => this.at(node), this.width / this.frame.span, [...shown.nodes.values()]];
-    const near = new Set([gene, ...shown.neighbours(gene)]);
-    const isLit = (node) => (shown.nodes.has(gene) ? near.has(node.gene) : !module || node.module === module);
-    const inSight = ([x, y]) => x > 0 && x < this.width && y > 0 && y < this.height;
-    const urgency = (node) => 4 * (node.gene === gene) + 2 * near.has(node.gene) + Boolean(node.hub);
-    const named = nodes.filter((node) => inSight(at(node)))
-      .filter((node) => near.has(node.gene) || scale > NAMED_FROM_SCALE / (node.hub ? 2 : 1))
-      .sort((a, b) => urgency(b) - urgency(a));
-    replace(this.layer,
-      svg("g", {}, drawEdges(shown, at, gene)),
-      svg("g", {}, drawDots(dataset, nodes, at, scale, isLit, gene)),
-      svg("g", {}, drawNames(dataset, named, at, scale), drawModuleNumbers(nodes, at)));
+    this.frame = parseFrame(place[frameKey(dataset)]) ?? shown.wholeFrame;
+    const pointOf = (node) => this.pointOf(node);
+    const scale = this.width / this.frame.span;
+    const nodes = [...shown.nodes.values()];
+    const neighbourhood = new Set([gene, ...shown.neighbours(gene)]);
+    const dots = nodes.map((node) => drawDot(node, pointOf(node), scale, {
+      symbol: dataset.symbols[node.gene],
+      isChosen: node.gene === gene,
+      isHighlighted: shown.nodes.has(gene) ? neighbourhood.has(node.gene) : !module || node.module === module,
+    }));
+    const names = drawNames(dataset, this.nodesToName(nodes, neighbourhood, scale), pointOf, scale);
+    setChildren(this.layer,
+      svg("g", {}, drawEdges(shown, pointOf, gene)),
+      svg("g", {}, dots),
+      svg("g", {}, names, drawModuleNumbers(nodes, pointOf)));
+  }
+
+  // Where names would overlap, the chosen gene comes first, then its neighbours, and then the hubs.
+  nodesToName(nodes, neighbourhood, scale) {
+    const isInView = ([x, y]) => x > 0 && x < this.width && y > 0 && y < this.height;
+    const hasRoom = (node) => scale > (node.hub ? MIN_SCALE_FOR_NAMES / 2 : MIN_SCALE_FOR_NAMES);
+    const priority = (node) => {
+      if (node.gene === this.gene) return 4;
+      return (neighbourhood.has(node.gene) ? 2 : 0) + (node.hub ? 1 : 0);
+    };
+    return nodes
+      .filter((node) => isInView(this.pointOf(node)) && (neighbourhood.has(node.gene) || hasRoom(node)))
+      .sort((a, b) => priority(b) - priority(a));
   }
 }
-
-const graphControls = (graph) => controls(
-  button("Zoom in", () => graph.zoom(ZOOM_STEP)),
-  button("Zoom out", () => graph.zoom(1 / ZOOM_STEP)),
-  button("Fit", () => graph.reframe(null)),
-  Object.entries(PAN_KEYS).map(([key, step], n) => html("button",
-    { "aria-label": key.replace("Arrow", "Move "), onclick: () => graph.pan(step) }, "←↑↓→"[n])),
-  svgButton("network", graph.figure));

@@ -1,41 +1,58 @@
 // Find a gene in the network.
 
-const NODES_SUGGESTED = 8;
+import { html, setChildren } from "../../atlas/page_data/script/dom.js";
+import { geneNamed } from "../../atlas/page_data/script/search.js";
+import { firstPages, go, link } from "../../atlas/page_data/script/state.js";
+import { present } from "../../atlas/page_data/script/util.js";
+import { frameAround, frameKey, frameText } from "./layout.js";
 
-// Its place in the dataset, by its exact symbol, id or other name.
-function nodeNamed(dataset, name) {
-  return dataset.symbols.includes(name) ? dataset.symbols.indexOf(name) : dataset.position.get(geneNamed(name)?.gene);
+const MAX_SUGGESTIONS = 8;
+const FRAME_MARGIN = 8; // A found gene is shown with its neighbours, and with this much of the layout around them.
+
+// Return the gene that has exactly this symbol, id or other name, or undefined.
+export function geneInDataset(dataset, name) {
+  const gene = dataset.symbols.indexOf(name);
+  return gene >= 0 ? gene : dataset.indexOfGene.get(geneNamed(name)?.id);
 }
 
-const nodePlace = (dataset, gene) => ({
+export const nodePlace = (dataset, gene) => ({
   view: "network", dataset: dataset.name, node: dataset.symbols[gene], module: null, ...firstPages("node-neighbours"),
 });
 
-// Only an exact name opens on Enter, since dl and Dl are different genes.
-function nodeSearch(dataset, graph) {
+// Return the search box, and the element that lists its matches.
+export function nodeSearch(dataset, graph) {
+  const { symbols } = dataset;
   const matches = html("div", { class: "controls", id: "node-matches", role: "status", hidden: "" });
-  const framed = (gene) => {
-    const around = present([gene, ...graph.shown.neighbours(gene)].map((each) => graph.shown.nodes.get(each)));
-    const zoom = around.length ? frameText(frameAround(around, GRAPH_ASPECT, 8)) : null;
-    return { ...nodePlace(dataset, gene), [zoomKey(dataset)]: zoom };
-  };
-  const suggest = (query, verdict) => {
-    const start = (gene) => dataset.symbols[gene].toLowerCase().indexOf(query.toLowerCase());
-    const found = [...dataset.symbols.keys()].filter((gene) => query && start(gene) >= 0)
-      .sort((a, b) => start(a) - start(b) || dataset.symbols[a].length - dataset.symbols[b].length);
+
+  function zoomedTo(gene) {
+    const nodes = present([gene, ...graph.shown.neighbours(gene)].map((each) => graph.shown.nodes.get(each)));
+    const frame = nodes.length ? frameText(frameAround(nodes, FRAME_MARGIN)) : null;
+    return { ...nodePlace(dataset, gene), [frameKey(dataset)]: frame };
+  }
+
+  // Symbols in which the query comes early are listed first, and among those the shortest.
+  function suggest(query, message) {
+    const position = (gene) => symbols[gene].toLowerCase().indexOf(query.toLowerCase());
+    const found = [...symbols.keys()].filter((gene) => query && position(gene) >= 0)
+      .sort((a, b) => position(a) - position(b) || symbols[a].length - symbols[b].length);
     matches.hidden = !query;
-    replace(matches, verdict ?? (!found.length && "No symbol matches."),
-      found.slice(0, NODES_SUGGESTED).map((gene) => link(framed(gene), dataset.symbols[gene])),
-      found.length > NODES_SUGGESTED && `and ${found.length - NODES_SUGGESTED} more`);
-  };
-  const onkeydown = ({ key, target }) => {
+    setChildren(matches,
+      message ?? (found.length ? null : "No symbol matches."),
+      found.slice(0, MAX_SUGGESTIONS).map((gene) => link(zoomedTo(gene), symbols[gene])),
+      found.length > MAX_SUGGESTIONS && `and ${found.length - MAX_SUGGESTIONS} more`);
+  }
+
+  // Enter opens only an exact name, because dl and Dl are different genes.
+  function onkeydown({ key, target }) {
     const query = target.value.trim();
     if (key !== "Enter" || !query) return;
-    const gene = nodeNamed(dataset, query);
+    const gene = geneInDataset(dataset, query);
     if (gene === undefined) suggest(query, `"${query}" is not in ${dataset.title}.`);
-    else go(framed(gene));
-  };
-  const [label, oninput] = ["Find a gene", ({ target }) => suggest(target.value.trim())];
+    else go(zoomedTo(gene));
+  }
+
+  const label = "Find a gene";
+  const oninput = ({ target }) => suggest(target.value.trim());
   const box = html("input", { type: "search", size: 12, placeholder: label, "aria-label": label, oninput, onkeydown });
   return { box, matches };
 }

@@ -1,77 +1,94 @@
-// The network at each lambda. The address holds `lambda`, the zoom, and the chosen `node` or `module`.
+// The Network tab. The address holds `lambda`, the zoom, and the chosen `node` or `module`.
 
-function networkView(dataset) {
+import { records } from "../../atlas/page_data/script/data.js";
+import { card, controls, html, notFound, quiet, setChildren, sideBySide } from "../../atlas/page_data/script/dom.js";
+import { go, link, place, remember } from "../../atlas/page_data/script/state.js";
+import { counted, groupBy } from "../../atlas/page_data/script/util.js";
+import { reveal } from "../../atlas/page_data/script/widgets.js";
+import { chanceCard } from "../../enrichment/atlas_data/terms.js";
+import {
+  atSelectedLambda, degreeSentence, edgePlacesCard, geneCard, hubsCard, moduleCard, moduleGallery, nodeCard,
+} from "./cards.js";
+import { Graph } from "./graph.js";
+import { frameKey, networkAt, parseFrame } from "./layout.js";
+import { geneInDataset, nodePlace, nodeSearch } from "./search.js";
+
+export default { tab: "network", hasResults: (dataset) => Boolean(dataset.network), view, geneCard };
+
+function view(dataset) {
   const { network } = dataset;
   if (network.reason) return card(network.reason);
   const step = network.sweep.findIndex(({ lambda }) => lambda === Number(place.lambda ?? network.lambda));
   if (step < 0) {
     return notFound(`This atlas has no network of ${dataset.title} at lambda ${place.lambda}.`,
-      link({ lambda: null }, `Show the selected one, ${atSelected(dataset)}`));
+      link({ lambda: null }, `Show the selected one, ${atSelectedLambda(dataset)}`));
   }
-  const zoom = place[zoomKey(dataset)];
+  const zoom = place[frameKey(dataset)];
   if (zoom && !parseFrame(zoom)) {
-    return notFound(`"${zoom}" is not a zoom.`, link({ [zoomKey(dataset)]: null }, "Show the whole network"));
+    return notFound(`"${zoom}" is not a zoom.`, link({ [frameKey(dataset)]: null }, "Show the whole network"));
   }
   const inModules = records(network.genes).filter((node) => node.module).sort((a, b) => a.module - b.module);
   const modules = groupBy(inModules, (node) => node.module);
-  const gene = place.node && nodeNamed(dataset, place.node);
+  const gene = place.node ? geneInDataset(dataset, place.node) : undefined;
   const module = modules.has(Number(place.module)) ? Number(place.module) : undefined;
-  const [details, hubs] = [html("div"), html("div")];
+  const details = html("div");
+  const hubs = html("div");
 
-  function describe(shown) {
-    replace(details,
-      place.node && (gene === undefined
-        ? notFound(`"${place.node}" is not in ${dataset.title}.`)
-        : nodeCard(dataset, shown, gene)),
-      place.module && (module
-        ? moduleCard(dataset, shown, module, modules.get(module))
-        : notFound(`This network has no module "${place.module}".`)));
-    replace(hubs, hubsCard(dataset, shown));
+  function drawCards(shown) {
+    setChildren(details,
+      gene !== undefined && nodeCard(dataset, shown, gene),
+      gene === undefined && place.node && notFound(`"${place.node}" is not in ${dataset.title}.`),
+      module && moduleCard(dataset, shown, module, modules.get(module)),
+      !module && place.module && notFound(`This network has no module "${place.module}".`));
+    setChildren(hubs, hubsCard(dataset, shown));
   }
 
-  // A chosen gene is named under the graph, which must stay where it is for a second click.
+  // Choosing a gene does not scroll, because the graph must stay where it is for a second click.
   if (gene === undefined && (place.module || place.node)) reveal(details);
   return [
-    split(graphCard(dataset, step, { gene, module }, describe), [details, modulesCard(dataset, modules)]),
-    split([placesCard(dataset), chanceCard(network.chance, `modules ${atSelected(dataset)}`)], hubs),
+    sideBySide(graphCard(dataset, step, { gene, module }, drawCards), [details, moduleGallery(dataset, modules)]),
+    sideBySide([edgePlacesCard(dataset), chanceCard(network.chance, `modules ${atSelectedLambda(dataset)}`)], hubs),
   ];
 }
 
-function graphCard(dataset, step, { gene, module }, onShow) {
+// `onShow` is called with the network that is shown, at first and whenever the slider moves.
+function graphCard(dataset, firstStep, { gene, module }, onShow) {
   const { sweep, lambda, tooDense } = dataset.network;
-  const onPick = (picked) => go(picked === gene
-    ? { view: "genes", dataset: dataset.name, gene: dataset.symbols[gene], scroll: null }
-    : nodePlace(dataset, picked));
-  const graph = new Graph(dataset, { gene, module, onPick });
-  const [status, chosen] = [html("span", { id: "lambda-status" }), html("p", { id: "node-status" })];
+  const graph = new Graph(dataset, { gene, module, onChoose });
   const search = nodeSearch(dataset, graph);
+  const lambdaStatus = html("span", { id: "lambda-status" });
+  const nodeStatus = html("p", { id: "node-status" });
+  const slider = html("input", { type: "range", max: sweep.length - 1, value: firstStep, "aria-label": "Lambda" });
 
-  function show(index) {
-    const shown = networkAt(dataset.network, sweep[index]);
+  // A second click on the chosen gene opens its page.
+  function onChoose(clicked) {
+    if (clicked === gene) go({ view: "genes", dataset: dataset.name, gene: dataset.symbols[gene], scroll: null });
+    else go(nodePlace(dataset, clicked));
+  }
+
+  function show(step) {
+    const shown = networkAt(dataset.network, sweep[step]);
     graph.show(shown);
     slider.ariaValueText = shown.lambda;
-    status.textContent = `${shown.lambda}${shown.lambda === lambda ? " (selected)" : ""}: ` +
-      `${counted(shown.edges.length, "edge")}, ${counted(shown.nodes.size, "gene")}`;
-    replace(chosen, gene === undefined
+    const title = shown.lambda === lambda ? `${lambda} (selected)` : shown.lambda;
+    lambdaStatus.textContent = `${title}: ${counted(shown.edges.length, "edge")}, ${counted(shown.nodes.size, "gene")}`;
+    setChildren(nodeStatus, gene === undefined
       ? "Click a gene for its neighbours, and again to open it."
-      : [nodeDegree(dataset, shown, gene), " ", link({ node: null }, "Clear")]);
+      : [degreeSentence(dataset, shown, gene), " ", link({ node: null }, "Clear")]);
     onShow(shown);
   }
 
-  const oninput = ({ target }) => {
-    remember({ lambda: sweep[target.value].lambda });
-    show(target.value);
-  };
-  const slider = html("input", { type: "range", max: sweep.length - 1, value: step, "aria-label": "Lambda", oninput });
-  show(step);
+  slider.addEventListener("input", () => {
+    remember({ lambda: sweep[slider.value].lambda });
+    show(slider.value);
+  });
+  show(firstStep);
   return card(
-    controls(search.box, html("label", {}, "Lambda ", slider), status),
-    search.matches, graph.figure, chosen, graphControls(graph),
+    controls(search.box, html("label", {}, "Lambda ", slider), lambdaStatus),
+    search.matches, graph.figure, nodeStatus, graph.buttons(),
     quiet(
-      `A higher lambda keeps fewer edges. Colours and numbers are the modules ${atSelected(dataset)}, and rings `,
-      "its hubs; grey is no module. Negative edges are dashed orange. Zoom in for names, also by Ctrl and the wheel. ",
-      "On the graph, the arrows, +, − and 0 work too. ",
+      `A higher lambda keeps fewer edges. Colours and numbers are the modules ${atSelectedLambda(dataset)}, and a `,
+      "black ring marks a hub. Grey genes are in no module, and negative edges are dashed orange. Zoom in for names. ",
+      "Ctrl with the wheel zooms too, and on the graph so do +, − and 0, while the arrows move it. ",
       tooDense !== null && `The dense networks at lambda ${tooDense} and below are left out of this page.`));
 }
-
-VIEWS.network = networkView;

@@ -1,93 +1,116 @@
-// Anatomy terms that are predicted from patterns. Only the offered ones are findings.
+// The Predictions tab: anatomy terms that are predicted from patterns. The address holds the chosen `term`.
+// A term is `offered` if it is predicted well enough. Only offered terms are given for genes.
 
-// Where the reference lends its terms, a conflict's term may not be among them.
-function predictionLink(dataset, term) {
+import { content, records } from "../../atlas/page_data/script/data.js";
+import { card, html, notFound, quiet, sideBySide } from "../../atlas/page_data/script/dom.js";
+import { patternPicture } from "../../atlas/page_data/script/embryo.js";
+import { firstPages, link, place } from "../../atlas/page_data/script/state.js";
+import { column, dataTable } from "../../atlas/page_data/script/table.js";
+import { cached, formatted, groupBy } from "../../atlas/page_data/script/util.js";
+import { geneColumns, reveal } from "../../atlas/page_data/script/widgets.js";
+
+export default { tab: "predictions", hasResults: (dataset) => Boolean(dataset.predicted), view, geneCard };
+
+// The likely predictions, the most probable first. Each also has the columns of its term.
+const predictions = cached(({ predicted }) => {
+  const terms = records(predicted.terms);
+  return records(predicted.likely).map((row) => ({ ...row, ...terms[row.term] }));
+});
+const predictionsByGene = cached((dataset) => groupBy(predictions(dataset), ({ gene }) => gene));
+const hasColumn = (dataset, name) => dataset.predicted.likely.columns.includes(name);
+
+// Return a gene's likely terms in a condition, or null if no prediction was made for that condition.
+// Terms that were learnt in this run are predicted only for its control, and have no column of conditions.
+export function likelyTerms(dataset, gene, condition) {
+  if (!dataset.predicted) return null;
+  const own = predictionsByGene(dataset).get(gene) ?? [];
+  if (hasColumn(dataset, "condition")) return own.filter((row) => !row.condition || row.condition === condition);
+  return !content.control || condition === content.control ? own : null;
+}
+
+// A term that is not offered has no genes to show, and stays plain text.
+export function termLink(dataset, term) {
   const isOffered = records(dataset.predicted.terms).some((row) => row.term === term && row.offered);
   return isOffered ? link({ view: "predictions", dataset: dataset.name, term, ...firstPages("likely") }, term) : term;
 }
 
-const curatedText = ({ curated }) => (curated === null ? "not annotated" : formatted(Boolean(curated)));
+const termColumn = (dataset) => column("Term", "term", (row) => termLink(dataset, row.term));
 
-// Terms that were learnt in this run are predicted for its control alone.
-const predictsFor = ({ predicted }, condition) =>
-  predicted.likely.columns.includes("condition") || !content.control || condition === content.control;
-
-// The most probable first.
-function likelyTerms({ predicted }) {
-  const terms = records(predicted.terms);
-  return (predicted.unpacked ??= records(predicted.likely).map((row) => ({ ...row, ...terms[row.term] })));
+function predictionColumns(dataset) {
+  const curatedText = ({ curated }) => (curated === null ? "not annotated" : formatted(Boolean(curated)));
+  return [
+    hasColumn(dataset, "condition") && column("Condition", "condition"),
+    column("Probability", "probability"),
+    hasColumn(dataset, "curated") && { title: "Curated", value: curatedText },
+  ];
 }
 
-const likelyColumns = ({ predicted: { likely } }) => [
-  likely.columns.includes("condition") && column("Condition", "condition"),
-  column("Probability", "probability"),
-  likely.columns.includes("curated") && { title: "Curated", value: curatedText },
-].filter(Boolean);
-
-function genesOfPrediction(dataset, term) {
-  if (!term) return notFound(`This dataset has no predicted term "${place.term}".`);
-  if (!term.offered) return notFound(`"${term.term}" is not offered, so it names no gene.`);
-  const pattern = { title: "Pattern", show: (row) => patternPicture(dataset, dataset.mean(row.gene, row.condition)) };
-  return card(
-    html("h3", {}, term.term),
-    quiet(`The genes with a probability of ${dataset.predicted.leastProbability} or more.`),
-    dataTable("likely", [geneColumns(dataset)[0], pattern, ...likelyColumns(dataset)],
-      likelyTerms(dataset).filter((row) => row.term === term.term), 8));
+function view(dataset) {
+  const terms = records(dataset.predicted.terms).sort((a, b) => b.auc - a.auc);
+  return [sideBySide(accuracyCard(dataset, terms), chosenTermCard(dataset, terms)), conflictCards(dataset)];
 }
 
 function accuracyCard(dataset, terms) {
-  const columns = [
-    column("Term", "term", (row) => predictionLink(dataset, row.term)),
-    column("AUC", "auc"),
-    column("Curated genes", "n_genes"),
-  ];
-  const [offered, others] = [true, false].map((wanted) => terms.filter((row) => Boolean(row.offered) === wanted));
-  const isInUse = Object.keys(place).some((key) => key.startsWith("withheld."));
+  const columns = [termColumn(dataset), column("AUC", "auc"), column("Curated genes", "n_genes")];
+  const offered = terms.filter((row) => row.offered);
+  const withheld = terms.filter((row) => !row.offered);
+  const isWithheldInUse = Object.keys(place).some((key) => key.startsWith("withheld."));
   return card(
     html("h2", {}, "Terms that can be predicted"),
-    quiet(`${offered.length} of ${terms.length} terms, learnt from ${terms[0].learnt_from}. AUC is the chance that a ` +
-      "gene with the term scores above one without, for genes that the model has not seen: 0.5 is guessing."),
+    quiet(`${offered.length} of ${terms.length} terms, learnt from ${terms[0].learnt_from}. AUC is the chance that a `
+      + "gene with the term scores above one without, for genes that the model has not seen: 0.5 is guessing."),
     dataTable("accuracy", columns, offered),
-    others.length > 0 && html("details", { open: isInUse ? "" : null },
-      html("summary", {}, `${others.length} terms are not offered`),
-      quiet(`A term must be a body part, with an AUC of ${dataset.predicted.leastAuc} or more, well over chance.`),
-      dataTable("withheld", columns, others)));
+    withheld.length > 0 && html("details", { open: isWithheldInUse ? "" : null },
+      html("summary", {}, `${withheld.length} terms are not offered`),
+      quiet(`A term must be a body part, with an AUC of ${dataset.predicted.minAuc} or more, well over chance.`),
+      dataTable("withheld", columns, withheld)));
+}
+
+// If the address names no term, the best one is shown.
+function chosenTermCard(dataset, terms) {
+  if (!place.term) {
+    const best = terms.find(({ offered }) => offered);
+    return best && termCard(dataset, best.term);
+  }
+  const chosen = terms.find(({ term }) => term === place.term);
+  if (!chosen) return reveal(notFound(`This dataset has no predicted term "${place.term}".`));
+  if (!chosen.offered) return reveal(notFound(`"${chosen.term}" is not offered, so it names no gene.`));
+  return reveal(termCard(dataset, chosen.term));
+}
+
+function termCard(dataset, term) {
+  const [nameColumn] = geneColumns(dataset);
+  const pattern = { title: "Pattern", show: (row) => patternPicture(dataset, dataset.meanOf(row.gene, row.condition)) };
+  const rows = predictions(dataset).filter((row) => row.term === term);
+  return card(
+    html("h3", {}, term),
+    quiet(`The genes with a probability of ${dataset.predicted.minProbability} or more.`),
+    dataTable("likely", [nameColumn, pattern, predictionColumns(dataset)], rows, 8));
 }
 
 function conflictCards(dataset) {
   const conflicts = records(dataset.predicted.conflicts);
-  const term = column("Term", "term", (row) => predictionLink(dataset, row.term));
+  if (!conflicts.length) return null;
+  const columns = [geneColumns(dataset), termColumn(dataset), column("Probability", "probability")];
   const listing = (name, title, kind) => card(
     html("h3", {}, title),
     quiet("Worth a second look: the picture, the curation or the model may be wrong."),
-    dataTable(name, [...geneColumns(dataset), term, column("Probability", "probability")],
-      conflicts.filter(({ conflict }) => conflict === kind), 6));
-  return conflicts.length > 0 && split(
+    dataTable(name, columns, conflicts.filter(({ conflict }) => conflict === kind), 6));
+  return sideBySide(
     listing("unsupported", "Curated, but not seen in the pictures", "curated, not seen"),
     listing("uncurated", "Seen in the pictures, but not curated", "seen, not curated"));
 }
 
-function predictionsView(dataset) {
-  if (!dataset.predicted) return card("No anatomy terms are predicted for this dataset.");
-  const terms = records(dataset.predicted.terms).sort((a, b) => b.auc - a.auc);
-  const chosen = terms.find(({ term, offered }) => (place.term ? term === place.term : offered));
-  const genes = place.term ? reveal(genesOfPrediction(dataset, chosen)) : chosen && genesOfPrediction(dataset, chosen);
-  return [split(accuracyCard(dataset, terms), genes), conflictCards(dataset)];
-}
-
-GENE_SECTIONS.push((dataset, gene) => {
+function geneCard(dataset, gene) {
   if (!dataset.predicted) return null;
-  const rows = likelyTerms(dataset).filter((row) => row.gene === gene);
+  const rows = predictionsByGene(dataset).get(gene);
+  const columns = [termColumn(dataset), predictionColumns(dataset), column("The term's AUC", "auc")];
   const conflicts = records(dataset.predicted.conflicts).filter((row) => row.gene === gene);
-  const term = column("Term", "term", (row) => predictionLink(dataset, row.term));
-  return [
+  return card(
     html("h3", {}, "Predicted anatomy terms"),
-    rows.length
-      ? dataTable("predicted", [term, ...likelyColumns(dataset), column("The term's AUC", "auc")], rows, 6)
-      : quiet(`None is predicted with a probability of ${dataset.predicted.leastProbability} or more.`),
+    rows
+      ? dataTable("predicted", columns, rows, 6)
+      : quiet(`None is predicted with a probability of ${dataset.predicted.minProbability} or more.`),
     html("ul", {}, conflicts.map((row) =>
-      html("li", {}, predictionLink(dataset, row.term), `: ${row.conflict} (${formatted(row.probability)})`))),
-  ];
-});
-
-if (datasets.some(({ predicted }) => predicted)) VIEWS.predictions = predictionsView;
+      html("li", {}, termLink(dataset, row.term), `: ${row.conflict} (${formatted(row.probability)})`))));
+}

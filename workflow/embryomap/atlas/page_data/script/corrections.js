@@ -1,104 +1,163 @@
-// Corrections: those that the run has read, and over them those that this browser remembers.
-// A target is {image, scene, channel, fingerprint}, where no channel means the whole embryo.
+// The user's corrections: those that the run has read from its file, and newer edits that this browser remembers.
+//
+// A correction is {flip, exclude}. It applies to a target, {image, scene, channel, fingerprint}. A target without a
+// channel is the whole embryo. The fingerprint keeps an edit from passing to another picture of the same name.
+//
+// An edit is {now, downloaded, wasApplied}: the correction as it stands, as it was last downloaded, and whether a run
+// has read it. Browsers still hold edits from earlier atlases, so neither this form nor the keys may change.
 
-const NO_CORRECTION = { flip: "", exclude: "" };
-const sameCorrection = (a, b) => a.flip === b.flip && a.exclude === b.exclude;
-const isCorrection = (correction) => !sameCorrection(correction, NO_CORRECTION);
+import { button, controls, html, quiet } from "./dom.js";
+import { saveWorkflowInput } from "./download.js";
 
-class Corrections {
-  // An edit is {now, downloaded, wasApplied}. The address tells studies apart, and outlives a rerun.
+export const NO_CORRECTION = { flip: "", exclude: "" };
+const FILE_COLUMNS = ["image", "scene", "channel", "flip", "exclude", "folder"];
+
+const areSame = (a, b) => a.flip === b.flip && a.exclude === b.exclude;
+export const isCorrection = (correction) => !areSame(correction, NO_CORRECTION);
+const fileKey = ({ image, scene, channel }) => JSON.stringify([image, scene, channel]);
+const editKey = (target) => fileKey(target) + (target.fingerprint ?? "");
+
+export class Corrections {
+  // `file` has the rows of this study as `own`, and the rows that match none of its images as `others`.
   constructor(file, targets) {
-    Object.assign(this, { file, targets, edits: {}, isRemembered: true });
+    this.file = file;
+    this.targets = targets;
+    this.fileRows = new Map(file.own.map((row) => [fileKey(row), row]));
+    this.edits = {};
+    this.canStore = true;
+    // The page's path and the images' folder tell studies apart, and both outlive a rerun.
     this.storageKey = `embryomap corrections ${JSON.stringify([location.pathname, file.folder])}`;
-    this.read = new Map(file.own.map((row) => [Corrections.nameOf(row), row]));
-    this.change(() => this.edited().forEach((target) => this.settle(target)));
+    this.load();
+    for (const target of this.editedTargets()) this.reconcile(target);
+    this.store();
   }
 
-  static nameOf = ({ image, scene, channel }) => JSON.stringify([image, scene, channel]);
-  static keyOf = (target) => Corrections.nameOf(target) + (target.fingerprint ?? "");
-
+  // Return the correction that these results were made with.
   inRun(target) {
-    const { flip, exclude } = this.read.get(Corrections.nameOf(target)) ?? NO_CORRECTION;
+    const { flip, exclude } = this.fileRows.get(fileKey(target)) ?? NO_CORRECTION;
     return { flip, exclude };
   }
 
-  editOf = (target) => this.edits[Corrections.keyOf(target)];
-  edited = () => this.targets.filter(this.editOf);
-  of = (target) => this.editOf(target)?.now ?? this.inRun(target);
-  isPending = (target) => !sameCorrection(this.of(target), this.inRun(target));
-  isUnsaved = (target) => !sameCorrection(this.of(target), this.editOf(target)?.downloaded ?? this.inRun(target));
+  current(target) {
+    return this.editOf(target)?.now ?? this.inRun(target);
+  }
 
-  // Once a run has applied an edit, the file has the last word. But if the file loses the row, as when
-  // another study's download replaces it, the edit is offered again.
-  settle(target) {
-    const [edit, inRun] = [this.editOf(target), this.inRun(target)];
-    if (!this.isPending(target) && !this.isUnsaved(target)) edit.downloaded = null;
-    const isSettled = !this.isPending(target) && !edit.downloaded;
-    const isOverruled = edit.wasApplied && this.isPending(target) && isCorrection(inRun);
-    if (isOverruled || (isSettled && !isCorrection(inRun))) delete this.edits[Corrections.keyOf(target)];
-    else edit.wasApplied = isSettled;
+  editOf(target) {
+    return this.edits[editKey(target)];
+  }
+
+  editedTargets() {
+    return this.targets.filter((target) => this.editOf(target));
+  }
+
+  needsRun(target) {
+    return !areSame(this.current(target), this.inRun(target));
+  }
+
+  needsDownload(target) {
+    return !areSame(this.current(target), this.editOf(target)?.downloaded ?? this.inRun(target));
+  }
+
+  // Once a run has applied an edit, the file has the last word. But if the file loses the row, as when another
+  // study's download replaces it, the edit is offered again.
+  reconcile(target) {
+    const edit = this.editOf(target);
+    const isInFile = isCorrection(this.inRun(target));
+    const isApplied = !this.needsRun(target) && !this.needsDownload(target);
+    const isOverruled = edit.wasApplied && this.needsRun(target) && isInFile;
+    if (isOverruled || (isApplied && !isInFile)) {
+      delete this.edits[editKey(target)];
+      return;
+    }
+    edit.wasApplied = isApplied;
+    if (isApplied) edit.downloaded = null;
   }
 
   set(target, changes) {
-    this.change(() => {
-      const now = { ...this.of(target), ...changes };
-      this.edits[Corrections.keyOf(target)] = { now, downloaded: this.editOf(target)?.downloaded };
+    this.load();
+    const now = { ...this.current(target), ...changes };
+    this.edits[editKey(target)] = { now, downloaded: this.editOf(target)?.downloaded };
+    this.store();
+  }
+
+  discardUnapplied() {
+    for (const target of this.editedTargets()) {
+      if (this.needsRun(target)) this.set(target, this.inRun(target));
+    }
+  }
+
+  // The download replaces the file, so it repeats every earlier row, even those of other studies.
+  download() {
+    this.load();
+    const rows = new Map(this.fileRows);
+    for (const target of this.editedTargets()) {
+      const edit = this.editOf(target);
+      edit.downloaded = edit.now;
+      rows.set(fileKey(target), { ...target, ...edit.now });
+    }
+    this.store();
+    const own = [...rows.values()].filter(isCorrection).map((row) => ({ ...row, folder: this.file.folder }));
+    const cells = [...own, ...this.file.others].map((row) => FILE_COLUMNS.map((name) => row[name]));
+    saveWorkflowInput(this.file.stem, [FILE_COLUMNS, ...cells]);
+  }
+
+  // Call this before each change, because another tab may have stored edits since.
+  load() {
+    this.tryStorage(() => {
+      this.edits = JSON.parse(localStorage.getItem(this.storageKey)) ?? {};
     });
   }
 
-  discardPending() {
-    this.edited().filter(this.isPending).forEach((target) => this.set(target, this.inRun(target)));
+  store() {
+    this.tryStorage(() => localStorage.setItem(this.storageKey, JSON.stringify(this.edits)));
   }
 
-  // Storage is read first, since another tab may have written. A browser may refuse either step.
-  change(step = () => {}) {
-    const attempt = (action) => {
-      try {
-        if (this.isRemembered) action();
-      } catch {
-        this.isRemembered = false;
-      }
-    };
-    attempt(() => (this.edits = JSON.parse(localStorage.getItem(this.storageKey)) ?? {}));
-    step();
-    attempt(() => localStorage.setItem(this.storageKey, JSON.stringify(this.edits)));
-  }
-
-  // With every earlier row, also those of images that this atlas does not hold.
-  download() {
-    this.change(() => this.edited().map(this.editOf).forEach((edit) => (edit.downloaded = edit.now)));
-    const rows = new Map(this.read);
-    for (const target of this.edited()) rows.set(Corrections.nameOf(target), { ...target, ...this.of(target) });
-    const own = [...rows.values()].filter(isCorrection).map((row) => ({ ...row, folder: this.file.folder }));
-    const header = ["image", "scene", "channel", "flip", "exclude", "folder"];
-    saveTsv(this.file.stem, [header, ...[...own, ...this.file.others].map((row) => header.map((name) => row[name]))]);
+  // A browser may refuse to store anything. The edits then last only as long as the page.
+  tryStorage(action) {
+    if (!this.canStore) return;
+    try {
+      action();
+    } catch {
+      this.canStore = false;
+    }
   }
 }
 
-function correctionsBar(redraw) {
-  const { file, isRemembered, isUnsaved, isPending } = corrections();
-  const count = (test) => corrections().edited().filter(test).length;
-  const [unsaved, waiting] = [count(isUnsaved), count((each) => isPending(each) && !isUnsaved(each))];
-  const then = (action) => () => {
-    action();
-    redraw();
-  };
-  const question = "Discard the corrections that are not in these results?";
-  const discard = () => confirm(question) && corrections().discardPending();
-  const others = file.others.slice(0, 3).map((row) => row.image).join(", ");
+// Return the buttons that download and discard corrections, and the notes on them. `onChange` runs after either.
+export function correctionsBar(corrections, onChange) {
+  const { file } = corrections;
+  const edited = corrections.editedTargets();
+  const unsaved = edited.filter((target) => corrections.needsDownload(target));
+  const unapplied = edited.filter((target) => corrections.needsRun(target));
+  const waiting = unapplied.filter((target) => !unsaved.includes(target));
+  const unmatched = file.others.slice(0, 3).map((row) => row.image).join(", ");
+
+  function download() {
+    corrections.download();
+    onChange();
+  }
+
+  function discard() {
+    if (confirm("Discard the corrections that are not in these results?")) corrections.discardUnapplied();
+    onChange();
+  }
+
   return [
     controls(
-      button(`Download ${file.stem}.tsv`, then(() => corrections().download())),
+      button(`Download ${file.stem}.tsv`, download),
+      "Corrections:",
       html("span", { id: "corrections", role: "status" },
-        html("span", { class: unsaved ? "flag" : null }, `${unsaved} not yet downloaded`),
-        waiting > 0 && `, ${waiting} downloaded and waiting for a run`, `, ${file.own.length} read by this run`),
-      count(isPending) > 0 && button("Discard", then(discard))),
+        html("span", { class: unsaved.length ? "flag" : null }, `${unsaved.length} not yet downloaded`),
+        waiting.length > 0 && `, ${waiting.length} downloaded and waiting for a run`,
+        `, ${file.own.length} read by this run`),
+      unapplied.length > 0 && button("Discard", discard)),
     quiet(
-      "Embryos should have anterior left and dorsal up; Confirm says that one has. Save the download as ",
-      html("code", {}, file.path), " in the project's folder, over any earlier one, and run again."),
-    !isRemembered && html("p", { class: "rejected" }, "This browser stores nothing. Download before you leave."),
-    others && html("p", { class: "remark" },
-      `${file.others.length} of that file's rows match no image of this study, such as ${others}. `,
+      "Embryos should have anterior left and dorsal up. Flip those that do not, and Confirm those that do. ",
+      "Save the download as ", html("code", {}, file.path), " in the project's folder, over any earlier one, ",
+      "and run again."),
+    !corrections.canStore && html("p", { class: "rejected" }, "This browser stores nothing. Download before you leave."),
+    unmatched && html("p", { class: "remark" },
+      `${file.others.length} of that file's rows match no image of this study, such as ${unmatched}. `,
       "They were not applied, and stay in the download."),
   ];
 }

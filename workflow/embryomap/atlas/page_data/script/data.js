@@ -1,78 +1,83 @@
-// The run's results, and the sums over patterns that the views share.
+// The run's results, as atlas/study.py and the sections pack them, and the arithmetic on patterns.
+// A pattern is a Float32Array with a value for each location. A gene is an index into its dataset's `genes`.
 
-const content = JSON.parse(document.getElementById("content").textContent);
+import { cached, groupBy, mean, sum } from "./util.js";
 
-const records = (table) =>
-  table?.rows.map((row) => Object.fromEntries(table.columns.map((name, i) => [name, row[i]]))) ?? [];
+export const content = JSON.parse(document.getElementById("content").textContent);
 
-function once(compute) {
-  let result;
-  return () => (result ??= compute());
+// Unpack a table into one object for each row. An absent table has no rows.
+export function records(table) {
+  if (!table) return [];
+  return table.rows.map((row) => Object.fromEntries(table.columns.map((name, index) => [name, row[index]])));
 }
 
-function groupBy(items, key) {
-  const groups = new Map();
-  for (const item of items) {
-    if (!groups.has(key(item))) groups.set(key(item), []);
-    groups.get(key(item)).push(item);
-  }
-  return groups;
+// Unpack patterns that hold a byte for each value, as a share of the pattern's maximum.
+export function unpackPatterns({ levels, maxima }, locationCount) {
+  const bytes = atob(levels);
+  return maxima.map((maximum, row) => {
+    const pattern = new Float32Array(locationCount);
+    for (let i = 0; i < locationCount; i++) pattern[i] = (bytes.charCodeAt(row * locationCount + i) * maximum) / 255;
+    return pattern;
+  });
 }
 
-function average(patterns, weights = patterns.map(() => 1)) {
-  const total = weights.reduce((sum, weight) => sum + weight, 0);
-  const mean = new Float32Array(patterns[0].length);
-  patterns.forEach((values, n) => values.forEach((value, i) => (mean[i] += (value * weights[n]) / total)));
-  return mean;
+export function meanPattern(patterns, weights = patterns.map(() => 1)) {
+  const totalWeight = sum(weights);
+  const result = new Float32Array(patterns[0].length);
+  patterns.forEach((pattern, row) => {
+    for (let i = 0; i < result.length; i++) result[i] += (pattern[i] * weights[row]) / totalWeight;
+  });
+  return result;
 }
 
-function dot(first, second) {
-  let sum = 0;
-  for (let i = 0; i < first.length; i++) sum += first[i] * second[i];
-  return sum;
+export function dot(first, second) {
+  let total = 0;
+  for (let i = 0; i < first.length; i++) total += first[i] * second[i];
+  return total;
 }
 
-// Centred and of length 1, so that the dot product of two is their correlation. Null if flat.
-function direction(values) {
-  const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
-  const centred = values.map((value) => value - mean);
+// Centre a pattern and scale it to length 1, so that the dot product of two is their correlation.
+// A pattern that is flat, apart from rounding, gives null.
+export function standardised(pattern) {
+  const level = mean(pattern);
+  const centred = pattern.map((value) => value - level);
   const length = Math.sqrt(dot(centred, centred));
-  return length > 1e-6 * Math.abs(mean) && length > 0 ? centred.map((value) => value / length) : null;
+  return length > 1e-6 * Math.abs(level) ? centred.map((value) => value / length) : null;
 }
+
+// Patterns are unpacked only when a view first needs them, which keeps a large atlas quick to open.
+const stainsByGene = cached(({ stains, centres }) => {
+  const patterns = unpackPatterns(stains, centres.length);
+  const rows = records(stains.rows).map((row, index) => ({ ...row, values: patterns[index] }));
+  return groupBy(rows, (stain) => stain.gene);
+});
+
+// What each gene shows beyond the tissue that all embryos share, as {gene, values, standard}.
+export const patternsAboveTissue = cached((dataset) =>
+  [...dataset.genes.keys()].flatMap((gene) => {
+    const values = dataset.meanOf(gene)?.map((value, i) => value - dataset.tissue[i]);
+    const standard = values && standardised(values);
+    return standard ? [{ gene, values, standard }] : [];
+  }));
 
 class Dataset {
-  constructor(packed, index) {
-    Object.assign(this, packed, { index });
-    this.position = new Map(this.genes.map((gene, n) => [gene, n]));
-    this.imagesOf = once(() => groupBy(this.unpackImages(), (image) => image.gene));
-    this.ownPatterns = once(() => this.withoutTissue());
-    this.fitted = this.fits.filter((fit) => !fit.reason);
-    this.usualFit = this.fitted.find((fit) => fit.suggested) ?? this.fitted.at(-1);
+  constructor(packed) {
+    Object.assign(this, packed);
+    this.indexOfGene = new Map(this.genes.map((id, gene) => [id, gene]));
   }
 
-  unpackImages() {
-    const [levels, size] = [atob(this.images.levels), this.centres.length];
-    return records(this.images.rows).map((image, n) => {
-      const values = new Float32Array(size);
-      for (let i = 0; i < size; i++) values[i] = (levels.charCodeAt(n * size + i) * this.images.tops[n]) / 255;
-      return { ...image, values };
-    });
+  // In a large study, each of these is the mean of a gene's `n_images` stains in one condition.
+  stainsOf(gene) {
+    return stainsByGene(this).get(gene) ?? [];
   }
 
-  // A gene's mean pattern in the control, or in another condition. Null if it has no image there.
-  mean(gene, condition = content.control) {
-    const images = (this.imagesOf().get(gene) ?? []).filter((image) => !condition || image.condition === condition);
-    return images.length ? average(images.map((image) => image.values), images.map((image) => image.n_images)) : null;
-  }
-
-  // What each gene shows beyond the tissue that all embryos share.
-  withoutTissue() {
-    return this.genes.flatMap((_, gene) => {
-      const values = this.mean(gene)?.map((value, i) => value - this.tissue[i]);
-      const unit = values && direction(values);
-      return unit ? [{ gene, values, unit }] : [];
-    });
+  // Return a gene's mean pattern in the control or in another condition, or null if it has no stain there.
+  meanOf(gene, condition = content.control) {
+    const stains = this.stainsOf(gene).filter((stain) => !condition || stain.condition === condition);
+    if (!stains.length) return null;
+    return meanPattern(stains.map((stain) => stain.values), stains.map((stain) => stain.n_images));
   }
 }
 
-const datasets = content.datasets.map((packed, index) => new Dataset(packed, index));
+export const datasets = content.datasets.map((packed) => new Dataset(packed));
+export const datasetNamed = (name) => datasets.find((dataset) => dataset.name === name);

@@ -1,117 +1,119 @@
-// Draw on the embryo: anterior left, dorsal up.
+// Draw patterns and regions on the embryo, with anterior left and dorsal up.
+// A cell is the polygon of one location. A `shape` is a dataset or a reference: {aspect, polygons, centres}.
 
-const LIGHT = ["#77AADD", "#EE8866", "#EEDD88", "#FFAABB", "#99DDFF", "#44BB99", "#BBCC33", "#DDDDDD"];
-const WIDTH = 600;
-const MARGIN = 4;
+import { html, quiet, svg, withAttributes } from "./dom.js";
+import { cached, distinct, formatted, groupBy, highest, sum } from "./util.js";
 
-const mix = (from, to, share) => `rgb(${from.map((value, i) => Math.round(value + (to[i] - value) * share))})`;
-const stainColour = (share) => mix([246, 245, 250], [52, 20, 130], share);
-const changeColour = (share) => mix([247, 247, 247], share > 0 ? [178, 24, 43] : [33, 102, 172], Math.abs(share));
+// Every drawing of an embryo has this width and margin, in its own units.
+export const WIDTH = 600;
+export const MARGIN = 4;
+// These come from Paul Tol's "light" scheme, which colour-blind readers can tell apart.
+const REGION_COLOURS = ["#77AADD", "#EE8866", "#EEDD88", "#FFAABB", "#99DDFF", "#44BB99", "#BBCC33", "#DDDDDD"];
 
-const geometries = new Map();
-
-// The cells in drawing units, and each side with the one or two cells that it bounds.
-function geometry(dataset) {
-  if (!geometries.has(dataset)) {
-    const height = WIDTH / dataset.aspect;
-    const scale = ([x, y]) => [MARGIN + x * (WIDTH - 2 * MARGIN), MARGIN + y * (height - 2 * MARGIN)];
-    const polygons = dataset.polygons.map((polygon) => polygon.map(scale));
-    const sides = polygons.flatMap((polygon, cell) =>
-      polygon.map((point, i) => ({ cell, ends: [String(point), String(polygon.at(i - 1))].sort() })));
-    const bounded = [...groupBy(sides.filter(({ ends }) => ends[0] !== ends[1]), ({ ends }) => `M${ends.join("L")}`)];
-    geometries.set(dataset, {
-      height,
-      polygons,
-      centres: dataset.centres.map(scale),
-      paths: polygons.map((polygon) => new Path2D(`M${polygon.join("L")}Z`)),
-      sides: bounded.map(([line, [first, second]]) => ({ line, cells: [first.cell, second?.cell] })),
-    });
-  }
-  return geometries.get(dataset);
+export function mixColours(from, to, share) {
+  return `rgb(${from.map((value, channel) => Math.round(value + (to[channel] - value) * share))})`;
 }
 
-// The lines between cells of different labels, and around the embryo.
-const borders = (dataset, label) =>
-  geometry(dataset).sides.filter(({ cells }) => label(cells[0]) !== (cells[1] === undefined ? null : label(cells[1])))
-    .map(({ line }) => line).join("");
+export const stainColour = (share) => mixColours([246, 245, 250], [52, 20, 130], share);
 
-function paintCells(canvas, dataset, colour, label = () => 0) {
-  const { height, paths } = geometry(dataset);
+// The cells in drawing units, and each side as an SVG path with the cells that it bounds.
+// A side on the embryo's outline has no second cell.
+export const geometry = cached((shape) => {
+  const height = WIDTH / shape.aspect;
+  const toDrawing = ([x, y]) => [MARGIN + x * (WIDTH - 2 * MARGIN), MARGIN + y * (height - 2 * MARGIN)];
+  const polygons = shape.polygons.map((polygon) => polygon.map(toDrawing));
+  // With its ends sorted, a side has the same path in both of its cells.
+  const sidesOfCells = polygons.flatMap((polygon, cell) =>
+    polygon.map((point, index) => ({ cell, ends: [String(point), String(polygon.at(index - 1))].sort() })));
+  const byPath = groupBy(sidesOfCells.filter(({ ends }) => ends[0] !== ends[1]), ({ ends }) => `M${ends.join("L")}`);
+  return {
+    height,
+    polygons,
+    centres: shape.centres.map(toDrawing),
+    canvasPaths: polygons.map((polygon) => new Path2D(`M${polygon.join("L")}Z`)),
+    sides: [...byPath].map(([path, [first, second]]) => ({ path, cells: [first.cell, second?.cell] })),
+  };
+});
+
+// Return the SVG path between cells of different labels. What lies outside the embryo has the label null.
+export function borderPath(shape, labelOf = () => 0) {
+  const isBorder = ({ cells: [first, second] }) => labelOf(first) !== (second === undefined ? null : labelOf(second));
+  return geometry(shape).sides.filter(isBorder).map(({ path }) => path).join("");
+}
+
+// Return a polygon for each cell, followed by the borders between labels.
+export function cellShapes(shape, colourOf, { labelOf, borderWidth = 1.5 } = {}) {
+  const cells = geometry(shape).polygons.map((polygon, cell) =>
+    svg("polygon", { points: polygon.join(" "), fill: colourOf(cell), stroke: colourOf(cell), "stroke-width": 0.6 }));
+  const path = borderPath(shape, labelOf);
+  return [...cells, svg("path", { d: path, fill: "none", stroke: "#333", "stroke-width": borderWidth })];
+}
+
+export function embryoSvg(shape, ...children) {
+  return svg("svg", { class: "embryo", viewBox: `0 0 ${WIDTH} ${geometry(shape).height}` }, children);
+}
+
+export const embryoCanvas = (width = 400) => html("canvas", { class: "embryo", width, role: "img" });
+
+// A canvas is far quicker to draw than an SVG, which matters in tables of many patterns.
+export function paintCells(canvas, shape, colourOf) {
+  const { height, canvasPaths } = geometry(shape);
   const scale = canvas.width / WIDTH;
   canvas.height = height * scale;
-  const pen = canvas.getContext("2d");
-  pen.scale(scale, scale);
-  pen.lineWidth = 1 / scale;
-  paths.forEach((path, cell) => {
-    pen.fillStyle = pen.strokeStyle = colour(cell);
-    pen.fill(path);
-    pen.stroke(path);
+  const context = canvas.getContext("2d");
+  context.scale(scale, scale);
+  context.lineWidth = 1 / scale;
+  canvasPaths.forEach((path, cell) => {
+    context.fillStyle = colourOf(cell);
+    context.strokeStyle = context.fillStyle; // A stroke closes the hairline gaps between cells.
+    context.fill(path);
+    context.stroke(path);
   });
-  pen.strokeStyle = "#444";
-  pen.lineWidth = 2.5;
-  pen.stroke(new Path2D(borders(dataset, label)));
+  context.strokeStyle = "#444";
+  context.lineWidth = 2.5;
+  context.stroke(new Path2D(borderPath(shape)));
   return canvas;
 }
 
-const blankEmbryo = (width = 400) => html("canvas", { class: "embryo", width, role: "img" });
-const highest = (values) => values.reduce((top, value) => Math.max(top, value), 0);
-
-// From the pattern's own lowest to its highest value, unless `top` sets a shared scale from 0.
-function patternScale(values, top) {
-  const [low, high] = top ? [0, top] : [values.reduce((least, value) => Math.min(least, value)), highest(values)];
-  return { low, high, colour: (cell) => stainColour((values[cell] - low) / (high - low || 1)) };
+// The colours run from the pattern's lowest to its highest value, unless `sharedTop` sets a scale from 0.
+export function patternScale(values, sharedTop) {
+  const low = sharedTop ? 0 : values.reduce((lowest, value) => Math.min(lowest, value));
+  const high = sharedTop || highest(values);
+  return { low, high, colourOf: (cell) => stainColour((values[cell] - low) / (high - low || 1)) };
 }
 
-function patternPicture(dataset, values, top) {
+export function patternPicture(shape, values, sharedTop) {
   if (!values) return quiet("no pattern here");
-  const { low, high, colour } = patternScale(values, top);
-  return fill(paintCells(blankEmbryo(), dataset, colour), { title: `${formatted(low)} to ${formatted(high)}` }, []);
+  const { low, high, colourOf } = patternScale(values, sharedTop);
+  const canvas = paintCells(embryoCanvas(), shape, colourOf);
+  return withAttributes(canvas, { title: `${formatted(low)} to ${formatted(high)}` });
 }
 
-// The same as SVG, which is slower to draw.
-function patternFigure(dataset, values, title, top) {
-  const [{ height, polygons }, { colour }] = [geometry(dataset), patternScale(values, top)];
-  const cell = (polygon, n) => svg("polygon", { points: polygon.join(" "), fill: colour(n), stroke: colour(n) });
-  return svg("svg", { class: "embryo", viewBox: `0 0 ${WIDTH} ${height}`, role: "img" },
-    svg("title", {}, title),
-    polygons.map(cell),
-    svg("path", { d: borders(dataset, () => 0), "stroke-width": 1.5 }));
-}
-
-function domainColours(dataset, labels) {
+// Return a Map from each label to a colour that none of its neighbours has, where one is left. Label 0 is white.
+export function regionColours(shape, labels) {
   const colours = new Map([[0, "#FFFFFF"]]);
-  const pairs = geometry(dataset).sides.map(({ cells }) => cells.map((cell) => labels[cell]));
-  for (const label of new Set(labels.filter(Boolean).sort((a, b) => a - b))) {
-    const taken = new Set(pairs.filter((pair) => pair.includes(label)).flat().map((other) => colours.get(other)));
-    const choices = LIGHT.map((_, i) => LIGHT[(label + i) % LIGHT.length]);
+  const touching = geometry(shape).sides.map(({ cells }) => cells.map((cell) => labels[cell]));
+  for (const label of distinct(labels.filter(Boolean)).sort((a, b) => a - b)) {
+    const neighbours = touching.filter((pair) => pair.includes(label)).flat();
+    const taken = new Set(neighbours.map((neighbour) => colours.get(neighbour)));
+    const choices = REGION_COLOURS.map((_, index) => REGION_COLOURS[(label + index) % REGION_COLOURS.length]);
     colours.set(label, choices.find((colour) => !taken.has(colour)) ?? choices[0]);
   }
   return colours;
 }
 
-// The centre of the cell that is closest to the rest of its domain.
-function labelPlace(points) {
-  const sample = points.filter((_, i) => i % Math.ceil(points.length / 60) === 0);
-  const closeness = ([x, y]) => sample.reduce((sum, [u, v]) => sum + Math.exp(-Math.hypot(x - u, y - v) / 30), 0);
-  return sample.reduce((best, point) => (closeness(point) > closeness(best) ? point : best));
-}
-
-function domainMap(dataset, fit, { chosen, onPick, colour } = {}) {
-  const { height, polygons, centres } = geometry(dataset);
-  const colours = domainColours(dataset, fit.labels);
-  const cells = polygons.map((polygon, cell) => {
-    const [label, shade] = [fit.labels[cell], colour?.(cell) ?? colours.get(fit.labels[cell])];
-    const onclick = () => label && onPick?.(label);
-    return svg("polygon", { points: polygon.join(" "), fill: shade, stroke: shade, "data-domain": label, onclick });
-  });
-  const numbers = [...groupBy(centres.keys(), (cell) => fit.labels[cell])].filter(([label]) => label)
-    .map(([label, members]) => {
-      const [x, y] = labelPlace(members.map((cell) => centres[cell]));
-      return svg("text", { x, y, "font-size": onPick ? 12 : 18 }, label);
-    });
-  return svg("svg", { class: `embryo ${onPick ? "clickable" : ""}`, viewBox: `0 0 ${WIDTH} ${height}` },
-    cells,
-    svg("path", { d: borders(dataset, (cell) => fit.labels[cell]), "stroke-width": 0.8 }),
-    chosen && svg("path", { d: borders(dataset, (cell) => fit.labels[cell] === chosen || null), "stroke-width": 4 }),
-    numbers);
+// Return a Map from each label but 0 to the point where its number is written: the cell with the most cells of
+// that label nearby. The mean of the cells would fall outside a region that is curved or in pieces.
+export function labelPositions(shape, labels) {
+  const [maxSample, nearby] = [60, 30];
+  const { centres } = geometry(shape);
+  const positions = new Map();
+  for (const [label, cells] of groupBy(centres.keys(), (cell) => labels[cell])) {
+    if (!label) continue;
+    const stride = Math.ceil(cells.length / maxSample);
+    const sample = cells.filter((_, index) => index % stride === 0).map((cell) => centres[cell]);
+    const density = ([x, y]) => sum(sample.map(([u, v]) => Math.exp(-Math.hypot(x - u, y - v) / nearby)));
+    positions.set(label, sample.reduce((best, point) => (density(point) > density(best) ? point : best)));
+  }
+  return positions;
 }

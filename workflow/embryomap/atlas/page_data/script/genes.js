@@ -1,77 +1,88 @@
-// All genes, and everything about one.
+// The Genes tab: a list of all genes, and a page for the one that the address names as `gene`.
 
-function genesView(dataset) {
+import { content, datasets, dot, patternsAboveTissue } from "./data.js";
+import { button, captioned, card, controls, html, quiet, sideBySide, withAttributes } from "./dom.js";
+import { patternPicture } from "./embryo.js";
+import { geneNamed, geneSearch, unknownGene } from "./search.js";
+import { place } from "./state.js";
+import { column, dataTable } from "./table.js";
+import { counted, highest, present } from "./util.js";
+import { datasetLink, embryoLink, enlargePattern, geneColumns, orientationNote } from "./widgets.js";
+
+// Each of the `sections` may add a card to a gene's page.
+export function genesView(dataset, sections) {
   if (!place.gene) {
-    return [geneSearch(), card(dataTable("genes", geneColumns(dataset), dataset.genes.map((_, gene) => ({ gene }))))];
+    const rows = [...dataset.genes.keys()].map((gene) => ({ gene }));
+    return [geneSearch(), card(dataTable("genes", geneColumns(dataset), rows))];
   }
   const entry = geneNamed(place.gene);
-  return [geneSearch(), entry ? genePage(dataset, entry) : unknownGene(place.gene)];
+  return [geneSearch(), entry ? genePage(dataset, entry, sections) : unknownGene(place.gene)];
 }
 
-const datasetLink = (dataset) => link({ dataset: dataset.name, scroll: null }, dataset.title);
-
-function genePage(dataset, entry) {
-  const elsewhere = datasets.filter((each) => each !== dataset && each.position.has(entry.gene));
-  const heading = [html("h2", {}, entry.symbol), quiet(entry.names.filter((name) => name !== entry.symbol).join(", "))];
-  if (!dataset.position.has(entry.gene)) {
-    const where = elsewhere.length ? ["It has images in:", elsewhere.map(datasetLink)] : "No image of it was accepted.";
-    return card(heading, html("p", { role: "alert" }, `No image at this stage (${dataset.title}).`), controls(where));
+function genePage(dataset, entry, sections) {
+  const gene = dataset.indexOfGene.get(entry.id);
+  const otherDatasets = datasets.filter((other) => other !== dataset && other.indexOfGene.has(entry.id));
+  const otherNames = entry.names.filter((name) => name !== entry.symbol);
+  const heading = [html("h2", {}, entry.symbol), quiet(otherNames.join(", "))];
+  if (gene === undefined) {
+    return card(heading,
+      html("p", { role: "alert" }, `No stain at this stage (${dataset.title}).`),
+      controls(otherDatasets.length ? ["It has stains in:", otherDatasets.map(datasetLink)] : "None was accepted."));
   }
-  const gene = dataset.position.get(entry.gene);
-  const sections = GENE_SECTIONS.map((section) => present([section(dataset, gene)])).filter(({ length }) => length);
-  const others = elsewhere.map((each) => [html("h3", {}, datasetLink(each)), replicates(each, entry)]);
-  return split(
+  const elsewhere = otherDatasets.map((other) => [html("h3", {}, datasetLink(other)), stainGallery(other, entry)]);
+  return sideBySide(
     [
-      card(heading, html("h3", {}, dataset.title), replicates(dataset, entry)),
-      others.length > 0 && card(quiet("At other stages, or in other views"), others),
-      likenesses(dataset, gene),
+      card(heading, html("h3", {}, dataset.title), stainGallery(dataset, entry)),
+      elsewhere.length > 0 && card(quiet("At other stages, or in other views"), elsewhere),
+      correlatedGeneCards(dataset, gene),
     ],
-    sections.map((nodes) => card(nodes)));
+    sections.map((section) => section.geneCard?.(dataset, gene)));
 }
 
-function likenesses(dataset, gene) {
-  const own = dataset.ownPatterns().find((each) => each.gene === gene);
-  if (!own) return card(quiet(`It has no pattern${content.control && ` in ${content.control}`} to compare.`));
-  const ranked = dataset.ownPatterns().filter((each) => each !== own)
-    .map((each) => ({ gene: each.gene, r: dot(each.unit, own.unit) })).sort((a, b) => b.r - a.r);
-  const likeness = (title, name, rows) => card(
+function correlatedGeneCards(dataset, gene) {
+  const patterns = patternsAboveTissue(dataset);
+  const own = patterns.find((pattern) => pattern.gene === gene);
+  if (!own) return card(quiet("It has no pattern ", content.control && `in ${content.control} `, "to compare."));
+  const ranked = patterns.filter((other) => other !== own)
+    .map((other) => ({ gene: other.gene, correlation: dot(other.standard, own.standard) }))
+    .sort((a, b) => b.correlation - a.correlation);
+  const listing = (title, name, rows) => card(
     html("h3", {}, `${title}: ${dataset.title}`),
-    dataTable(name, [...geneColumns(dataset), column("Correlation", "r")], rows, 6));
+    dataTable(name, [geneColumns(dataset), column("Correlation", "correlation")], rows, 6));
   return [
-    likeness("Most similar", "similar", ranked.filter(({ r }) => r > 0)),
-    likeness("Most complementary", "complementary", ranked.filter(({ r }) => r < 0).reverse()),
+    listing("Most similar", "similar", ranked.filter(({ correlation }) => correlation > 0)),
+    listing("Most complementary", "complementary", ranked.filter(({ correlation }) => correlation < 0).reverse()),
   ];
 }
 
-function replicates(dataset, { gene: name, symbol }) {
-  const gene = dataset.position.get(name);
-  const images = dataset.imagesOf().get(gene) ?? [];
-  if (!images.length) return quiet("Its patterns did not fit in this page. They are in matrix.tsv.gz.");
-  const top = highest(images.map((image) => highest(image.values)));
-  const mean = images.length > 1 && dataset.mean(gene);
-  const meanTitle = [symbol, dataset.title, content.control, "mean"].filter(Boolean).join(", ");
-  const marked = images.some((image) => image.unsure_of);
-  const orientation = orientationNote(dataset, 0).replace(/\.$/, marked ? ", but unsure where marked." : ".");
+// Show all of a gene's stains on one scale.
+function stainGallery(dataset, { id, symbol }) {
+  const gene = dataset.indexOfGene.get(id);
+  const stains = dataset.stainsOf(gene);
+  if (!stains.length) return quiet("Its patterns did not fit in this page. They are in matrix.tsv.gz.");
+  const top = highest(stains.map((stain) => highest(stain.values)));
+  const mean = stains.length > 1 && dataset.meanOf(gene);
+  const meanTitle = present([symbol, dataset.title, content.control, "mean"]).join(", ");
+  const unsure = stains.some((stain) => stain.unsure_of) ? "where marked" : "";
   return [
-    html("div", { class: "gallery replicates" }, images.map((image) => replicate(dataset, symbol, image, top))),
-    quiet(orientation, " Darker is more. Choose a pattern to enlarge or download it."),
+    html("div", { class: "gallery replicates" }, stains.map((stain) => stainFigure(dataset, symbol, stain, top))),
+    quiet(orientationNote(dataset, unsure), " Darker is more. Choose a pattern to enlarge or download it."),
     mean && controls(button("Mean pattern", () => enlargePattern(dataset, mean, meanTitle))),
   ];
 }
 
-// An image's pattern or, in a large study, the mean of a gene's images.
-function replicate(dataset, symbol, image, top) {
-  const source = image.image || `mean of ${image.n_images}`;
-  const label = [source, image.scene, image.channel, image.condition].filter(Boolean).join(", ");
-  const axes = image.image ? image.unsure_of.replace("_", " and ") : "some";
-  const doubt = image.unsure_of && `${axes} orientation unsure`;
-  const title = [symbol, label, doubt].filter(Boolean).join(", ");
-  const onclick = () => enlargePattern(dataset, image.values, title, top);
-  const inQuality = { view: "quality", dataset: dataset.name, image: image.image, scene: image.scene };
+// A large study shows means of stains, which belong to no one embryo.
+function stainFigure(dataset, symbol, stain, top) {
+  const isMean = !stain.embryo_id;
+  const source = isMean ? `mean of ${counted(stain.n_images, "stain")}` : stain.embryo_id;
+  const label = present([source, stain.channel, stain.condition]).join(", ");
+  const axes = isMean ? "some" : stain.unsure_of.replace("_", " and ");
+  const doubt = stain.unsure_of && `${axes} orientation unsure`;
+  const onclick = () => enlargePattern(dataset, stain.values, present([symbol, label, doubt]).join(", "), top);
   const figure = captioned(
     html("button", { class: "picture", "aria-label": `Enlarge ${label}`, onclick },
-      patternPicture(dataset, image.values, top)),
-    dataset.photographed && image.image ? fill(link(inQuality, label), { title: "Open in Quality" }, []) : label,
+      patternPicture(dataset, stain.values, top)),
+    isMean ? label : embryoLink(dataset, stain.embryo_id, label),
     doubt && [" ", html("span", { class: "flag" }, doubt)]);
-  return fill(figure, { class: doubt ? "unsure" : null }, []);
+  return withAttributes(figure, { class: doubt ? "unsure" : null });
 }

@@ -1,73 +1,100 @@
-// The tabs, and the view that the address names. Findings and methods are in the page already.
+// Start the atlas: draw its tabs, and the view that the address names.
 
-Object.assign(VIEWS, { genes: genesView, paint: paintView, quality: qualityView, methods: null });
-const byId = (id) => document.getElementById(id);
-const largest = datasets.reduce((best, each) => (each.genes.length > best.genes.length ? each : best));
-const lastPlaces = new Map();
+import { datasetNamed, datasets } from "./data.js";
+import { card, controls, html, notFound, saveFocus, setChildren, withAttributes } from "./dom.js";
+import { genesView } from "./genes.js";
+import { paintView } from "./paint.js";
+import { qualityView } from "./quality.js";
+import { followAddress, go, keysOfAllViews, link, linkAttributes, place, placeInAddress, withReset } from "./state.js";
+import { present } from "./util.js";
+import { datasetLink } from "./widgets.js";
+
 const PAGE_TITLE = document.title;
+const PROSE_TABS = ["findings", "methods"]; // Python has written these, so they are only shown or hidden.
 
-function viewOf(dataset) {
-  if (!Object.hasOwn(VIEWS, place.view)) return notFound(`This atlas has no view "${place.view}".`);
-  return dataset ? VIEWS[place.view]?.(dataset) : notFound(`This atlas has no dataset "${place.dataset}".`);
+const byId = (id) => document.getElementById(id);
+const titleOf = (tab) => tab[0].toUpperCase() + tab.slice(1);
+const largestDataset = datasets.reduce((largest, each) => (each.genes.length > largest.genes.length ? each : largest));
+const lastPlaceInTab = new Map();
+
+// Each section is the default export of an analysis's view.js:
+//   tab                       its name in the address
+//   hasResults(dataset)       whether the tab has anything to show for a dataset
+//   view(dataset)             the tab's nodes
+//   geneCard(dataset, gene)   optionally, a card for a gene's page, or null
+//   preview(dataset)          optionally, a picture beside the dataset's findings, or null
+export function start(sections) {
+  const views = new Map();
+  for (const section of sections) {
+    if (datasets.some(section.hasResults)) views.set(section.tab, (dataset) => sectionView(section, dataset));
+  }
+  views.set("genes", (dataset) => genesView(dataset, sections));
+  views.set("paint", paintView);
+  views.set("quality", qualityView);
+
+  setChildren(byId("dataset"), datasets.map(({ name, title }) => html("option", { value: name }, title)));
+  byId("dataset").addEventListener("change", ({ target }) => go({ dataset: target.value }));
+  prepareFindings(sections);
+  addEventListener("click", () => lastPlaceInTab.set(place.view, place), { capture: true });
+  followAddress(() => drawPage(views));
 }
 
-const titleOf = (view) => view[0].toUpperCase() + view.slice(1);
-
-// A tab leads back to where you left it, and the open tab to its start.
-function tab(view) {
-  const isOpen = view === place.view;
-  const carried = Object.fromEntries(CARRIED.map((key) => [key, place[key]]));
-  const anchor = link(afresh({ ...(!isOpen && lastPlaces.get(view)), ...carried, view }), titleOf(view));
-  return fill(anchor, { "aria-current": isOpen ? "page" : null }, []);
+function sectionView(section, dataset) {
+  if (section.hasResults(dataset)) return section.view(dataset);
+  return card(
+    html("p", {}, `${dataset.title} has nothing under ${titleOf(section.tab)}. These datasets do:`),
+    controls(datasets.filter(section.hasResults).map(datasetLink)));
 }
 
-function showTabs() {
-  const tabs = byId("tabs");
-  replace(tabs, Object.keys(VIEWS).map(tab));
-  const open = tabs.querySelector("[aria-current]");
-  if (open) tabs.scrollLeft = open.offsetLeft - (tabs.clientWidth - open.offsetWidth) / 2;
+// Make the findings' links work like the atlas's own, keep their p-values on one line, and add the previews.
+function prepareFindings(sections) {
+  const findings = byId("findings");
+  for (const anchor of findings.querySelectorAll("a")) {
+    withAttributes(anchor, linkAttributes({ k: null, ...placeInAddress(anchor.hash) }));
+  }
+  for (const item of findings.querySelectorAll("li")) {
+    setChildren(item, [...item.childNodes].map((node) => (node instanceof Text ? node.data : node)));
+  }
+  findings.querySelectorAll(".preview").forEach((preview, index) => {
+    setChildren(preview, sections.map((section) => section.preview?.(datasets[index])));
+  });
 }
 
-function showPlace() {
-  const dataset = place.dataset ? datasets.find(({ name }) => name === place.dataset) : largest;
-  const [restoreFocus, scroll] = [focusKeeper(byId("main")), Number(place.scroll) || 0];
-  const view = viewOf(dataset);
-  replace(byId("view"), view);
+function drawPage(views) {
+  const dataset = place.dataset ? datasetNamed(place.dataset) : largestDataset;
+  const restoreFocus = saveFocus(byId("main"));
+  const scroll = Number(place.scroll) || 0;
+  const nodes = currentView(views, dataset);
+  setChildren(byId("view"), nodes);
+  byId("view").hidden = !nodes;
+  for (const name of PROSE_TABS) byId(name).hidden = Boolean(nodes) || place.view !== name;
   byId("dataset").value = dataset?.name;
-  byId("view").hidden = !view;
-  byId("dataset-choice").hidden = !view || (Boolean(dataset) && datasets.length === 1);
-  for (const name of ["findings", "methods"]) byId(name).hidden = Boolean(view) || place.view !== name;
-  showTabs();
-  document.title = [place.gene, titleOf(place.view), PAGE_TITLE].filter(Boolean).join(" – ");
+  byId("dataset-choice").hidden = !nodes || (Boolean(dataset) && datasets.length === 1);
+  drawTabs(["findings", ...views.keys(), "methods"]);
+  document.title = present([place.gene, titleOf(place.view), PAGE_TITLE]).join(" – ");
   restoreFocus();
   scrollTo(0, scroll);
 }
 
-function enlivenFindings() {
-  byId("findings").querySelectorAll("a").forEach((a) => fill(a, linking({ k: null, ...placeInAddress(a.hash) }), []));
-  byId("findings").querySelectorAll("li").forEach((item) =>
-    replace(item, [...item.childNodes].map((node) => (node instanceof Text ? node.data : node))));
-  byId("findings").querySelectorAll(".preview").forEach((preview, index) => {
-    const dataset = datasets[index];
-    if (dataset.usualFit) preview.append(domainMap(dataset, dataset.usualFit));
-    else preview.remove();
-  });
+// Return the nodes of the view that the address names, or null for a tab of prose.
+function currentView(views, dataset) {
+  const isProse = PROSE_TABS.includes(place.view);
+  if (!isProse && !views.has(place.view)) return notFound(`This atlas has no view "${place.view}".`);
+  if (!dataset) return notFound(`This atlas has no dataset "${place.dataset}".`);
+  return isProse ? null : views.get(place.view)(dataset);
 }
 
-function restorePlace() {
-  clearTimeout(noting);
-  document.querySelector("dialog[open]")?.close();
-  place = placeInAddress();
-  restoring = "scroll" in place;
-  showPlace();
-  restoring = false;
+function drawTabs(names) {
+  const tabs = setChildren(byId("tabs"), names.map(tabLink));
+  // On a narrow screen the tabs scroll, and the open one is brought to the middle.
+  const open = tabs.querySelector("[aria-current]");
+  if (open) tabs.scrollLeft = open.offsetLeft - (tabs.clientWidth - open.offsetWidth) / 2;
 }
 
-fill(byId("dataset"), { onchange: ({ target }) => go({ dataset: target.value }) },
-  datasets.map(({ name, title }) => html("option", { value: name }, title)));
-enlivenFindings();
-history.scrollRestoration = "manual";
-addEventListener("scroll", () => remember({ scroll: Math.round(scrollY) || null }));
-addEventListener("click", () => lastPlaces.set(place.view, place), true);
-addEventListener("popstate", () => restorePlace());
-restorePlace();
+// A tab leads back to where the reader left it. The open tab leads to its own start.
+function tabLink(view) {
+  const isOpen = view === place.view;
+  const resumed = isOpen ? {} : lastPlaceInTab.get(view);
+  const anchor = link(withReset({ ...resumed, ...keysOfAllViews(), view }), titleOf(view));
+  return withAttributes(anchor, { "aria-current": isOpen ? "page" : null });
+}

@@ -1,163 +1,223 @@
-// Check outlines and orientation by eye, and correct them.
-// Its state is search, show, order and page, with image and scene for the embryo that is open.
+// The Quality tab, where outlines and orientations are checked by eye and corrected.
+// The address holds the `search`, the filter `show`, the `order` and the `page`, and the id of an open `embryo`.
 
-const EMBRYOS_ON_A_PAGE = 48;
-const DOUBTFUL_FROM = 0.7;
+import { correctionsBar } from "./corrections.js";
+import { datasetNamed, datasets } from "./data.js";
+import { button, card, controls, html, notFound, quiet, saveFocus, setChildren, withAttributes } from "./dom.js";
+import { corrections, specimenCard, specimens } from "./specimen.js";
+import { link, place, redraw, remember } from "./state.js";
+import { clamp, compareValues, counted, groupBy } from "./util.js";
+import { enlarge, reveal } from "./widgets.js";
 
-// A counterstain that the sheet excludes does not make its embryo a rejected one.
-const QUALITY_FILTERS = {
-  all: ["All", () => true],
-  rejected: ["Rejected", ({ open }) => !open.length || open.some((row) => row.status !== "ok")],
-  doubtful: ["Doubtful", ({ doubt }) => doubt >= DOUBTFUL_FROM],
-  unsure: ["Unsure", ({ lead }) => lead.orientation === "unsure"],
-  contradicted: ["Contradicted", ({ rows }) => rows.some((row) => row.is_contradicted)],
-  stage: ["Stage looks wrong", ({ rows }) => rows.some((row) => row.is_misstaged)],
-  corrected: ["Corrected", (each) => each.isCorrected],
-  unsaved: ["Not downloaded", ({ targets }) => targets.some((each) => corrections().isUnsaved(each))],
+const EMBRYOS_PER_PAGE = 48;
+const MIN_DOUBT_TO_LIST = 0.7; // From this doubt on, an embryo is listed as doubtful.
+
+const FILTERS = {
+  all: { title: "All", passes: () => true },
+  rejected: { title: "Rejected", passes: (specimen) => specimen.hasRejection },
+  doubtful: { title: "Doubtful", passes: ({ doubt }) => doubt >= MIN_DOUBT_TO_LIST },
+  unsure: { title: "Unsure", passes: ({ facts }) => facts.orientation === "unsure" },
+  contradicted: { title: "Contradicted", passes: ({ rows }) => rows.some((row) => row.is_contradicted) },
+  stage: { title: "Stage looks wrong", passes: ({ rows }) => rows.some((row) => row.is_misstaged) },
+  corrected: { title: "Corrected", passes: (specimen) => specimen.isCorrected },
+  unsaved: { title: "Not downloaded", passes: (specimen) => specimen.needsDownload },
 };
 
+const ORDERS = {
+  doubt: { title: "Rejected and doubtful first", compare: (a, b) => urgency(b) - urgency(a) },
+  orientation: { title: "Least sure orientation first", compare: (a, b) => a.confidence - b.confidence },
+  gene: { title: "By gene", compare: (a, b) => compareValues(a.facts.symbol, b.facts.symbol) },
+};
+
+const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
+const CORRECTION_KEYS = {
+  A: { title: "flip AP", change: (specimen) => specimen.flipAlong("AP") },
+  D: { title: "flip DV", change: (specimen) => specimen.flipAlong("DV") },
+  C: { title: "confirm", change: (specimen) => specimen.confirm() },
+  X: { title: "exclude or keep", change: (specimen) => specimen.toggleExcluded() },
+  U: { title: "undo", change: (specimen) => specimen.undo() },
+};
+
+export function qualityView(dataset) {
+  const toList = link({ show: null, order: null, embryo: null }, "List the embryos");
+  for (const [key, choices] of [["show", FILTERS], ["order", ORDERS]]) {
+    if (place[key] && !Object.hasOwn(choices, place[key])) return notFound(`Quality has no ${key} "${place[key]}".`, toList);
+  }
+  const opened = specimens().find(({ id }) => id === place.embryo);
+  if (place.embryo && !opened) return notFound(`This atlas has no embryo "${place.embryo}".`, toList);
+  if (opened && !isListedIn(dataset, opened)) {
+    remember({ dataset: opened.facts.dataset });
+    queueMicrotask(redraw);
+    return [];
+  }
+  corrections()?.load();
+  const screen = new QualityScreen(dataset);
+  if (opened) queueMicrotask(() => screen.open(opened));
+  return screen.toCard();
+}
+
+// Rejected embryos come first, then those with a remark, and then the rest, both by their doubt from 0 to 1.
 // What the user has excluded needs no second look, and comes last.
-function needOfLook({ open, doubt }) {
-  const judged = open.filter((row) => !row.corrected?.includes("exclude"));
-  if (!judged.length) return -1;
-  return judged.some((row) => row.status !== "ok") ? 4 : doubt + 2 * judged.some((row) => row.reason);
+function urgency({ correctableRows, doubt }) {
+  const rows = correctableRows.filter((row) => row.status !== "counterstain" && !row.corrected?.includes("exclude"));
+  if (!rows.length) return -1;
+  if (rows.some((row) => row.status === "rejected")) return 4;
+  return rows.some((row) => row.reason) ? 2 + doubt : doubt;
 }
 
-const QUALITY_ORDERS = {
-  doubt: ["Rejected and doubtful first", (a, b) => needOfLook(b) - needOfLook(a)],
-  orientation: ["Least sure orientation first", (a, b) => a.sureness - b.sureness],
-  gene: ["By gene", (a, b) => compareValues(a.lead.symbol, b.lead.symbol)],
-};
-
-const QUALITY_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
-const QUALITY_KEYS = {
-  a: (specimen) => specimen.turn("AP"),
-  d: (specimen) => specimen.turn("DV"),
-  c: (specimen) => specimen.confirm(),
-  x: (specimen) => specimen.toggle(),
-  u: (specimen) => specimen.undo(),
-};
-
-function qualityKeyHelp(lead) {
-  const keys = { "← →": "move", A: "flip AP", D: "flip DV", C: "confirm", X: "exclude or keep", U: "undo" };
-  const shown = Object.entries(keys).slice(0, corrections() ? undefined : 1);
-  return html("p", { class: "quiet keys" }, lead, shown.map(([key, what]) => [html("kbd", {}, key), ` ${what} `]));
+// A dataset without results cannot be chosen, so its embryos are listed in every other.
+function isListedIn(dataset, { facts }) {
+  return facts.dataset === dataset.name || !datasetNamed(facts.dataset);
 }
 
-// The embryos of a dataset that has no results are listed with every other.
-const isListedIn = (dataset, { lead }) =>
-  lead.dataset === dataset.name || !datasets.some(({ name }) => name === lead.dataset);
-
-function matchesSearch({ name, rows }) {
-  const texts = [name, ...rows.flatMap((row) => [row.symbol, row.gene, row.condition, row.reason])];
+function matchesSearch({ id, rows }) {
+  const texts = [id, ...rows.flatMap((row) => [row.image, row.symbol, row.gene, row.condition, row.reason])];
   const words = (place.search ?? "").toLowerCase().split(/\s+/);
   return words.every((word) => texts.some((text) => text.toLowerCase().includes(word)));
 }
 
+function keyHelp(introduction) {
+  const keys = [["← →", { title: "move" }], ...(corrections() ? Object.entries(CORRECTION_KEYS) : [])];
+  const entries = keys.map(([key, { title }]) => [html("kbd", {}, key), ` ${title} `]);
+  return html("p", { class: "quiet keys" }, introduction, entries);
+}
+
 class QualityScreen {
   constructor(dataset) {
-    Object.assign(this, { dataset, bar: html("div"), filters: controls(), list: html("div"), viewer: null });
-    this.own = specimens().filter((each) => isListedIn(dataset, each));
+    this.dataset = dataset;
+    this.embryos = specimens().filter((specimen) => isListedIn(dataset, specimen));
+    this.bar = html("div");
+    this.filters = controls();
+    this.list = html("div");
+    this.viewer = null; // While an embryo is open, this is {specimen, body}.
     this.select();
   }
 
-  // The choice stays as it is while you correct, so that no embryo slips from under the keys.
+  toCard() {
+    const label = "Gene, file, condition or reason";
+    const search = html("input", {
+      type: "search", class: "search", placeholder: label, "aria-label": label, value: place.search,
+      oninput: ({ target }) => this.changeSelection({ search: target.value }),
+    });
+    const options = Object.entries(ORDERS).map(([value, { title }]) =>
+      html("option", { value, selected: value === place.order ? "" : null }, title));
+    const onchange = ({ target }) => this.changeSelection({ order: target.value });
+    const order = html("select", { "aria-label": "Order", onchange }, options);
+    return card(this.bar, controls(search, order), this.filters, this.list);
+  }
+
+  // A correction does not select again, so that no embryo disappears from the list while it is being corrected.
   select() {
-    const [, passes] = QUALITY_FILTERS[place.show ?? "all"];
-    const found = specimens().filter((each) => passes(each) && matchesSearch(each));
-    const [, compare] = QUALITY_ORDERS[place.order ?? "doubt"];
-    this.chosen = found.filter((each) => isListedIn(this.dataset, each)).sort(compare);
-    this.elsewhere = groupBy(found.filter((each) => !isListedIn(this.dataset, each)), ({ lead }) => lead.dataset);
-    this.pages = Math.max(Math.ceil(this.chosen.length / EMBRYOS_ON_A_PAGE), 1);
-    this.page = Math.max(Math.min(Math.floor(place.page) || 1, this.pages), 1);
+    const { passes } = FILTERS[place.show ?? "all"];
+    const { compare } = ORDERS[place.order ?? "doubt"];
+    const found = specimens().filter((specimen) => passes(specimen) && matchesSearch(specimen));
+    const isHere = (specimen) => isListedIn(this.dataset, specimen);
+    this.selected = found.filter(isHere).sort(compare);
+    this.foundElsewhere = groupBy(found.filter((specimen) => !isHere(specimen)), ({ facts }) => facts.dataset);
+    this.pageCount = Math.max(Math.ceil(this.selected.length / EMBRYOS_PER_PAGE), 1);
+    this.page = clamp(Math.floor(place.page) || 1, 1, this.pageCount);
     this.drawList();
     this.drawCounts();
   }
 
-  choose(changes) {
-    const restoreFocus = focusKeeper();
+  changeSelection(changes) {
+    const restoreFocus = saveFocus();
     remember({ page: null, ...changes });
     this.select();
     restoreFocus();
   }
 
   drawCounts() {
-    const restoreFocus = focusKeeper();
-    replace(this.bar, corrections() && correctionsBar(() => this.choose({ page: place.page })));
-    replace(this.filters, Object.entries(QUALITY_FILTERS).map(([show, [title, passes]]) => {
-      const [count, isOn] = [this.own.filter(passes).length, show === (place.show ?? "all")];
-      return (count > 0 || isOn || corrections()) && button(`${title} ${count}`, () => this.choose({ show }), isOn);
-    }));
+    const restoreFocus = saveFocus();
+    setChildren(this.bar, corrections() && correctionsBar(corrections(), () => this.changeSelection({ page: place.page })));
+    const buttons = Object.entries(FILTERS).map(([show, { title, passes }]) => {
+      const count = this.embryos.filter(passes).length;
+      const isOn = show === (place.show ?? "all");
+      // Most filters can never match a row of a matrix.
+      if (count === 0 && !isOn && !corrections()) return null;
+      return button(`${title} ${count}`, () => this.changeSelection({ show }), isOn);
+    });
+    setChildren(this.filters, "Embryos:", buttons);
     restoreFocus();
   }
 
   drawList() {
-    const first = (this.page - 1) * EMBRYOS_ON_A_PAGE;
-    this.cards = new Map(this.chosen.slice(first, first + EMBRYOS_ON_A_PAGE).map((each) => [each, this.card(each)]));
-    const total = this.chosen.length;
-    const span = total ? `${first + 1}–${first + this.cards.size} of ${total}` : "No embryos";
-    const unseen = corrections() && this.chosen.filter((each) => !each.picture).length;
-    const others = (place.search || (place.show ?? "all") !== "all") && datasets
-      .filter(({ name }) => this.elsewhere.has(name))
-      .map(({ name, title }) => link({ dataset: name, page: null }, `${this.elsewhere.get(name).length} in ${title}`));
-    replace(this.list,
-      controls(this.pager(), html("span", { id: "embryos-shown" }, span), others,
-        qualityKeyHelp("On an embryo:")),
-      unseen > 0 && quiet(
-        `${unseen} of these have no picture. The page holds as many as fit, the most doubtful first, `,
-        "and none of unreadable files or of embryos that the sheet excludes."),
+    const first = (this.page - 1) * EMBRYOS_PER_PAGE;
+    const onPage = this.selected.slice(first, first + EMBRYOS_PER_PAGE);
+    this.cards = new Map(onPage.map((specimen) => [specimen, this.listedCard(specimen)]));
+    const total = counted(this.selected.length, "embryo");
+    const range = onPage.length ? `${first + 1}–${first + onPage.length} of ${total}` : "No embryos";
+    const withoutPicture = corrections() ? this.selected.filter(({ picture }) => !picture).length : 0;
+    setChildren(this.list,
+      controls(
+        this.pageButtons(), html("span", { id: "embryos-shown" }, range), this.linksElsewhere(), keyHelp("On an embryo:")),
+      withoutPicture > 0 && quiet(
+        `There is no picture of ${withoutPicture} of these embryos. The page holds as many pictures as fit, the most `,
+        "doubtful first, and none of unreadable files or of embryos that the sheet excludes."),
       html("div", { class: "specimens" }, [...this.cards.values()]),
-      controls(this.pager()));
+      controls(this.pageButtons()));
   }
 
-  pager() {
-    const turn = (step) => () => {
-      this.choose({ page: Math.max(Math.min(this.page + step, this.pages), 1) });
+  // Link to the other datasets in which a search or a filter finds embryos.
+  linksElsewhere() {
+    if (!place.search && (place.show ?? "all") === "all") return null;
+    return datasets.filter(({ name }) => this.foundElsewhere.has(name)).map(({ name, title }) =>
+      link({ dataset: name, page: null }, `${counted(this.foundElsewhere.get(name).length, "embryo")} in ${title}`));
+  }
+
+  pageButtons() {
+    if (this.pageCount === 1) return null;
+    const turn = (step) => {
+      this.changeSelection({ page: clamp(this.page + step, 1, this.pageCount) });
       reveal(this.list);
     };
-    return this.pages > 1 && [button("Previous page", turn(-1)), button("Next page", turn(1))];
+    return [button("Previous page", () => turn(-1)), button("Next page", () => turn(1))];
   }
 
-  card(specimen) {
-    const node = specimenCard(specimen, (change) => () => this.correct(specimen, change), () => this.open(specimen));
-    return fill(node, { onkeydown: (event) => this.press(event, specimen) }, []);
+  listedCard(specimen) {
+    const node = specimenCard(specimen, (change) => this.correct(specimen, change), () => this.open(specimen));
+    return withAttributes(node, { onkeydown: (event) => this.onKey(event, specimen) });
   }
 
+  // Apply a change and draw the embryo again. The focus stays on the button at the same position.
   correct(specimen, change) {
-    const holder = () => this.viewer?.body ?? this.cards.get(specimen);
-    const position = [...holder().querySelectorAll("button")].indexOf(document.activeElement);
+    const buttons = () => [...(this.viewer?.body ?? this.cards.get(specimen)).querySelectorAll("button")];
+    const position = buttons().indexOf(document.activeElement);
     change(specimen);
     if (this.cards.has(specimen)) {
-      const fresh = this.card(specimen);
-      this.cards.get(specimen).replaceWith(fresh);
-      this.cards.set(specimen, fresh);
+      const redrawn = this.listedCard(specimen);
+      this.cards.get(specimen).replaceWith(redrawn);
+      this.cards.set(specimen, redrawn);
     }
     if (this.viewer) this.drawViewer();
     this.drawCounts();
-    const buttons = holder().querySelectorAll("button");
-    const focused = buttons[Math.min(position, buttons.length - 1)] ?? this.viewer?.body ?? buttons[0];
+    const focused = buttons()[Math.min(position, buttons().length - 1)] ?? this.viewer?.body ?? buttons()[0];
     focused.focus({ preventScroll: true });
   }
 
-  press(event, specimen) {
-    const [step, change] = [QUALITY_STEPS[event.key], QUALITY_KEYS[event.key.toLowerCase()]];
-    if (event.ctrlKey || event.metaKey || event.altKey || !(step || change)) return;
+  onKey(event, specimen) {
+    const step = ARROW_STEPS[event.key];
+    const correction = CORRECTION_KEYS[event.key.toUpperCase()];
+    if (event.ctrlKey || event.metaKey || event.altKey || !(step || correction)) return;
     event.preventDefault();
-    if (change) this.correct(specimen, change);
-    else this.step(specimen, step);
+    if (correction) this.correct(specimen, correction.change);
+    else this.moveFrom(specimen, step);
   }
 
-  step(specimen, step) {
-    const next = this.chosen[this.chosen.indexOf(specimen) + step];
-    if (next && this.viewer) this.open(next);
-    else if (next) this.focusOn(next);
+  moveFrom(specimen, step) {
+    const next = this.selected[this.selected.indexOf(specimen) + step];
+    if (!next) return;
+    if (this.viewer) this.open(next);
+    else this.focusOn(next);
   }
 
   focusOn(specimen) {
-    const page = Math.floor(this.chosen.indexOf(specimen) / EMBRYOS_ON_A_PAGE) + 1;
-    if (!page) return;
+    const index = this.selected.indexOf(specimen);
+    if (index < 0) return;
+    const page = Math.floor(index / EMBRYOS_PER_PAGE) + 1;
     if (page !== this.page) {
-      remember({ page: (this.page = page) });
+      this.page = page;
+      remember({ page });
       this.drawList();
     }
     this.cards.get(specimen).querySelector("button").focus({ preventScroll: true });
@@ -165,76 +225,41 @@ class QualityScreen {
   }
 
   open(specimen) {
-    remember({ image: specimen.lead.image, scene: specimen.lead.scene });
-    this.viewer ??= this.newViewer();
-    this.viewer.specimen = specimen;
+    remember({ embryo: specimen.id });
+    this.viewer = { specimen, body: this.viewer?.body ?? this.openDialog() };
     this.drawViewer();
     this.viewer.body.focus();
   }
 
-  newViewer() {
+  // Open the dialog that shows one embryo large, and return its body.
+  openDialog() {
     const body = html("div", { class: "specimen-viewer", tabindex: -1 });
     const dialog = enlarge(body, this.dataset.title);
-    const onclose = () => {
-      const { specimen } = this.viewer;
-      this.viewer = null;
-      if (!this.list.isConnected) return; // Back, or a link, has led elsewhere.
-      remember({ image: null, scene: null });
-      this.focusOn(specimen);
-    };
-    const onclick = ({ target }) => target.closest("a") && dialog.close();
-    fill(dialog, { onclose, onclick, onkeydown: (event) => this.press(event, this.viewer.specimen) }, []);
-    return { body };
+    withAttributes(dialog, {
+      onkeydown: (event) => this.onKey(event, this.viewer.specimen),
+      onclick: ({ target }) => {
+        if (target.closest("a")) dialog.close();
+      },
+      onclose: () => {
+        const { specimen } = this.viewer;
+        this.viewer = null;
+        if (!this.list.isConnected) return; // Back, or a link, has led to another view.
+        remember({ embryo: null });
+        this.focusOn(specimen);
+      },
+    });
+    return body;
   }
 
   drawViewer() {
     const { specimen, body } = this.viewer;
-    const position = this.chosen.indexOf(specimen) + 1;
-    replace(body,
+    const index = this.selected.indexOf(specimen);
+    setChildren(body,
       controls(
-        button("Previous", () => this.step(specimen, -1)),
-        button("Next", () => this.step(specimen, 1)),
-        position ? `${position} of ${this.chosen.length}` : "Not among those listed",
-        qualityKeyHelp()),
-      specimenCard(specimen, (change) => () => this.correct(specimen, change)));
+        button("Previous", () => this.moveFrom(specimen, -1)),
+        button("Next", () => this.moveFrom(specimen, 1)),
+        index < 0 ? "Not among those listed" : `Embryo ${index + 1} of ${this.selected.length}`,
+        keyHelp()),
+      specimenCard(specimen, (change) => this.correct(specimen, change)));
   }
-
-  nodes() {
-    const label = "Gene, file, condition or reason";
-    const search = { type: "search", class: "search", placeholder: label, "aria-label": label };
-    const oninput = ({ target }) => this.choose({ search: target.value });
-    const onchange = ({ target }) => this.choose({ order: target.value });
-    const option = ([value, [title]]) => html("option", { value, selected: value === place.order ? "" : null }, title);
-    return card(
-      this.bar,
-      controls(
-        html("input", { ...search, value: place.search, oninput }),
-        html("select", { "aria-label": "Order", onchange }, Object.entries(QUALITY_ORDERS).map(option))),
-      this.filters,
-      this.list);
-  }
-}
-
-function qualityView(dataset) {
-  const toList = link({ show: null, order: null, image: null, scene: null }, "List the embryos");
-  for (const [key, known] of [["show", QUALITY_FILTERS], ["order", QUALITY_ORDERS]]) {
-    const isKnown = !place[key] || Object.hasOwn(known, place[key]);
-    if (!isKnown) return notFound(`Quality has no ${key} "${place[key]}".`, toList);
-  }
-  const named = specimens().filter(({ lead }) => lead.image === place.image);
-  const specimen = named.find(({ lead }) => lead.scene === (place.scene ?? ""));
-  if (place.image && !specimen) {
-    if (!named.length) return notFound(`This atlas has no image "${place.image}".`, toList);
-    const scenes = named.map(({ lead, name }) => link({ scene: lead.scene }, name));
-    return notFound(`The image "${place.image}" has no scene "${place.scene ?? ""}".`, controls(scenes, toList));
-  }
-  if (specimen && !isListedIn(dataset, specimen)) {
-    remember({ dataset: specimen.lead.dataset });
-    queueMicrotask(showPlace);
-    return [];
-  }
-  corrections()?.change();
-  const screen = new QualityScreen(dataset);
-  if (specimen) queueMicrotask(() => screen.open(specimen));
-  return screen.nodes();
 }

@@ -1,151 +1,200 @@
-// One embryo of Quality: its rows, what can be done to it, and its card.
+// One embryo under Quality: what is known of it, how it can be corrected, and its card.
 
-const FLIPS = ["none", "AP", "DV", "AP_DV"];
+import { Corrections, isCorrection, NO_CORRECTION } from "./corrections.js";
+import { content, datasetNamed } from "./data.js";
+import { button, controls, factList, html, quiet, svg } from "./dom.js";
+import { cached, distinct, formatted, groupBy, present } from "./util.js";
+import { geneLink } from "./widgets.js";
+
 const EXCLUDED_BY_EYE = "excluded by eye";
 
-const specimens = once(() => {
+// A flip is written as the axes that it reverses: none, AP, DV or AP_DV.
+const reverses = (flip, axis) => flip.split("_").includes(axis);
+
+function flippedAgain(flip, axis) {
+  const axes = ["AP", "DV"].filter((each) => reverses(flip, each) !== (each === axis));
+  return axes.join("_") || "none";
+}
+
+export const specimens = cached(() => {
   const columns = Object.entries(content.quality.columns);
-  const rows = columns[0][1].codes.map((_, n) =>
-    Object.fromEntries(columns.map(([name, { values, codes }]) => [name, values[codes[n]]])));
+  const rows = content.quality.columns.embryo_id.codes.map((_, index) =>
+    Object.fromEntries(columns.map(([name, { values, codes }]) => [name, values[codes[index]]])));
   const pictures = new Map(content.quality.pictures.map((picture) => [picture.embryo, picture]));
-  const embryos = groupBy(rows, ({ image, scene }) => (scene ? `${image} [${scene}]` : image));
-  return [...embryos].map(([name, own]) => new Specimen(name, own, pictures.get(name)));
+  return [...groupBy(rows, (row) => row.embryo_id)].map(([id, own]) => new Specimen(id, own, pictures.get(id)));
 });
 
-// A matrix has none.
-const corrections = once(() => content.quality.corrections
-  && new Corrections(content.quality.corrections, specimens().flatMap((each) => each.targets)));
+// This returns null for a study of a matrix, which has no pictures to correct.
+export const corrections = cached(() => {
+  const file = content.quality.corrections;
+  return file ? new Corrections(file, specimens().flatMap((specimen) => specimen.targets)) : null;
+});
 
 class Specimen {
-  // `open` rows are those that the sheet does not exclude. `lead` speaks for the whole embryo.
-  constructor(name, rows, picture) {
-    const open = rows.filter((row) => !row.is_fixed);
-    const lead = open.find((row) => row.orientation) ?? open[0] ?? rows[0];
-    Object.assign(this, { name, rows, picture, open, lead, whole: { ...lead, channel: "" } });
-    this.isCorrectable = Boolean(content.quality.corrections) && open.length > 0;
-    this.targets = this.isCorrectable ? [this.whole, ...open.filter((row) => row.channel)] : [];
+  // `rows` are the embryo's rows of images.tsv, one for each stain or counterstain.
+  constructor(id, rows, picture) {
+    this.id = id;
+    this.rows = rows;
+    this.picture = picture;
+    // A row that the sheet itself excludes is fixed: no correction can bring it back.
+    this.correctableRows = rows.filter((row) => !row.is_fixed);
+    // What is said of the whole embryo, such as its orientation, is read from this row.
+    this.facts = this.correctableRows.find((row) => row.orientation) ?? this.correctableRows[0] ?? rows[0];
+    this.wholeEmbryo = { ...this.facts, channel: "" };
+    this.isCorrectable = Boolean(content.quality.corrections) && this.correctableRows.length > 0;
+    this.channels = this.isCorrectable ? this.correctableRows.filter((row) => row.channel) : [];
+    this.targets = this.isCorrectable ? [this.wholeEmbryo, ...this.channels] : [];
     this.doubt = Math.max(...rows.map((row) => row.doubt ?? 0));
-    this.sureness = Math.min(lead.confidence_ap ?? 2, lead.confidence_dv ?? 2);
+    // Confidence is at most 1, so an embryo without any is sorted after all the others.
+    this.confidence = Math.min(this.facts.confidence_ap ?? 2, this.facts.confidence_dv ?? 2);
+  }
+
+  // Neither a counterstain nor a channel that the sheet excludes counts against an embryo that is used.
+  get hasRejection() {
+    return !this.rows.some((row) => row.status === "ok") || this.correctableRows.some((row) => row.status === "rejected");
   }
 
   get correction() {
-    return this.isCorrectable ? corrections().of(this.whole) : NO_CORRECTION;
-  }
-
-  get flip() {
-    return this.correction.flip || this.lead.stated_flip || this.lead.flip || "none";
-  }
-
-  get canTurn() {
-    return this.isCorrectable && Boolean(this.picture?.is_level) && !this.correction.exclude;
+    return this.isCorrectable ? corrections().current(this.wholeEmbryo) : NO_CORRECTION;
   }
 
   get isCorrected() {
-    return this.targets.some((target) => isCorrection(corrections().of(target)));
+    return this.targets.some((target) => isCorrection(corrections().current(target)));
   }
 
-  // Turning back to how the run or the sheet has it leaves no new correction.
-  turn(axis) {
-    if (!this.canTurn) return;
-    const flip = FLIPS[FLIPS.indexOf(this.flip) ^ FLIPS.indexOf(axis)];
-    const [read, stated] = [corrections().inRun(this.whole).flip, this.lead.stated_flip];
-    if (flip === (read || stated || this.lead.flip || "none")) corrections().set(this.whole, { flip: read });
-    else corrections().set(this.whole, { flip: flip === stated ? "" : flip });
+  get needsDownload() {
+    return this.targets.some((target) => corrections().needsDownload(target));
+  }
+
+  get flip() {
+    return this.correction.flip || this.uncorrectedFlip;
+  }
+
+  get uncorrectedFlip() {
+    return this.facts.stated_flip || this.facts.flip || "none";
+  }
+
+  get canFlip() {
+    return this.isCorrectable && Boolean(this.picture?.is_level) && !this.correction.exclude;
+  }
+
+  // Flipping back to how the run or the sheet has the embryo leaves no new correction.
+  flipAlong(axis) {
+    if (!this.canFlip) return;
+    const flipInRun = corrections().inRun(this.wholeEmbryo).flip;
+    let flip = flippedAgain(this.flip, axis);
+    if (flip === (flipInRun || this.uncorrectedFlip)) flip = flipInRun;
+    else if (flip === this.facts.stated_flip) flip = "";
+    corrections().set(this.wholeEmbryo, { flip });
   }
 
   confirm() {
-    if (this.canTurn) corrections().set(this.whole, { flip: this.flip });
+    if (this.canFlip) corrections().set(this.wholeEmbryo, { flip: this.flip });
   }
 
-  toggle(target = this.whole) {
+  toggleExcluded(target = this.wholeEmbryo) {
     if (!this.isCorrectable) return;
     const reason = corrections().inRun(target).exclude || EXCLUDED_BY_EYE;
-    corrections().set(target, { exclude: corrections().of(target).exclude ? "" : reason });
+    corrections().set(target, { exclude: corrections().current(target).exclude ? "" : reason });
   }
 
   undo() {
-    this.targets.forEach((target) => corrections().set(target, NO_CORRECTION));
+    for (const target of this.targets) corrections().set(target, NO_CORRECTION);
   }
 }
 
-function specimenPicture({ picture, flip, lead }) {
+// `correct(change)` must run `change` and draw the card again. With `onOpen`, the picture is a button.
+export function specimenCard(specimen, correct, onOpen) {
+  const { id, correction } = specimen;
+  const action = (title, change) => button(title, () => correct(change));
+  const picture = specimenPicture(specimen);
+  const note = correctionNote(specimen);
+  const classes = present(["specimen", note && "changed", correction.exclude && "excluded"]).join(" ");
+  return html("figure", { class: classes, "data-embryo": id },
+    onOpen
+      ? html("button", { class: "picture", onclick: onOpen, "aria-label": `Enlarge ${id}` }, picture)
+      : html("div", { class: "picture" }, picture),
+    specimen.isCorrectable && controls(
+      specimen.canFlip && [
+        action("Flip AP", () => specimen.flipAlong("AP")),
+        action("Flip DV", () => specimen.flipAlong("DV")),
+        action("Confirm", () => specimen.confirm()),
+      ],
+      action(correction.exclude ? "Keep" : "Exclude", () => specimen.toggleExcluded()),
+      specimen.isCorrected && action("Undo", () => specimen.undo())),
+    html("figcaption", {},
+      note,
+      html("ul", {}, specimen.rows.map((row) => stainLine(specimen, row, action))),
+      quiet(id),
+      specimenFacts(specimen)));
+}
+
+// The stored picture is levelled but not flipped, so the page can show any flip at once.
+function specimenPicture({ picture, flip, facts }) {
+  if (!picture) return corrections() ? "No picture" : "A row of a matrix";
   const [width, height] = picture.size;
-  const [x, y] = [1, 2].map((axis) => (picture.is_level && FLIPS.indexOf(flip) & axis ? -1 : 1));
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, style: `transform: scale(${x}, ${y})`, class: lead.status },
+  const [scaleX, scaleY] = ["AP", "DV"].map((axis) => (picture.is_level && reverses(flip, axis) ? -1 : 1));
+  const style = `transform: scale(${scaleX}, ${scaleY})`;
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, style, class: facts.status },
     svg("image", { href: `data:image/jpeg;base64,${picture.jpeg}`, width, height }),
     picture.outline && svg("polygon", { points: picture.outline }));
 }
 
-// Each gene stands beside its own reason.
-function stainLine(specimen, row, act) {
-  const dataset = datasets.find(({ name }) => name === row.dataset);
-  const gene = dataset?.position.get(row.gene);
-  const isSeparate = specimen.targets.includes(row);
-  const excluded = isSeparate && corrections().of(row).exclude;
-  const hasButton = isSeparate && (specimen.open.length > 1 || excluded);
-  const reason = row.corrected?.includes("exclude") ? `left out of this run: ${row.reason}` : row.reason;
-  return html("li", { class: excluded ? "struck" : null },
+// Show a row's gene beside what became of it. A channel of several can be excluded by itself.
+function stainLine(specimen, row, action) {
+  const dataset = datasetNamed(row.dataset);
+  const gene = dataset?.indexOfGene.get(row.gene);
+  const isChannel = specimen.channels.includes(row);
+  const isExcluded = isChannel && Boolean(corrections().current(row).exclude);
+  const hasButton = isExcluded || (isChannel && specimen.correctableRows.length > 1);
+  return html("li", { class: isExcluded ? "struck" : null },
     html("strong", {}, gene === undefined ? row.symbol : geneLink(dataset, gene)),
     row.channel && ` (channel ${row.channel})`, " ",
-    hasButton && [button(`${excluded ? "Keep" : "Exclude"} channel`, act(() => specimen.toggle(row))), " "],
-    reason && html("span", { class: row.status === "ok" ? "remark" : "rejected" },
-      row.is_fixed ? `excluded before the run: ${reason}` : reason));
+    hasButton && [action(isExcluded ? "Keep channel" : "Exclude channel", () => specimen.toggleExcluded(row)), " "],
+    stainRemark(row));
+}
+
+function stainRemark(row) {
+  if (row.status === "counterstain") return html("span", { class: "quiet" }, "counterstain");
+  if (!row.reason) return null;
+  let text = row.reason;
+  if (row.is_fixed) text = `excluded before the run: ${text}`;
+  else if (row.corrected?.includes("exclude")) text = `left out of this run: ${text}`;
+  return html("span", { class: row.status === "ok" ? "remark" : "rejected" }, text);
+}
+
+function specimenFacts({ facts, rows, doubt }) {
+  const uses = distinct(rows.filter((row) => row.status === "ok").map((row) => row.used_for ?? "everything"));
+  const suggestion = facts.suggested_stage
+    ? `; looks like ${facts.suggested_stage} (confidence ${formatted(facts.stage_confidence)})`
+    : "";
+  return factList({
+    Condition: facts.condition,
+    Orientation: facts.orientation && orientationEvidence(facts),
+    "Used for": uses.join(", ") || "nothing",
+    Stage: (facts.stage || suggestion) && `${facts.stage || "not"} stated${suggestion}`,
+    Doubt: facts.orientation && formatted(doubt),
+  });
 }
 
 function orientationEvidence(row) {
-  const confidences = ["ap", "dv"].filter((axis) => row[`confidence_${axis}`] !== null)
-    .map((axis) => `${axis.toUpperCase()} ${formatted(row[`confidence_${axis}`])}`);
+  const confidences = [["AP", row.confidence_ap], ["DV", row.confidence_dv]]
+    .filter(([, confidence]) => confidence !== null)
+    .map(([axis, confidence]) => `${axis} ${formatted(confidence)}`);
   const verdict = row.unsure_of ? `unsure of ${row.unsure_of.replace("_", " and ")}` : row.orientation;
-  const grounds = row.oriented_by && ` (by ${row.oriented_by})`;
-  return `flip ${row.flip}, ${verdict}${grounds}. Confidence: ${confidences.join(", ")}`;
+  const source = row.oriented_by ? ` (by ${row.oriented_by})` : "";
+  return `flip ${row.flip}, ${verdict}${source}. Confidence: ${confidences.join(", ")}`;
 }
 
-function specimenFacts({ lead, rows, doubt }) {
-  const uses = [...new Set(rows.filter((row) => row.status === "ok").map((row) => row.used_for ?? "everything"))];
-  const suggested = lead.suggested_stage
-    ? `; looks like ${lead.suggested_stage} (confidence ${formatted(lead.stage_confidence)})` : "";
-  const facts = {
-    Condition: lead.condition,
-    Orientation: lead.orientation && orientationEvidence(lead),
-    "Used for": uses.join(", ") || "nothing",
-    Stage: (lead.stage || suggested) && `${lead.stage || "not"} stated${suggested}`,
-    Doubt: lead.orientation && formatted(doubt),
-  };
-  const fact = ([name, text]) => text && [html("dt", {}, name), html("dd", {}, text)];
-  return html("dl", {}, Object.entries(facts).map(fact));
-}
-
+// Say what the user has corrected and how far that has come, or return null if they have changed nothing.
 function correctionNote(specimen) {
-  const { targets, correction: { flip, exclude } } = specimen;
-  const channels = targets.slice(1).filter((row) => corrections().of(row).exclude);
-  const what = [flip && `flip ${flip}`, exclude && "excluded", channels.map((row) => `${row.symbol} excluded`)];
-  const state = (targets.some((each) => corrections().isUnsaved(each)) && "not yet downloaded")
-    || (targets.some((each) => corrections().isPending(each)) && "downloaded, and waits for a run")
-    || (specimen.isCorrected && "in these results");
-  const text = present(what).join(", ") || "undone, from the next run on";
-  return state && html("p", { class: "yours" }, `Yours: ${text} (${state})`);
-}
-
-// `act` makes a handler of a change. With `open`, the picture is a button that enlarges it.
-function specimenCard(specimen, act, open) {
-  const { name, picture, correction } = specimen;
-  const absent = corrections() ? "No picture" : "A row of a matrix";
-  const [drawn, note] = [picture ? specimenPicture(specimen) : absent, correctionNote(specimen)];
-  const classes = present(["specimen", note && "changed", correction.exclude && "excluded"]).join(" ");
-  return html("figure", { class: classes, "data-image": name },
-    open ? html("button", { class: "picture", onclick: open, "aria-label": `Enlarge ${name}` }, drawn)
-      : html("div", { class: "picture" }, drawn),
-    specimen.isCorrectable && controls(
-      specimen.canTurn && [
-        button("Flip AP", act(() => specimen.turn("AP"))),
-        button("Flip DV", act(() => specimen.turn("DV"))),
-        button("Confirm", act(() => specimen.confirm())),
-      ],
-      button(correction.exclude ? "Keep" : "Exclude", act(() => specimen.toggle())),
-      specimen.isCorrected && button("Undo", act(() => specimen.undo()))),
-    html("figcaption", {},
-      note,
-      html("ul", {}, specimen.rows.map((row) => stainLine(specimen, row, act))),
-      quiet(name),
-      specimenFacts(specimen)));
+  let state;
+  if (specimen.needsDownload) state = "not yet downloaded";
+  else if (specimen.targets.some((target) => corrections().needsRun(target))) state = "downloaded, and waits for a run";
+  else if (specimen.isCorrected) state = "in these results";
+  else return null;
+  const { flip, exclude } = specimen.correction;
+  const channels = specimen.channels.filter((row) => corrections().current(row).exclude);
+  const changes = present([flip && `flip ${flip}`, exclude && "excluded", channels.map((row) => `${row.symbol} excluded`)]);
+  return html("p", { class: "yours" }, `Yours: ${changes.join(", ") || "undone, from the next run on"} (${state})`);
 }

@@ -1,72 +1,102 @@
-// The atlas's one state, held in the address: #view?dataset=4-6_lateral&k=10&domain=3.
-// A view is a function of it. `go` changes it and draws anew; `remember` only notes what a widget
-// has already shown. In both, null removes a key.
+// The atlas keeps all of its state in the address, such as #domains?dataset=4-6_lateral&k=10&domain=3.
+// So Back, a reload and a mailed link all lead to the same place.
+//
+// `place` holds that state as an object of strings. `go` changes it and draws the page again. `remember` changes it
+// without drawing, for a widget that has already updated itself. In both, a null value removes its key.
 
-const VIEWS = { findings: null };
-const CARRIED = ["dataset", "k"];
-const AFRESH = Symbol("afresh");
-const NOTED_AFTER_MS = 200;
+import { html } from "./dom.js";
 
-let place = placeInAddress();
-let [noting, notedAt] = [undefined, -Infinity];
-let restoring = false;
+const KEYS_OF_ALL_VIEWS = ["dataset", "k"]; // The other keys are dropped when the view changes.
+const ADDRESS_INTERVAL_MS = 200; // Browsers limit how often the address may change.
+const RESET = Symbol("reset");
 
-function placeInAddress(hash = location.hash) {
+export let place = placeInAddress();
+// This is true while Back or a reload is drawing a place whose scroll position is known.
+export let isRestoringScroll = false;
+
+let drawPage;
+let addressTimer;
+let addressWrittenAt = -Infinity;
+
+// Draw the place that the address names, now and whenever it changes.
+export function followAddress(draw) {
+  drawPage = draw;
+  history.scrollRestoration = "manual";
+  addEventListener("scroll", () => remember({ scroll: Math.round(scrollY) || null }));
+  addEventListener("popstate", restorePlace);
+  restorePlace();
+}
+
+function restorePlace() {
+  clearTimeout(addressTimer);
+  document.querySelector("dialog[open]")?.close();
+  place = placeInAddress();
+  isRestoringScroll = "scroll" in place;
+  drawPage();
+  isRestoringScroll = false;
+}
+
+export function redraw() {
+  drawPage();
+}
+
+export function go(changes) {
+  writeAddress();
+  history.pushState(null, "", addressAfter(changes));
+  place = placeInAddress();
+  drawPage();
+}
+
+export function remember(changes) {
+  place = placeAfter(changes);
+  clearTimeout(addressTimer);
+  const wait = addressWrittenAt + ADDRESS_INTERVAL_MS - performance.now();
+  if (wait > 0) addressTimer = setTimeout(writeAddress, wait);
+  else writeAddress();
+}
+
+function writeAddress() {
+  clearTimeout(addressTimer);
+  addressWrittenAt = performance.now();
+  history.replaceState(null, "", addressAfter({}));
+}
+
+export function placeInAddress(hash = location.hash) {
   const [, view, query] = hash.match(/^#?([^?]*)\??(.*)/s);
   return { ...Object.fromEntries(new URLSearchParams(query)), view: view || "findings" };
 }
 
-// Changes that start afresh even within the view.
-const afresh = (changes) => ({ ...changes, [AFRESH]: true });
-
-// Another view starts afresh, but for the dataset and k.
-function changed(changes) {
-  const stays = !changes[AFRESH] && (changes.view ?? place.view) === place.view;
-  const kept = Object.entries(place).filter(([key]) => stays || CARRIED.includes(key));
-  const entries = Object.entries({ ...Object.fromEntries(kept), ...changes });
-  const given = entries.filter(([, value]) => (value ?? "") !== "");
-  return Object.fromEntries(given.map(([key, value]) => [key, String(value)]));
+function placeAfter(changes) {
+  const keepsViewState = !changes[RESET] && (changes.view ?? place.view) === place.view;
+  const merged = { ...(keepsViewState ? place : keysOfAllViews()), ...changes };
+  const entries = Object.entries(merged).filter(([, value]) => (value ?? "") !== "");
+  return Object.fromEntries(entries.map(([key, value]) => [key, String(value)]));
 }
 
-function address(changes) {
-  const { view, ...rest } = changed(changes);
-  return `#${view}?${new URLSearchParams(rest)}`.replace(/\?$/, "");
+function addressAfter(changes) {
+  const { view, ...keys } = placeAfter(changes);
+  const query = String(new URLSearchParams(keys));
+  return query ? `#${view}?${query}` : `#${view}`;
 }
 
-function note() {
-  clearTimeout(noting);
-  notedAt = performance.now();
-  history.replaceState(null, "", address({}));
-}
+export const keysOfAllViews = () => Object.fromEntries(KEYS_OF_ALL_VIEWS.map((key) => [key, place[key]]));
 
-// Browsers limit how often the address may change.
-function remember(changes) {
-  place = changed(changes);
-  clearTimeout(noting);
-  const wait = notedAt + NOTED_AFTER_MS - performance.now();
-  if (wait > 0) noting = setTimeout(note, wait);
-  else note();
-}
+// Mark changes so that they drop the view's own keys, even if the view stays the same.
+export const withReset = (changes) => ({ ...changes, [RESET]: true });
 
-function go(changes) {
-  note();
-  history.pushState(null, "", address(changes));
-  place = placeInAddress();
-  showPlace();
-}
+// The changes that turn these tables back to their first page, as when another domain or gene is chosen.
+export const firstPages = (...tables) => Object.fromEntries(tables.map((name) => [`${name}.page`, null]));
 
-// For a choice of another domain or gene: its tables start on their first page.
-const firstPages = (...tables) => Object.fromEntries(tables.map((name) => [`${name}.page`, null]));
-
-// The address is worked out again when it is wanted, since widgets go on changing the state.
-function linking(changes) {
-  const refresh = ({ currentTarget }) => currentTarget.setAttribute("href", address(changes));
+// Widgets go on changing the state after a link is drawn, so its address is renewed just before it can be used.
+export function linkAttributes(changes) {
+  const renew = ({ currentTarget }) => currentTarget.setAttribute("href", addressAfter(changes));
   const onclick = (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey;
+    if (opensElsewhere) return;
     event.preventDefault();
     go(changes);
   };
-  return { href: address(changes), onclick, onpointerenter: refresh, onfocus: refresh };
+  return { href: addressAfter(changes), onclick, onpointerenter: renew, onfocus: renew };
 }
 
-const link = (changes, ...children) => html("a", linking(changes), ...children);
+export const link = (changes, ...children) => html("a", linkAttributes(changes), children);

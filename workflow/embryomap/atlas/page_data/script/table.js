@@ -1,76 +1,100 @@
-// A table that sorts, filters, pages and downloads. Its state is NAME.sort, NAME.filter and NAME.page.
-// A column is {title, value(row), show(row)}. One without `value` is only a picture.
+// A table that can be sorted, filtered, paged and downloaded.
+// The table NAME keeps its state in the address, as NAME.sort, NAME.filter and NAME.page.
 
-const column = (title, key, show) => ({ title, value: (row) => row[key], show });
+import { button, controls, html, setChildren, withAttributes } from "./dom.js";
+import { saveTable } from "./download.js";
+import { firstPages, place, remember } from "./state.js";
+import { clamp, compareValues, formatted, present } from "./util.js";
 
-function compareValues(first, second) {
-  if (typeof first === "string") return first.localeCompare(second, undefined, { numeric: true });
-  return first - second;
+// A column is {title, value(row), show(row)}. `value` is what is sorted, filtered and saved, and `show` draws the
+// cell if it is more than that value. A column without `value` holds pictures.
+export const column = (title, key, show) => ({ title, value: (row) => row[key], show });
+
+// The page's numbers have four significant digits, so what it computes from them has no more.
+function withKnownDigits(value) {
+  return typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(4)) : value;
 }
 
-// The page holds four digits, so what it computes from them has no more.
-const toPageDigits = (value) => (typeof value === "number" && value % 1 ? Number(value.toPrecision(4)) : value);
+// Missing values come last in both directions.
+function compareRows(valueOfRow, sign) {
+  return (a, b) => {
+    const [first, second] = [valueOfRow(a) ?? null, valueOfRow(b) ?? null];
+    if (first === null || second === null) return Number(first === null) - Number(second === null);
+    return sign * compareValues(first, second);
+  };
+}
 
-function dataTable(name, columns, rows, pageSize = 10) {
-  const valued = columns.filter((each) => each.value);
-  const [body, status] = [html("tbody"), html("span", { class: "quiet" })];
+// `givenColumns` may be nested, and absent ones are skipped.
+export function dataTable(name, givenColumns, rows, pageSize = 10) {
+  const columns = present(givenColumns);
+  const valueColumns = columns.filter((each) => each.value);
   const state = (key) => place[`${name}.${key}`] ?? "";
-  const sortedColumn = () => valued.find((each) => each.title === state("sort").replace(/^-/, ""));
-  let [shown, page] = [rows, 0];
+  const sortColumn = () => valueColumns.find(({ title }) => title === state("sort").replace(/^-/, ""));
+  const body = html("tbody");
+  const status = html("span", { class: "quiet" });
+  const headings = columns.map(({ title, value }) => html("th", {}, value ? button(title, () => sortBy(title)) : title));
+  let shown = rows;
+  let page = 0;
 
-  function arrange(wanted) {
-    const [query, sign] = [state("filter").trim().toLowerCase(), state("sort").startsWith("-") ? -1 : 1];
-    const sorted = sortedColumn();
-    const matches = (row) => valued.some((each) => formatted(each.value(row)).toLowerCase().includes(query));
+  function filterAndSort() {
+    const query = state("filter").trim().toLowerCase();
+    const matches = (row) => valueColumns.some((each) => formatted(each.value(row)).toLowerCase().includes(query));
     shown = query ? rows.filter(matches) : [...rows];
-    if (sorted) {
-      shown.sort((a, b) => {
-        const [first, second] = [sorted.value(a) ?? null, sorted.value(b) ?? null];
-        if (first === null || second === null) return (first === null) - (second === null);
-        return sign * compareValues(first, second);
-      });
-    }
-    const order = sign > 0 ? "ascending" : "descending";
-    headings.forEach((heading, n) => (heading.ariaSort = columns[n] === sorted ? order : null));
-    turnTo(wanted);
+    const sorted = sortColumn();
+    const isDescending = state("sort").startsWith("-");
+    if (sorted) shown.sort(compareRows(sorted.value, isDescending ? -1 : 1));
+    const order = isDescending ? "descending" : "ascending";
+    headings.forEach((heading, index) => {
+      heading.ariaSort = columns[index] === sorted ? order : null;
+    });
   }
 
-  function rearrange(key, value) {
-    remember({ [`${name}.${key}`]: value, ...firstPages(name) });
-    arrange(0);
-  }
-
-  function turn(step) {
-    turnTo(page + step);
-    remember({ [`${name}.page`]: page ? page + 1 : null });
-  }
-
-  function turnTo(wanted) {
-    page = Math.max(0, Math.min(wanted, Math.ceil(shown.length / pageSize) - 1));
-    const onPage = shown.slice(page * pageSize, (page + 1) * pageSize);
+  function showPage(wanted) {
+    page = clamp(wanted, 0, Math.ceil(shown.length / pageSize) - 1);
+    const first = page * pageSize;
+    const onPage = shown.slice(first, first + pageSize);
     const cell = (each, row) => html("td", {}, each.show ? each.show(row) : formatted(each.value(row)));
-    replace(body, onPage.map((row) => html("tr", {}, columns.map((each) => cell(each, row)))));
-    const span = `${page * pageSize + 1}–${page * pageSize + onPage.length}`;
-    const filtered = shown.length < rows.length ? ` that match, among ${rows.length}` : "";
-    status.textContent = `${shown.length ? `${span} of ${shown.length}` : "No rows"}${filtered}`;
-    if (state("sort") && !sortedColumn()) status.append(`. There is no column "${state("sort")}" to sort by.`);
+    setChildren(body, onPage.map((row) => html("tr", {}, columns.map((each) => cell(each, row)))));
+    setChildren(status,
+      shown.length ? `${first + 1}–${first + onPage.length} of ${shown.length}` : "No rows",
+      shown.length < rows.length && ` that match, among ${rows.length}`,
+      state("sort") && !sortColumn() && `. There is no column "${state("sort")}" to sort by.`);
   }
 
-  const turner = (sign, title, step) => fill(button(sign, () => turn(step)), { title }, []);
-  const sortBy = ({ title }) => rearrange("sort", state("sort") === title ? `-${title}` : title);
-  const value = state("filter");
-  const oninput = ({ target }) => rearrange("filter", target.value);
-  const headings = columns.map((each) =>
-    html("th", {}, each.value ? button(each.title, () => sortBy(each)) : each.title));
-  const saved = (row) => valued.map((each) => toPageDigits(each.value(row)));
-  const cells = () => [valued.map((each) => each.title), ...shown.map(saved)];
-  arrange((Math.floor(state("page")) || 1) - 1);
+  function changeState(key, value) {
+    remember({ [`${name}.${key}`]: value, ...firstPages(name) });
+    filterAndSort();
+    showPage(0);
+  }
+
+  // A second click on a heading reverses the order, which the address marks with a minus.
+  function sortBy(title) {
+    changeState("sort", state("sort") === title ? `-${title}` : title);
+  }
+
+  function pageButton(symbol, title, step) {
+    const turn = () => {
+      showPage(page + step);
+      remember({ [`${name}.page`]: page ? page + 1 : null });
+    };
+    return withAttributes(button(symbol, turn), { title });
+  }
+
+  function download() {
+    const values = shown.map((row) => valueColumns.map((each) => withKnownDigits(each.value(row))));
+    saveTable(name, [valueColumns.map((each) => each.title), ...values]);
+  }
+
+  filterAndSort();
+  showPage((Math.floor(state("page")) || 1) - 1);
   return html("div", { "data-table": name },
     html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, headings)), body)),
     controls(
-      html("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", size: 10, value, oninput }),
-      rows.length > pageSize && [turner("‹", "Previous page", -1), turner("›", "Next page", 1)],
+      html("input", {
+        type: "search", placeholder: "Filter", "aria-label": "Filter", size: 10, value: state("filter"),
+        oninput: ({ target }) => changeState("filter", target.value),
+      }),
+      rows.length > pageSize && [pageButton("‹", "Previous page", -1), pageButton("›", "Next page", 1)],
       status,
-      button("xlsx", () => saveWorkbook(name, cells())),
-      button("TSV", () => saveTsv(name, cells()))));
+      withAttributes(button("TSV", download), { title: "Save these rows. The run's main tables are in tables.xlsx." })));
 }

@@ -1,12 +1,17 @@
 // Pieces that several views show.
 
-// Each is (dataset, gene) => nodes, and becomes a card on a gene's page. `gene` counts in `dataset.genes`.
-const GENE_SECTIONS = [];
+import { button, controls, html, quiet, svg, withAttributes } from "./dom.js";
+import { svgButton } from "./download.js";
+import { cellShapes, embryoSvg, patternPicture, patternScale } from "./embryo.js";
+import { isRestoringScroll, link, withReset } from "./state.js";
+import { counted, formatted } from "./util.js";
 
-// Shows `node` as large as the window allows. Escape or a click outside closes it.
-function enlarge(node, title) {
-  const onclick = ({ target }) => target === dialog && dialog.close();
+// Show `node` as large as the window allows. Escape, or a click outside it, closes it.
+export function enlarge(node, title) {
   const heading = html("div", { class: "heading" }, html("h3", {}, title), button("Close", () => dialog.close()));
+  const onclick = ({ target }) => {
+    if (target === dialog) dialog.close();
+  };
   const dialog = html("dialog", { class: "enlarged", "aria-label": title, onclick, onclose: () => dialog.remove() },
     html("div", {}, heading, node));
   document.body.append(dialog);
@@ -14,43 +19,50 @@ function enlarge(node, title) {
   return dialog;
 }
 
-// Scrolls to the result of a choice if it is off screen. A view may call it while it draws: Back and a reload
-// still return to where you were.
-function reveal(node) {
-  if (restoring) return node;
+// Show a pattern large, with a button that saves it as SVG.
+export function enlargePattern(dataset, values, title, sharedTop) {
+  const { low, high, colourOf } = patternScale(values, sharedTop);
+  const figure = embryoSvg(dataset, svg("title", {}, title), cellShapes(dataset, colourOf));
+  const scale = quiet(`From ${formatted(low)} (light) to ${formatted(high)} (dark).`);
+  enlarge([withAttributes(figure, { role: "img" }), controls(svgButton("pattern", figure), scale)], title);
+}
+
+// Scroll to the result of a choice if it is off screen, and return it. A view may call this while it draws,
+// because the scrolling waits until the drawing is done. Back and a reload keep their own scroll position.
+export function reveal(node) {
+  if (isRestoringScroll) return node;
   queueMicrotask(() => {
     const { top, height } = node.getBoundingClientRect();
-    const hidden = top < 0 || top + Math.min(height, innerHeight / 3) > innerHeight;
-    if (hidden) node.scrollIntoView({ block: height < innerHeight / 2 ? "nearest" : "start" });
+    const isOffScreen = top < 0 || top + Math.min(height, innerHeight / 3) > innerHeight;
+    if (isOffScreen) node.scrollIntoView({ block: height < innerHeight / 2 ? "nearest" : "start" });
   });
   return node;
 }
 
-const geneLink = (dataset, gene) =>
-  link(afresh({ view: "genes", dataset: dataset.name, gene: dataset.symbols[gene] }), dataset.symbols[gene]);
+export const datasetLink = (dataset) => link({ dataset: dataset.name, scroll: null }, dataset.title);
 
-const geneColumns = (dataset) => [
+export function geneLink(dataset, gene) {
+  const symbol = dataset.symbols[gene];
+  return link(withReset({ view: "genes", dataset: dataset.name, gene: symbol }), symbol);
+}
+
+// Link to an embryo's picture under Quality. A study of a matrix has none, and gets the plain text.
+export function embryoLink(dataset, embryoId, text = embryoId) {
+  if (!dataset.hasPictures) return text;
+  const anchor = link({ view: "quality", dataset: dataset.name, embryo: embryoId }, text);
+  return withAttributes(anchor, { title: "Open in Quality" });
+}
+
+// The columns of a gene's name and mean pattern, for rows that have a `gene`.
+export const geneColumns = (dataset) => [
   { title: "Gene", value: (row) => dataset.symbols[row.gene], show: (row) => geneLink(dataset, row.gene) },
-  { title: "Pattern", show: (row) => patternPicture(dataset, dataset.mean(row.gene)) },
+  { title: "Pattern", show: (row) => patternPicture(dataset, dataset.meanOf(row.gene)) },
 ];
 
-const captioned = (picture, ...caption) => html("figure", {}, picture, html("figcaption", {}, ...caption));
-
-// A pattern, large and as SVG.
-function enlargePattern(dataset, values, title, top) {
-  const figure = patternFigure(dataset, values, title, top);
-  const { low, high } = patternScale(values, top);
-  const scale = quiet(`From ${formatted(low)} (light) to ${formatted(high)} (dark).`);
-  return enlarge([figure, controls(svgButton("pattern", figure), scale)], title);
+// Say which way the embryos lie. `unsure` says where that is in doubt, and is by default of the whole dataset.
+export function orientationNote(dataset, unsure = unsureEmbryos(dataset.unsureEmbryos)) {
+  if (!dataset.hasPositions) return "No positions were given, so locations lie in the matrix's order.";
+  return unsure ? `Anterior is left and dorsal up, but unsure ${unsure}.` : "Anterior is left and dorsal up.";
 }
 
-function orientationNote(dataset, unsure = dataset.unsure) {
-  if (!dataset.placed) return "No positions were given, so locations lie in the matrix's order.";
-  const doubt = unsure ? `, but unsure in ${unsure} image${unsure > 1 ? "s" : ""}` : "";
-  return `Anterior is left and dorsal up${doubt}.`;
-}
-
-function meanOfGenes(dataset, genes) {
-  const patterns = genes.map((gene) => dataset.mean(gene)).filter(Boolean);
-  return patterns.length ? average(patterns) : null;
-}
+export const unsureEmbryos = (count) => (count ? `in ${counted(count, "embryo")}` : "");
