@@ -24,7 +24,7 @@ from embryomap.measure.sampling import measure_chunk
 from embryomap.measure.sources import Row
 from embryomap.measure.stains import usable_stains
 from embryomap.mesh.cells import triangle_cells
-from embryomap.patterns import AUTO, Banding, Patterns, Profile, Traces
+from embryomap.patterns import Banding, Patterns, Profile, Traces
 
 LENGTH = 300  # An egg's length, in pixels.
 GAIN, GAIN_SPREAD = 0.6, 0.15  # The median gain of the stain, and the SD of its logarithm.
@@ -39,10 +39,9 @@ def measured(rows: Sequence[Row]) -> Patterns:
     stacks, elastic = StackSettings(), mesh(311)
     found = {row.embryo_id: outline_file(row.path, "", stacks, "", "") for row in rows}
     chunk = measure_chunk(usable_stains(rows, found), elastic, stacks, banding=Banding())
-    sheet = pd.DataFrame({"image": [row.image for row in rows]}).assign(scene="", channel="")
-    review = sheet.assign(used_for=EVERYTHING, unsure_of="")
-    sheet = sheet.assign(gene="", symbol="", condition="")
-    patterns = gather(sheet, [chunk], elastic.template.location_names, "all", review, AUTO)
+    sheet = pd.DataFrame({"image": list(found), "embryo_id": list(found)})
+    sheet = sheet.assign(gene="", symbol="", used_for=EVERYTHING, unsure_of="")
+    patterns = gather(sheet, [chunk], elastic.template.location_names, "all")
     return replace(patterns, layout=triangle_cells(elastic.template))
 
 

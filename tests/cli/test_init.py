@@ -65,7 +65,7 @@ def test_the_wheel_holds_a_workflow_that_runs_outside_the_checkout(tmp_path):
     done = subprocess.run(
         command, cwd=tmp_path / "study", capture_output=True, text=True, **installed
     )
-    assert "2 images were used" in done.stdout + done.stderr
+    assert "2 embryos were used" in done.stdout + done.stderr
     planned = subprocess.run(
         [*SNAKEMAKE, "--dry-run"],
         cwd=tmp_path / "study",

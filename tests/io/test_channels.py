@@ -154,11 +154,9 @@ def test_a_dim_file_is_shown_bright_and_in_its_colours(tmp_path):
 def matrix_of(paths, stacks):
     stains = [measured(path, stacks=stacks).stain for path in paths]
     batch = measure_chunk(stains, elastic_mesh(), stacks)
-    rows = pd.DataFrame({"image": batch["image"]}).assign(scene="", channel="")
-    samples = rows.assign(gene="g", symbol="g", condition="")
-    return gather(
-        samples, [batch], [], "all", rows.assign(used_for="everything", unsure_of="")
-    ).values
+    rows = pd.DataFrame({"image": batch["image"], "embryo_id": batch["embryo_id"]})
+    rows = rows.assign(gene="g", symbol="g", used_for="everything", unsure_of="")
+    return gather(rows, [batch], [], "all", None).values
 
 
 def test_a_row_does_not_change_with_the_rest_of_its_dataset(tmp_path):
@@ -170,7 +168,7 @@ def test_a_row_does_not_change_with_the_rest_of_its_dataset(tmp_path):
 
 def test_a_file_and_its_export_compare_or_stop_the_run(tmp_path):
     paths = [ome(tmp_path / f"{n}.tif", STACK[2], "YX", SignificantBits=n) for n in (12, 16)]
-    with pytest.raises(InputError, match=r"1 up to 4095 .* 1 up to 65535 .*camera_bits"):
+    with pytest.raises(InputError, match=r"1 file up to 4095 .* 1 file up to 65535 .*camera_bits"):
         matrix_of(paths, StackSettings())
     assert np.array_equal(*matrix_of(paths, StackSettings(camera_bits=12)))
 

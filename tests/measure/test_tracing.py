@@ -59,10 +59,9 @@ def measured(folder, images, flip="none", used_for="everything", triangles=311, 
     stains = [replace(s, embryo=replace(s.embryo, pixel_size=1.25)) for s in stains]
     mesh = elastic_mesh(triangles)
     batch = measure_chunk(stains, mesh, StackSettings(), banding=Banding(band))
-    sheet = pd.DataFrame({"image": [row.image for row in rows]}).assign(scene="", channel="")
-    review = sheet.assign(used_for=used_for, unsure_of="")
-    sheet = sheet.assign(gene="nan", symbol="nan", condition="")
-    patterns = gather(sheet, [batch], mesh.template.location_names, "all", review, band)
+    sheet = pd.DataFrame({"image": list(found), "embryo_id": list(found)})
+    sheet = sheet.assign(gene="nan", symbol="nan", used_for=used_for, unsure_of="")
+    patterns = gather(sheet, [batch], mesh.template.location_names, "all", band)
     return replace(patterns, layout=triangle_cells(mesh.template))
 
 

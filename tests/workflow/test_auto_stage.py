@@ -60,7 +60,7 @@ def test_a_run_sorts_real_embryos_by_stage(shared, tmp_path):
     sheet = pd.DataFrame({"image": [*names, "glow.tif"], "gene": list("abcdefg"), "stage": stages})
     sheet.assign(flip="none").to_csv(tmp_path / "s.csv", index=False)
     project = Project(tmp_path).configure(samples="s.csv")
-    assert "The stated stage of 1 looks wrong" in project.run("segment", cores=1)
+    assert "The stated stage of 1 embryo looks wrong" in project.run("segment", cores=1)
     images = table(project.results / "images.tsv").set_index("gene").sort_index()
     assert list(images["dataset"][:6]) == [*["4-6"] * 3, *["13-16"] * 2, "4-6"]
     assert int(images["suggested_stage"]["f"]) >= 13

@@ -86,7 +86,7 @@ def test_unsure_embryos_are_left_out_only_where_a_study_lies_at_random(shared, t
     sure, unsure = (images["orientation"] == name for name in ("automatic", "unsure"))
     assert np.mean((images["flip"] == np.take(["none", "AP", "DV", "AP_DV"], truth))[sure]) > 0.95
     assert unsure.any()
-    assert f"orientation of {unsure.sum()} is unsure" in output
+    assert f"orientation of {unsure.sum()} embryos is unsure" in output
     grid = project.results / "4-6_lateral/mesh311"
     assert set(table(grid / "matrix.tsv.gz")["image"]) == set(images.index[~(unsure & at_random)])
     assert set(table(grid / "unsure.tsv")["image"]) == set(images.index[unsure & (not at_random)])

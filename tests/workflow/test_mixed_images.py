@@ -19,7 +19,7 @@ def test_kinds_mix_only_under_one_measure(tmp_path):
     )
     project = Project(tmp_path).configure(samples="s.tsv")
     output = project.run("segment", MATRIX, "--keep-going", succeeds=False)
-    assert '1 colour (such as "raw.jpg") and 1 grey' in output
+    assert '1 colour embryo (such as "raw.jpg") and 1 grey' in output
     images = table(project.results / "images.tsv")
     assert list(images["status"]) == ["rejected", "ok", "ok"]
     assert abs(float(images["tilt"][2]) - 40) < 2
@@ -32,7 +32,7 @@ def test_a_run_without_a_usable_image_says_why(tmp_path):
     Image.new("RGB", (200, 100), "white").save(tmp_path / "blank.png")
     (tmp_path / "s.tsv").write_text("image\tgene\nblank.png\teve\n")
     output = Project(tmp_path).configure(samples="s.tsv").run("results/images.tsv", succeeds=False)
-    assert 'None of the 1 images can be used.\n  1 like "blank.png": no embryo' in output
+    assert 'No embryo can be used.\n  1 embryo like "blank.png": no embryo' in output
 
 
 def test_three_channels_give_three_patterns_on_one_outline_and_one_scale(tmp_path):

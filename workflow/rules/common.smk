@@ -40,8 +40,9 @@ from embryomap.study.plan import as_params, plan_study, source_of
 from embryomap.study.workspace import Workspace
 from embryomap.io.results import matrix as matrix_files
 from embryomap.io.results import matrix as traces_file
+from embryomap.measure.listing import listed_columns
 from embryomap.patterns import MOST_MAPS
-from embryomap.io.results.images import GENE_NAMES, IMAGES
+from embryomap.io.results.images import EMBRYOS, GENE_NAMES, IMAGES
 from embryomap.io.results.matrix import PATTERN_FILES
 from embryomap.io.results.mesh import read_named_mesh
 
@@ -70,6 +71,7 @@ DEMO = f"{RESULTS}/demo"
 GRID = f"{RESULTS}/{{dataset}}/{{grid}}"
 GRID_WORK = f"{WORK}/{{dataset}}/{{grid}}"
 PATTERNS = {key: f"{GRID}/{name}" for key, name in PATTERN_FILES.items()}
+PATTERNS["stains"] = f"{GRID}/{matrix_files.STAINS}"
 GENE_MATRIX = f"{GRID}/{matrix_files.GENE_MATRIX}"
 TRACES = f"{GRID}/{traces_file.TRACES}"
 GRID_LOGS = f"{LOGS}/{{dataset}}/{{grid}}"

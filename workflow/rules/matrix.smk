@@ -30,7 +30,7 @@ rule measure:
 
 
 rule gather_matrix:
-    """Gather the image-by-triangle and gene-by-triangle matrices."""
+    """Gather the matrices of stains and of genes by triangle, with all that is known of each stain."""
     input:
         chunks=each_chunk(rules.measure.output),
         review=rules.review_images.output.review,
@@ -53,7 +53,7 @@ rule gather_matrix:
         mem_mb=needs(500, values=150),
         runtime=needs(5, values=0.2),
     params:
-        rows=rows("image", "scene", "channel", "gene", "symbol", "condition"),
+        rows=listed_rows,
         settings=settings("profiles", "band"),
         title=title,
         control=control,
@@ -84,7 +84,7 @@ rule import_matrix:
         mem_mb=needs(1000, values=400),
         runtime=needs(5, values=0.5),
     params:
-        rows=rows("image", "scene", "channel", "gene", "symbol", "condition"),
+        rows=listed_rows,
         settings=settings(files=SETTINGS["matrix"], digest=matrix_digest),
         banding=banding,
         title=title,
@@ -98,14 +98,17 @@ rule import_matrix:
 rule draw_measuring:
     """Draw the mesh and the bands of the profiles over sample embryos."""
     input:
-        **PATTERNS,
+        # The edit of a note gathers the matrix again, but must not make this job read images. So
+        # the matrix is ancient, and what it is gathered from is listed beside it.
+        **{key: ancient(path) for key, path in PATTERNS.items()},
+        traces=ancient(TRACES),
+        chunks=each_chunk(rules.measure.output),
         outlines=each_chunk(rules.outline.output.outlines),
         pixels=each_chunk(rules.outline.output.checksums),
         pictures=each_chunk(rules.outline.output.pictures),
         review=rules.review_images.output.review,
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,
-        traces=TRACES,
         guard=guard("draw_measuring"),
     output:
         mesh=figure(f"{GRID}/mesh", "Mesh"),
@@ -120,6 +123,7 @@ rule draw_measuring:
         runtime=needs(5),
     params:
         rows=STAINS,
+        labels=rows("gene", "symbol", "condition"),
         stacks=STACKS,
         settings=settings("imaging", "measure", title=title),
         banding=banding,

@@ -16,7 +16,7 @@ rule outline:
         mem_mb=needs(2000),
         runtime=needs(5, images=10),
     params:
-        files=embryos,
+        files=pictures,
         contents=image_contents,
         stacks=STACKS,
     message:
@@ -54,7 +54,7 @@ rule build_template:
 
 
 rule review_images:
-    """Accept or reject each of a dataset's images, and write the outlines."""
+    """Accept or reject each of a dataset's stains, orient its embryos, and write the outlines."""
     input:
         outlines=pooled_outlines,
         meshes=expand(rules.build_template.output.mesh, grid=GRIDS, allow_missing=True),
@@ -83,12 +83,13 @@ rule review_images:
 
 
 rule list_images:
-    """List every row with its fate, and what each gene name was taken to mean."""
+    """List every stain and every embryo with its fate, and what each gene name was taken to mean."""
     input:
         reviews=reviews,
         guard=guard("list_images"),
     output:
         images=f"{RESULTS}/{IMAGES.name}",
+        embryos=f"{RESULTS}/{EMBRYOS.name}",
         gene_names=f"{RESULTS}/{GENE_NAMES.name}",
     log:
         f"{LOGS}/list_images.log",
@@ -100,7 +101,7 @@ rule list_images:
         mem_mb=needs(500, images=10),
         runtime=needs(5),
     params:
-        rows=lambda _: as_params(study().samples.drop(columns="line")),
+        rows=listed_rows,
         gene_names=lambda _: as_params(study().gene_names),
         control=control,
     message:
@@ -131,7 +132,7 @@ rule draw_quality:
         mem_mb=needs(2000, images=50),
         runtime=needs(15),
     params:
-        rows=embryos,
+        rows=pictures,
         stacks=STACKS,
         settings=settings("imaging", "contact_sheet_images", title=title),
     message:

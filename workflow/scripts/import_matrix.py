@@ -2,21 +2,21 @@ import pandas as pd
 from _job import job
 
 from embryomap.io.results.matrix import read_patterns, write_cells, write_patterns, write_traces
+from embryomap.io.results.tables import write_table
 from embryomap.io.sheets.matrix import read_given_matrix
 from embryomap.measure.given_matrix import take_rows
+from embryomap.measure.listing import list_images
 from embryomap.measure.profiles import traces_of
 from embryomap.patterns import Banding
 from embryomap.plotting.canvas import save
 from embryomap.plotting.embryo import plot_patterns
 
-files = job.params.settings["files"]
-given = read_given_matrix(files["values"], files["locations"])
-patterns = take_rows(pd.DataFrame(job.params.rows), given)
+samples, files = pd.DataFrame(job.params.rows, dtype=object), job.params.settings["files"]
+patterns = take_rows(samples, read_given_matrix(files["values"], files["locations"]))
+write_table(list_images(samples, []), job.output.stains)
 write_patterns(patterns, job.output)
 write_traces(traces_of(patterns, Banding(**job.params.banding)), job.output.traces)
 write_cells(patterns.cells, job.output.locations, job.output.cells)
 
-save(
-    plot_patterns(read_patterns(job.output, job.params.control), (), job.params.title),
-    job.output.figure,
-)
+written = read_patterns(job.output, job.params.control)
+save(plot_patterns(written, (), job.params.title), job.output.figure)

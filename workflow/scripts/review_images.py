@@ -5,7 +5,7 @@ from _job import job
 from embryomap.io.results.outlines import read_findings, write_geojson
 from embryomap.io.results.tables import write_table
 from embryomap.measure.orienting import Guides, read_reference_sketches
-from embryomap.measure.reviewing import accepted_embryos, review
+from embryomap.measure.reviewing import review
 from embryomap.measure.sources import rows_of
 from embryomap.measure.stains import read_elastic_mesh
 
@@ -18,4 +18,4 @@ rows, measure = rows_of(job.params.rows), job.params.settings["measure"]
 guides = Guides(reference=read_reference_sketches(job.params.reference), **job.params.guides)
 table = review(rows, job.wildcards.dataset, findings, meshes, measure, guides)
 write_table(table, job.output.review)
-write_geojson(accepted_embryos(table, findings), job.output.geojson)
+write_geojson(table, findings, job.output.geojson)

@@ -1,132 +1,186 @@
-"""images.tsv: every selected row, and what became of it.
-
-Whether a condition's embryos look older or younger than the control's.
-"""
+"""images.tsv, which lists every stain of the study and what became of it, and its summary."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from embryomap.embryos import count_rows, with_embryo_ids
+from embryomap.embryos import (
+    COUNTERSTAIN,
+    EMBRYO_ID,
+    OK,
+    REJECTED,
+    count_rows,
+    counted,
+    with_embryo_ids,
+)
 from embryomap.errors import InputError
 from embryomap.io.results.images import (
     AP_PROFILES,
     CONTRADICTED,
     EVERYTHING,
     FAR_FROM_STAGE,
+    NAMING_COLUMNS,
+    NUMERIC_COLUMNS,
     OUR_COLUMNS,
+    REVIEW_COLUMNS,
     UNSURE,
     with_counterstains_marked,
 )
 from embryomap.io.sheets.samples import EXTRA_PREFIX, SHEET_KEY
 from embryomap.patterns import without_unused
 
-LEAST_GAP, ALPHA = 0.75, 0.01
-"""A difference counts from this many stages between the means, if a rank test finds it too."""
+FROM_SHEET = [*NAMING_COLUMNS, "stage", "view", "exclude"]
+# A condition's embryos are called older or younger if their mean suggested stage differs from the
+# control's by this much, and a rank test finds the difference too.
+MIN_STAGE_GAP = 0.75
+MAX_STAGE_GAP_P = 0.01
 
 
-def age_differences(images: pd.DataFrame, control: str | None) -> dict[str, str]:
-    """A clause for each condition that differs. `images` has one dataset's rows of images.tsv."""
-    if not control or not {"suggested_stage", "condition"} <= set(images):
-        return {}
-    embryos = with_embryo_ids(images)[images["status"] == "ok"].sort_values("gene", kind="stable")
-    embryos = embryos.drop_duplicates("embryo_id")
-    ages = pd.to_numeric(embryos["suggested_stage"], errors="coerce").astype(float)
-    embryos = embryos.assign(age=ages).dropna(subset="age")
-    usual = embryos[embryos["condition"] == control]
-    others = embryos[embryos["condition"] != control].groupby("condition")
-    return {str(name): clause for name, own in others if (clause := _difference(own, usual))}
-
-
-def _difference(own: pd.DataFrame, usual: pd.DataFrame) -> str:
-    """Within genes, since a stain can sway the suggestion and the two may not have the same."""
-    own, usual = own[own["gene"].isin(usual["gene"])], usual[usual["gene"].isin(own["gene"])]
-    if own.empty:
-        return ""
-    gap = (own["age"] - own["gene"].map(usual.groupby("gene")["age"].mean())).mean()
-    centres = pd.concat([own, usual]).groupby("gene")["age"].mean()
-    residuals = [side["age"] - side["gene"].map(centres) for side in (own, usual)]
-    if abs(gap) < LEAST_GAP or _rank_p(*residuals) > ALPHA:
-        return ""
-    return (
-        f"embryos look {abs(gap):.1f} stages {'older' if gap > 0 else 'younger'} than the "
-        "control's, so a difference may be one of age"
-    )
-
-
-def _rank_p(first: "pd.Series[float]", second: "pd.Series[float]") -> float:
-    from scipy.stats import mannwhitneyu  # Slow to import.
-
-    return float(mannwhitneyu(first, second).pvalue)
-
-
-LEADING = [
-    "image",
-    "gene",
-    "symbol",
-    "scene",
-    "channel",
-    "condition",
-    "embryo_id",
-    "dataset",
-    "status",
-    "reason",
-]
-FROM_SAMPLES = [*LEADING[:8], "stage", "view", "exclude"]
+def listed_columns(samples: pd.DataFrame) -> list[str]:
+    """Return those columns of a study's samples that `list_images` reads."""
+    further = [name for name in samples.columns if name.startswith(EXTRA_PREFIX)]
+    if "corrected" in samples:
+        further.insert(0, "corrected")
+    return [*FROM_SHEET, *further]
 
 
 def list_images(samples: pd.DataFrame, reviews: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The rows of a user's matrix have no reviews, and are all accepted."""
-    samples = with_embryo_ids(samples)
-    table = samples[FROM_SAMPLES].assign(status="ok", reason="")
+    """Return images.tsv: the sheet's rows, joined to their datasets' reviews.
+
+    A row of the sheet is repeated for each embryo in its picture. An excluded row has no
+    review, and is rejected for the user's reason. Nor have the rows of a user's matrix, which are
+    accepted unless they are excluded.
+    """
+    columns = listed_columns(samples)
+    table = samples[columns].reset_index(drop=True)
     if reviews:
-        reviewed = pd.concat(reviews).assign(exclude="")
-        table = samples[FROM_SAMPLES].merge(reviewed, "left", [*SHEET_KEY, "exclude"])
-    excluded = table["exclude"] != ""
-    table.loc[excluded, "status"] = "rejected"
-    table.loc[excluded, "reason"] = table["exclude"]
-    # Embryos that only wait for their orientation need the atlas, in which it is given.
-    if not any(table["status"] == "ok") and UNSURE not in set(table.get("orientation", ())):
-        raise InputError(_nothing_usable(table))
-    table = without_unused(table[LEADING + [c for c in table if c not in (*LEADING, "exclude")]])
-    if "corrected" in samples:
-        table["corrected"] = samples["corrected"]
-        is_turned = table["corrected"].str.contains("flip")
-        table.loc[is_turned & (table["oriented_by"] == "sheet"), "oriented_by"] = "correction"
-    for column in samples.columns[samples.columns.str.startswith(EXTRA_PREFIX)]:
-        name = column.removeprefix(EXTRA_PREFIX)
-        table[f"sheet_{name}" if name in OUR_COLUMNS else name] = samples[column]
-    return with_counterstains_marked(table)
+        table = _with_verdicts(table, pd.concat(reviews))
+        findings = [name for name in REVIEW_COLUMNS if name not in ("status", "reason")]
+    else:
+        table = table.assign(status=OK, reason="")
+        findings = []
+    is_excluded = table["exclude"] != ""
+    table.loc[is_excluded, "status"] = REJECTED
+    table.loc[is_excluded, "reason"] = table["exclude"]
+    if reviews and "corrected" in table:
+        is_turned = table["corrected"].str.contains("flip") & (table["oriented_by"] == "sheet")
+        table.loc[is_turned, "oriented_by"] = "correction"
+
+    further = columns[len(FROM_SHEET) :]
+    table = table[[*NAMING_COLUMNS, "status", "reason", "stage", "view", *findings, *further]]
+    return with_counterstains_marked(without_unused(table).rename(columns=_header))
 
 
-def _nothing_usable(table: pd.DataFrame) -> str:
-    kinds = table.groupby(table["reason"].str.partition(":")[0])
-    lines = [
-        f'  {len(rows)} like "{rows["image"].iloc[0]}": {rows["reason"].iloc[0]}'
-        for _, rows in kinds
-    ]
-    return "\n".join([f"None of the {len(table)} images can be used.", *lines])
+def _with_verdicts(table: pd.DataFrame, reviewed: pd.DataFrame) -> pd.DataFrame:
+    """Repeat each row for the embryos that were found in its picture, and add their verdicts."""
+    picture = ["image", "scene"]
+    found = reviewed[picture].assign(found_id=reviewed[EMBRYO_ID]).drop_duplicates()
+    table = table.merge(found, "left", picture)
+    table[EMBRYO_ID] = table["found_id"].where(table["found_id"].notna(), table[EMBRYO_ID])
+    table = table.merge(reviewed.assign(exclude=""), "left", [*SHEET_KEY, EMBRYO_ID, "exclude"])
+    text = [name for name in REVIEW_COLUMNS if name not in NUMERIC_COLUMNS.split()]
+    table[text] = table[text].astype(object).where(table[text].notna(), "")
+    return table
+
+
+def _header(column: str) -> str:
+    """Give a column of the user's its own name back, unless that is the name of one of ours."""
+    if not column.startswith(EXTRA_PREFIX):
+        return column
+    name = column.removeprefix(EXTRA_PREFIX)
+    return f"sheet_{name}" if name in OUR_COLUMNS else name
+
+
+def refuse_if_nothing_is_usable(images: pd.DataFrame) -> None:
+    """Stop a study that has no embryo left, and give an example of each reason.
+
+    The run goes on if embryos only wait for their orientation, since that is given in the atlas.
+    """
+    if any(images["status"] == OK) or UNSURE in set(images.get("orientation", ())):
+        return
+    rejected = images[images["status"] != COUNTERSTAIN]
+    lines = ["No embryo can be used."]
+    for _, rows in rejected.groupby(rejected["reason"].str.partition(":")[0]):
+        embryos = counted(rows[EMBRYO_ID].nunique(), "embryo")
+        lines.append(f'  {embryos} like "{rows[EMBRYO_ID].iloc[0]}": {rows["reason"].iloc[0]}')
+    raise InputError("\n".join(lines))
 
 
 def image_summary(images: pd.DataFrame, control: str | None = None) -> str:
-    text = str(count_rows(images))
+    """Say in a few sentences what was used, and what the user should look at."""
+    images = with_embryo_ids(images)
+    sentences = [str(count_rows(images))]
     if "orientation" not in images:
-        return text
-    if corrected := sum(map(bool, images.get("corrected", ()))):
-        text += f" Corrections apply to {corrected:,}."
-    unsure = images["used_for"][images["orientation"] == UNSURE]
-    fates = {
-        EVERYTHING: "are taken to lie as the others were mounted",
-        AP_PROFILES: "serve for AP profiles only",
-        "": "are left out until it is given",
-    }
-    counts = [f"{n:,} {fate}" for use, fate in fates.items() if (n := sum(unsure == use))]
-    text += f" The orientation of {len(unsure):,} is unsure: {', '.join(counts)}." * bool(counts)
-    if contradicted := images["reason"].str.contains(CONTRADICTED).sum():
-        text += f" The given orientation of {contradicted:,} looks wrong: see images.tsv."
-    if misstaged := images["reason"].str.contains(FAR_FROM_STAGE).sum():
-        text += f" The stated stage of {misstaged:,} looks wrong: see images.tsv."
+        return sentences[0]
+
+    def embryos(rows: "pd.Series[bool]") -> str:
+        return counted(images[EMBRYO_ID][rows].nunique(), "embryo")
+
+    if "corrected" in images and any(is_corrected := images["corrected"] != ""):
+        sentences.append(f"Corrections apply to {embryos(is_corrected)}.")
+    if any(is_unsure := images["orientation"] == UNSURE):
+        fates = _fates_of_the_unsure(images[is_unsure])
+        sentences.append(f"The orientation of {embryos(is_unsure)} is unsure: {fates}.")
+    for what, remark in (("given orientation", CONTRADICTED), ("stated stage", FAR_FROM_STAGE)):
+        if any(is_wrong := images["reason"].str.contains(remark)):
+            sentences.append(f"The {what} of {embryos(is_wrong)} looks wrong: see images.tsv.")
     for dataset, rows in images.groupby("dataset"):
         for condition, clause in age_differences(rows, control).items():
-            text += f" In {dataset}, {condition} {clause}."
-    return text
+            sentences.append(f"In {dataset}, {condition} {clause}.")
+    return " ".join(sentences)
+
+
+def _fates_of_the_unsure(unsure: pd.DataFrame) -> str:
+    fates = {
+        EVERYTHING: "taken to lie as the others were mounted",
+        AP_PROFILES: "used for AP profiles only",
+        "": "left out until it is given",
+    }
+    counts = unsure.groupby("used_for")[EMBRYO_ID].nunique()
+    return ", ".join(
+        f"{counts[use]:,} {'is' if counts[use] == 1 else 'are'} {fate}"
+        for use, fate in fates.items()
+        if use in counts
+    )
+
+
+def age_differences(images: pd.DataFrame, control: str | None) -> dict[str, str]:
+    """Return a clause for each condition whose embryos look older or younger than the control's.
+
+    `images` has one dataset's rows of images.tsv.
+    """
+    if not control or not {"suggested_stage", "condition"} <= set(images):
+        return {}
+    used = with_embryo_ids(images)[images["status"] == OK]
+    embryos = used.sort_values("gene", kind="stable").drop_duplicates(EMBRYO_ID)
+    stages = pd.to_numeric(embryos["suggested_stage"], errors="coerce").astype(float)
+    embryos = embryos[["gene", "condition"]].assign(stage=stages).dropna(subset="stage")
+    controls = embryos[embryos["condition"] == control]
+    clauses = {}
+    for name, own in embryos[embryos["condition"] != control].groupby("condition"):
+        if gap := _stage_gap(own, controls):
+            clauses[str(name)] = (
+                f"embryos look {abs(gap):.1f} stages {'older' if gap > 0 else 'younger'} than the "
+                "control's, so a difference may be one of age"
+            )
+    return clauses
+
+
+def _stage_gap(own: pd.DataFrame, controls: pd.DataFrame) -> float:
+    """Return how many stages older a condition's embryos look, or 0 if that is not clear.
+
+    They are compared within genes, since a stain can sway the suggested stage.
+    """
+    own = own[own["gene"].isin(controls["gene"])]
+    controls = controls[controls["gene"].isin(own["gene"])]
+    if own.empty:
+        return 0
+    gap = (own["stage"] - own["gene"].map(controls.groupby("gene")["stage"].mean())).mean()
+    if abs(gap) < MIN_STAGE_GAP:
+        return 0
+
+    from scipy.stats import mannwhitneyu  # Slow to import.
+
+    gene_means = pd.concat([own, controls]).groupby("gene")["stage"].mean()
+    residuals = [group["stage"] - group["gene"].map(gene_means) for group in (own, controls)]
+    return 0 if mannwhitneyu(*residuals).pvalue > MAX_STAGE_GAP_P else float(gap)

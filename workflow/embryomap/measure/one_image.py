@@ -1,4 +1,4 @@
-"""One image from file to matrix row, outside the workflow."""
+"""Measure one image by the workflow's own steps, from Python."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -22,14 +22,17 @@ from embryomap.mesh.cells import triangle_cells
 from embryomap.mesh.meshing import mesh_ellipse
 from embryomap.mesh.template import TYPICAL_ASPECT
 from embryomap.mesh.warp import ElasticMesh, interior_response
+from embryomap.settings import ImagingSettings, MeshSettings, OrientationSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+DEFAULT_TRIANGLES = MeshSettings.triangles[0]
+
 
 @dataclass(frozen=True)
 class Measured:
-    """`values` has a median for each triangle of `mesh`."""
+    """One stain as it was measured. `values` has a median for each triangle of `mesh`."""
 
     stain: Stain
     values: Floats
@@ -39,13 +42,13 @@ class Measured:
 
     @property
     def stage(self) -> Suggestion | None:
-        """With `stage`, `confidence` and `bdgp_range`; None where the model abstains."""
+        """The suggested `stage`, `confidence` and `bdgp_range`, or None if the model abstains."""
         return suggestion_for(self.stain.embryo, self.stain.row.view)
 
     def plot(self) -> "Figure":
-        """The image under its mesh, beside the pattern that was read from it."""
-        from embryomap.measure.figures import MeshedEmbryo, mesh_figure
-        from embryomap.plotting.embryo import marked  # Slow to import.
+        """Draw the image under its mesh, beside the pattern that was read from it."""
+        from embryomap.measure.figures import MeshedEmbryo, mesh_figure  # Slow to import.
+        from embryomap.plotting.embryo import marked
 
         picture, template = self.stain.row.picture(self.stacks), self.mesh.template
         vertices = picture.from_file(self.stain.warp(self.mesh).vertices)
@@ -56,64 +59,100 @@ class Measured:
 
 def measure_image(
     path: str | Path,
-    mesh: ElasticMesh | int | str | Path = 311,
+    mesh: ElasticMesh | int | str | Path = DEFAULT_TRIANGLES,
     *,
     channel: str | int = "",
     scene: str | int = "",
-    kind: str = "auto",
-    dye: str = "auto",
+    kind: str = ImagingSettings.kind,
+    dye: str = ImagingSettings.dye,
     flip: str = "",
-    anterior: str = "auto",
-    dorsal: str = "auto",
+    anterior: str = OrientationSettings.anterior,
+    dorsal: str = OrientationSettings.dorsal,
     view: str = "",
     mask: str | Path = "",
-    measure: str = "auto",
+    measure: str = ImagingSettings.measure,
     stacks: StackSettings | None = None,
 ) -> Measured:
-    """Outline, orient and measure an image. The keywords are the sheet's columns.
+    """Outline, orient and measure the embryo in one image.
 
-    `mesh` is a count of triangles, or the mesh.json of a run whose columns the values should have.
-    Raises UnusableImageError with the reason that images.tsv would give.
+    Parameters
+    ----------
+    path
+        The image, in any format that the workflow reads.
+    mesh
+        A count of triangles, or the mesh.json of a run whose columns the values should have.
+    channel, scene, kind, dye, flip, anterior, dorsal, view, mask
+        These mean what the sample sheet's columns of the same names mean. See docs/inputs.md.
+    measure
+        `stain` or `darkness`, in place of the measure that suits the kind of image.
+    stacks
+        How to read a stack: its projection, what its pages are, and the camera's bits.
+
+    Returns
+    -------
+    Measured
+        The `values` of the triangles, the `orientation`, the suggested `stage`, and `plot()`.
+
+    Raises
+    ------
+    UnusableImageError
+        If the image cannot be measured, with the reason that images.tsv would give.
+
+    Examples
+    --------
+    >>> measured = em.measure_image("eve_3.czi", channel="red", anterior="left")
+    >>> measured.plot().savefig("eve_3.png")
     """
     for file in filter(None, (path, mask)):
         if not Path(file).is_file():
             raise InputError(f'No file "{file}".')
-    if (given_flip := parse_flip(flip)) is None:
+    given_flip = parse_flip(flip)
+    if given_flip is None:
         raise InputError(f'The flip "{flip}" is not one of none, AP, DV and AP_DV.')
-    stated = _stated(kind=kind, dye=dye, anterior=anterior, dorsal=dorsal)
-    stated |= {"flip": given_flip, "view": parse_view(view)}
-    row = Row(str(path), str(path), str(scene), str(channel), str(mask), **stated)
-    stacks, mesh = stacks or StackSettings(), _elastic(mesh)
+    row = Row(
+        image=str(path),
+        path=str(path),
+        scene=str(scene),
+        channel=str(channel),
+        mask_path=str(mask),
+        kind=_stated("kind", kind),
+        dye=_stated("dye", dye),
+        flip=given_flip,
+        anterior=_stated("anterior", anterior),
+        dorsal=_stated("dorsal", dorsal),
+        view=parse_view(view),
+    )
+    stacks, mesh = stacks or StackSettings(), _elastic_mesh(mesh)
+
     found = outline_file(row.path, row.mask_path, stacks, row.scene, row.kind)
     (stain,) = join_rows([row], {row.embryo_id: found}, measure)
     if isinstance(stain, Rejection):
         raise UnusableImageError(stain.reason)
     orientation = orient_embryos([stain])[row.embryo_id]
     stain = replace(stain, flip=orientation.flip)
-    for values in measure_chunk([stain], mesh, stacks)["values"]:
-        return Measured(stain, values, orientation, mesh, stacks)
-    raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")
+    values = measure_chunk([stain], mesh, stacks)["values"]
+    if not values:
+        raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")
+    return Measured(stain, values[0], orientation, mesh, stacks)
 
 
-def _stated(**texts: str) -> dict[str, str]:
-    stated = {}
-    for name, text in texts.items():
-        if (value := parse_statement(name, text)) is None:
-            raise InputError(f'The {name} "{text}" is not one of {", ".join(SPELLINGS[name])}.')
-        stated[name] = value
-    return stated
+def _stated(column: str, text: str) -> str:
+    value = parse_statement(column, text)
+    if value is None:
+        raise InputError(f'The {column} "{text}" is not one of {", ".join(SPELLINGS[column])}.')
+    return value
 
 
-def _elastic(mesh: ElasticMesh | int | str | Path) -> ElasticMesh:
+def _elastic_mesh(mesh: ElasticMesh | int | str | Path) -> ElasticMesh:
     if isinstance(mesh, ElasticMesh):
         return mesh
     if isinstance(mesh, int):
-        return _typical(mesh)
+        return _typical_mesh(mesh)
     template = read_mesh(mesh)
     return ElasticMesh(template, interior_response(template))
 
 
 @cache
-def _typical(triangles: int) -> ElasticMesh:
+def _typical_mesh(triangles: int) -> ElasticMesh:
     template = mesh_ellipse(TYPICAL_ASPECT, triangles)
     return ElasticMesh(template, interior_response(template))

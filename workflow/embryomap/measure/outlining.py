@@ -1,9 +1,10 @@
-"""From an image file to its embryo, or to the reason why it has none.
+"""Outlining: from an image file to its embryo, or to the reason why it has none.
 
-A dataset's template, from its embryos.
+The embryos' ids are made here, as the keys of what `outline_chunk` finds. Every later step takes
+its embryos from those, and not from the sheet.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
@@ -38,16 +39,27 @@ from embryomap.imaging.stage_network import SHORTEST, stage_features, stage_mode
 from embryomap.imaging.standard_view import coarse_image_of
 from embryomap.io.microscopes.images import OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.sources import Reader
+from embryomap.measure.sources import Reader, Row, by_embryo
 from embryomap.measure.stains import only_channel
 from embryomap.mesh.ellipse import Ellipse, average_aspect, fit_ellipse
 from embryomap.mesh.meshing import frise_mesh, mesh_ellipse
 from embryomap.mesh.sampling import interior_pixels
 from embryomap.mesh.template import TYPICAL_ASPECT, Template
+from embryomap.progress import progress
 
-THINNEST = 4
-"""The least minor semi-axis, in pixels at the size for outlining."""
+THINNEST = 4  # The least minor semi-axis, in pixels at the size for outlining.
 UNCLEAR_KIND = "unclear kind: the frame is dark, but the embryo does not glow; state its kind"
+
+
+def outline_chunk(
+    rows: Iterable[Row], stacks: StackSettings, read: Reader = read_picture
+) -> dict[str, Finding]:
+    """Outline each picture that the rows name, once, and return the findings by `embryo_id`."""
+    pictures = by_embryo(rows)
+    return {
+        name: outline_file(row.path, row.mask_path, stacks, row.scene, row.kind, read)
+        for name, row in progress(pictures.items(), "Outlines", len(pictures))
+    }
 
 
 def outline_file(
@@ -58,7 +70,7 @@ def outline_file(
     kind: str = "",
     read: Reader = read_picture,
 ) -> Finding:
-    """`kind` is what the user states, if anything."""
+    """Outline the embryo in one scene of a file. `mask` and `kind` are the user's, if given."""
     try:
         return outline_picture(
             read(path, stacks, OUTLINING_SIDE, scene),
@@ -76,7 +88,10 @@ def outline_picture(
     in_detail: Callable[[], Picture] | None = None,
     stated_kind: str = "",
 ) -> Finding:
-    """A user's mask is trusted: it is scored, but not rejected for its scores."""
+    """Outline the embryo in a reduced picture. `in_detail` reads a finer copy, if one is needed.
+
+    A user's mask is trusted: it is scored, but not rejected for its scores.
+    """
     whole = in_detail or (lambda: picture)
     field = without_padding(picture)
 
@@ -84,7 +99,7 @@ def outline_picture(
         def cleared(unpadded: Picture) -> Picture:
             return without_field_stop(unpadded) if kind.is_transmitted else unpadded
 
-        return _finding(
+        return _find_embryo(
             cleared(field), kind, mask, lambda: cleared(without_padding(whole())), stated_kind
         )
 
@@ -110,62 +125,66 @@ def _is_lit_from_behind(found: Finding, picture: Picture) -> bool:
     return is_lit_around(picture.pixels, inside, float(found.sketch.light.mean()))
 
 
-def _finding(
+def _find_embryo(
     picture: Picture,
     kind: Kind,
     mask: Picture | None,
     in_detail: Callable[[], Picture],
     stated_kind: str,
 ) -> Finding:
+    """Outline a picture that is taken to be of this kind, judge the outline, and describe it."""
     white = cutout_white(picture.pixels) if kind.is_transmitted else 0
     try:
         if mask is not None:
+            outlined_from = "mask"
             found = Found(outline_mask(mask.laid_over(picture), picture.file_size))
         elif white:
+            outlined_from = "cut-out"
             found = Found(picture.to_file(outline_cutout(picture.pixels / white, picture.is_jpeg)))
         else:
+            outlined_from = "photograph"
             found = outline_photograph(picture, kind, in_detail)
-        outline = found.outline.round(2)
+        outline = found.outline.round(2)  # In the file's pixels.
         ellipse = fit_ellipse(outline)
         if ellipse.minor < THINNEST * picture.reduction.mean():
             raise UnusableImageError(
                 "implausible shape: the outline is too small or thin to measure"
             )
-        inside = interior_pixels(picture.from_file(outline), picture.pixels.shape, 0)
+        traced = picture.from_file(outline)  # In the picture's pixels.
+        inside = interior_pixels(traced, picture.pixels.shape, 0)
     except UnusableImageError as error:
         return Rejection(str(error), kind=kind.name)
+
+    glows = not kind.is_transmitted
     scores = score_outline(
-        outline,
-        ellipse,
-        picture.file_size,
-        found.unclear_edge,
-        found.touching,
-        not kind.is_transmitted,
+        outline, ellipse, picture.file_size, found.unclear_edge, found.touching, glows
     )
-    reason = (
-        rejection_reason(scores, bool(white))
-        if kind.is_transmitted
-        else glow_rejection_reason(scores, outline)
-    )
-    if mask is None and reason:
-        hint = "; fluorescence needs a counterstain or a mask" * (kind.name == FLUORESCENT)
-        return Rejection(reason + hint, outline, kind.name)
-    light = (
-        white * white_light(len(kind.channels)) if white else light_behind(picture.pixels, inside)
-    )
+    if glows:
+        reason = glow_rejection_reason(scores, outline)
+    else:
+        reason = rejection_reason(scores, bool(white))
+    if reason and mask is None:
+        if kind.name == FLUORESCENT:
+            reason += "; fluorescence needs a counterstain or a mask"
+        return Rejection(reason, outline, kind.name)
+
+    if white:
+        light = white * white_light(len(kind.channels))
+    else:
+        light = light_behind(picture.pixels, inside)
     behind = evaluate_surface(light, picture.pixels.shape, 1)
-    sketch = coarse_image_of(picture.pixels, behind, picture.from_file(outline), ellipse.tilt)
+    sketch = coarse_image_of(picture.pixels, behind, traced, ellipse.tilt)
     exposure = picture.pixels / picture.ceiling
-    grey, traced = picture.pixels.mean(axis=2), picture.from_file(outline)
+    grey = picture.pixels.mean(axis=2)
     flips = _flip_probabilities(grey, kind, traced, ellipse.tilt)
     return Embryo(
         outline=outline,
         ellipse=ellipse,
         scores=scores,
-        outlined_from="mask" if mask else "cut-out" if white else "photograph",
+        outlined_from=outlined_from,
         kind=refine_kind(kind, sketch, stated_kind),
         light=light,
-        saturated=saturated_share(exposure, inside, not kind.is_transmitted),
+        saturated=saturated_share(exposure, inside, glows),
         lost_light=lost_light(exposure, inside),
         camera=picture.camera,
         colours=picture.colours,
@@ -175,20 +194,22 @@ def _finding(
         size=picture.file_size,
         flip_probabilities=flips,
         sketch=sketch,
-        stage=_stage(grey, kind, traced, ellipse.tilt, flips),
+        stage=_suggest_stage(grey, kind, traced, ellipse.tilt, flips),
     )
 
 
 def _flip_probabilities(grey: Floats, kind: Kind, outline: Points, tilt: float) -> list[float]:
+    """Return the model's probability of each flip. A glowing embryo is judged by shape alone."""
     features = orientation_features(grey, outline, tilt)
     if not kind.is_transmitted:
         features[:, RAYS:] = 0
     return [round(float(p), 5) for p in shipped_model().probabilities(features)]
 
 
-def _stage(
+def _suggest_stage(
     grey: Floats, kind: Kind, outline: Points, tilt: float, flips: list[float]
 ) -> Suggestion | None:
+    """Return the model's stage, for an embryo in transmitted light that is long enough."""
     length = np.ptp(Ellipse(0, 0, 1, 1, tilt).level(outline)[:, 0])
     if not kind.is_transmitted or length < SHORTEST:
         return None
@@ -197,17 +218,16 @@ def _stage(
 
 def _read_mask(path: str) -> Picture:
     try:
-        return read_picture(path, StackSettings(camera_bits=32))  # Any label is in range.
+        return read_picture(path, StackSettings(camera_bits=32))  # Any label is then in range.
     except UnusableImageError as error:
         raise UnusableImageError(f"unusable mask: {error}") from None
 
 
 def template_for(grid: str, findings: Mapping[str, Finding]) -> Template:
+    """Return the mesh of a grid such as `mesh311`, on the average ellipse of a dataset."""
     if grid.startswith("frise"):
         return frise_mesh(int(grid.removeprefix("frise")))
-    triangles = int(grid.removeprefix("mesh"))
     ellipses = [found.ellipse for found in findings.values() if isinstance(found, Embryo)]
-    # Rounded, so that one more image seldom moves the triangles.
-    return mesh_ellipse(
-        round(average_aspect(ellipses), 2) if ellipses else TYPICAL_ASPECT, triangles
-    )
+    # The aspect is rounded, so that one more embryo seldom moves the triangles.
+    aspect = round(average_aspect(ellipses), 2) if ellipses else TYPICAL_ASPECT
+    return mesh_ellipse(aspect, int(grid.removeprefix("mesh")))

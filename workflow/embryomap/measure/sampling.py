@@ -1,7 +1,4 @@
-"""From outlined images to rows of the matrix, and their traces.
-
-One stain's profiles and map, from its pixels.
-"""
+"""Read each stain from its pixels: a median in each triangle of the mesh, and its traces."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -25,60 +22,10 @@ from embryomap.mesh.warp import ElasticMesh
 from embryomap.patterns import AUTO, MIDLINE, PLACES, Banding
 from embryomap.progress import progress
 
-MAP_SHAPE = 40, 200
-
-
-def egg_of(picture: Picture, stain: Stain, expression: Expression) -> Egg:
-    """In the pixels of the expression's box."""
-    ellipse, reduction = stain.embryo.ellipse, picture.reduction
-    scale = np.multiply(MIRRORS[stain.flip], reduction.sum() / 2)
-    outline = ellipse.level(stain.embryo.outline) / scale
-    frame = picture.from_file(ellipse.unlevel(np.array([[scale[0], 0], [0, scale[1]], [0, 0]])))
-    frame[:2] -= frame[2]
-    tips = float(outline[:, 0].min()), float(outline[:, 0].max())
-    if stain.embryo.outlined_from != "mask":
-        tips = find_tips(picture.pixels, outline, frame)
-    frame[2] -= expression.corner
-    return Egg(outline, frame, tips, expression.rim)
-
-
-def trace_stain(
-    picture: Picture, stain: Stain, expression: Expression, banding: Banding
-) -> dict[str, Any]:
-    """Every band that its dataset may take, since only the whole dataset can choose."""
-    egg, amount = egg_of(picture, stain, expression), expression.amount
-    share = banding.width / 100
-    girdle = egg.columns(max(round(share * egg.length / SAMPLE_SPACING), 1), share)
-    pixel_size = (stain.embryo.pixel_size or np.nan) * picture.reduction.sum() / 2
-    traced: dict[str, Any] = {
-        MIDLINE: egg.along(amount, egg.midline(PLACES, share)),
-        "DV": egg.read(amount, girdle, PLACES, 1).mean(axis=1),
-        "length_um": egg.length * pixel_size,
-        "height_um": egg.height * pixel_size,
-        "is_section": False,
-    }
-    dorsal = ventral = traced[MIDLINE]
-    may_be_section = banding.band == AUTO and stain.embryo.kind.name == FLUORESCENT
-    if may_be_section or banding.band not in (AUTO, MIDLINE):
-        dorsal, ventral = egg.cortex(amount, PLACES, banding.cortex_width / 100)
-        hollow = is_hollow(dorsal, ventral, traced[MIDLINE])
-        traced["is_section"] = expression.has_membrane or hollow
-    if banding.keeps_maps:
-        rows, columns = MAP_SHAPE
-        traced["map"] = egg.read(amount, egg.columns(columns), rows, egg.length / columns)
-    return traced | {"dorsal": dorsal, "ventral": ventral}
-
-
-PIXELS_PER_TRIANGLE, SIDES = 50, (400, 800, 1600)
-TRACING_TRIANGLES = 311
-"""Whatever the mesh, profiles are read from the pixels that serve the default one."""
-
-
-def side_for(stain: Stain, triangles: int) -> int:
-    """Decoding takes most of the time, so a large file is read only as finely as the mesh needs."""
-    area = np.pi * stain.embryo.ellipse.major * stain.embryo.ellipse.minor
-    reduction = np.sqrt(area / (PIXELS_PER_TRIANGLE * triangles))
-    return next((side for side in SIDES if side * reduction >= max(stain.embryo.size)), SIDES[-1])
+MAP_SHAPE = 40, 200  # Rows from dorsal to ventral, and columns from tip to tip.
+PIXELS_PER_TRIANGLE = 50  # A picture is read finely enough to give each median this many pixels.
+READING_SIDES = (400, 800, 1600)  # It is reduced to one of these longest sides.
+TRACING_TRIANGLES = 311  # On any mesh, traces are read from the pixels that serve the default one.
 
 
 def measure_chunk(
@@ -88,45 +35,118 @@ def measure_chunk(
     read: Reader = read_picture,
     banding: Banding | None = None,
 ) -> dict[str, list[Any]]:
-    """Columns that describe each row, its values and, with `banding`, its traces."""
-    read = lru_cache(maxsize=2)(read)  # Channels share a file.
-    measured: dict[str, list[Any]] = defaultdict(list, image=[])
+    """Measure some stains, and return columns with an entry for each that carries the mesh.
+
+    The columns name each stain and say how it was measured. `values` has its triangles' medians.
+    With `banding`, the columns of `trace_stain` follow.
+    """
+    read = lru_cache(maxsize=2)(read)  # The channels of an embryo share a file.
+    measured: dict[str, list[Any]] = defaultdict(list, embryo_id=[])
     for stain in progress(stains, "Medians", len(stains)):
         try:
             vertices = stain.warp(mesh).vertices
         except UnusableImageError:
-            continue  # images.tsv gives the reason.
-        row = {
+            continue  # The review meets the same fault, and gives its reason in images.tsv.
+        description = {
+            "embryo_id": stain.row.embryo_id,
             "image": stain.row.image,
-            "scene": stain.row.scene,
             "channel": stain.row.channel,
             "seen_dye": stain.seen_dye,
             "kind": stain.embryo.kind.name,
             "measure": stain.measure,
             "camera_range": stain.embryo.camera.top,
             "range_is_assumed": stain.embryo.camera.is_assumed,
-        } | _readings(stain, mesh, vertices, partial(stain.row.picture, stacks, read=read), banding)
-        for name, value in row.items():
+        }
+        picture_at = partial(stain.row.picture, stacks, read=read)
+        readings = _read_stain(stain, mesh, vertices, picture_at, banding)
+        for name, value in (description | readings).items():
             measured[name].append(value)
     return measured
 
 
-def _readings(
+def _read_stain(
     stain: Stain,
     mesh: ElasticMesh,
     vertices: Points,
     picture_at: Callable[[int], Picture],
     banding: Banding | None,
 ) -> dict[str, Any]:
-    """Each triangle's median, given the warped vertices in the file's pixels, and the traces."""
+    """Return the `values` and any traces, given the warped vertices in the file's pixels."""
     triangles = mesh.template.triangles
-    picture = picture_at(side := side_for(stain, len(triangles)))
+    side = side_for(stain, len(triangles))
+    picture = picture_at(side)
     expression = expression_of(picture, stain)
     vertices = picture.from_file(vertices) - expression.corner
     medians = triangle_medians(expression.amount, expression.usable, vertices, triangles)
     readings = {"values": medians.astype(np.float32)}
     if banding is None:
         return readings
-    if (tracing_side := side_for(stain, TRACING_TRIANGLES)) != side:
-        expression = expression_of(picture := picture_at(tracing_side), stain)
+    tracing_side = side_for(stain, TRACING_TRIANGLES)
+    if tracing_side != side:
+        picture = picture_at(tracing_side)
+        expression = expression_of(picture, stain)
     return readings | trace_stain(picture, stain, expression, banding)
+
+
+def side_for(stain: Stain, triangles: int) -> int:
+    """Return the longest side at which to read a stain's picture, for a mesh of this size.
+
+    Decoding takes most of the time, so a large file is read only as finely as the mesh needs.
+    """
+    area = np.pi * stain.embryo.ellipse.major * stain.embryo.ellipse.minor
+    allowed_reduction = np.sqrt(area / (PIXELS_PER_TRIANGLE * triangles))
+    for side in READING_SIDES:
+        if side * allowed_reduction >= max(stain.embryo.size):
+            return side
+    return READING_SIDES[-1]
+
+
+def trace_stain(
+    picture: Picture, stain: Stain, expression: Expression, banding: Banding
+) -> dict[str, Any]:
+    """Return a stain's profiles, any map, its egg's size, and whether it looks like a section.
+
+    The AP profile is read along the `midline` and the `dorsal` and `ventral` cortex, since only
+    the whole dataset can choose among them. Where the cortex cannot be chosen, the midline's
+    profile stands in for it.
+    """
+    egg, amount = egg_of(picture, stain, expression), expression.amount
+    share = banding.width / 100
+    girdle = egg.columns(max(round(share * egg.length / SAMPLE_SPACING), 1), share)
+    pixel_size = (stain.embryo.pixel_size or np.nan) * picture.reduction.sum() / 2
+    midline = egg.along(amount, egg.midline(PLACES, share))
+    traced: dict[str, Any] = {
+        MIDLINE: midline,
+        "dorsal": midline,
+        "ventral": midline,
+        "DV": egg.read(amount, girdle, PLACES, 1).mean(axis=1),
+        "length_um": egg.length * pixel_size,
+        "height_um": egg.height * pixel_size,
+        "is_section": False,
+    }
+    may_be_section = banding.band == AUTO and stain.embryo.kind.name == FLUORESCENT
+    if may_be_section or banding.band not in (AUTO, MIDLINE):
+        dorsal, ventral = egg.cortex(amount, PLACES, banding.cortex_width / 100)
+        is_section = expression.has_membrane or is_hollow(dorsal, ventral, midline)
+        traced |= {"dorsal": dorsal, "ventral": ventral, "is_section": is_section}
+    if banding.keeps_maps:
+        rows, columns = MAP_SHAPE
+        traced["map"] = egg.read(amount, egg.columns(columns), rows, egg.length / columns)
+    return traced
+
+
+def egg_of(picture: Picture, stain: Stain, expression: Expression) -> Egg:
+    """Return the egg's own coordinates, anterior left and dorsal up, in the expression's box."""
+    ellipse = stain.embryo.ellipse
+    # One step of the egg's coordinates is this many of the file's pixels, negative if mirrored.
+    scale = np.multiply(MIRRORS[stain.flip], picture.reduction.sum() / 2)
+    outline = ellipse.level(stain.embryo.outline) / scale
+    # The frame's rows are a step along the egg, a step down it, and its centre, in the picture.
+    frame = picture.from_file(ellipse.unlevel(np.array([[scale[0], 0], [0, scale[1]], [0, 0]])))
+    frame[:2] -= frame[2]
+    if stain.embryo.outlined_from == "mask":  # The user's own outline is taken as it is.
+        tips = float(outline[:, 0].min()), float(outline[:, 0].max())
+    else:
+        tips = find_tips(picture.pixels, outline, frame)
+    frame[2] -= expression.corner
+    return Egg(outline, frame, tips, expression.rim)

@@ -1,75 +1,38 @@
-"""A sheet's row, as the jobs that read images get it.
+"""Where a job's pixels come from: the rows of the sheet, and the pictures that they name.
 
-The small copies that outlining decodes, kept for later jobs.
-
-However small a copy is wanted, all of a JPEG must be unpacked, which takes longer than measuring.
+However small a copy of a JPEG is wanted, all of it must be unpacked, which takes longer than
+measuring it. So outlining keeps the small copies that it decodes, and later jobs read those.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 
 from embryomap.checksums import short_digest
+from embryomap.embryos import embryo_id
 from embryomap.imaging.picture import Picture
 from embryomap.io.microscopes.images import LONGEST_SIDE, OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import Raster, StackSettings, to_picture
-from embryomap.io.sheets.labels import embryo_name
-from embryomap.io.sheets.samples import SHEET_KEY
+from embryomap.patterns import ROW_KEY
 
+Key = tuple[str, str, str]  # A stain's values in the columns of ROW_KEY.
+# A reader takes what `read_picture` takes: the path, the settings, the longest side and the scene.
 Reader = Callable[[str, StackSettings | None, int, str], Picture]
-"""Takes what `read_picture` takes: the path, the settings, the longest side and the scene."""
-
-
-def keeping(archive: ZipFile) -> Reader:
-    """Keeps each JPEG that it reduces for outlining. Such a copy has 8 bits, so loses nothing."""
-    kept = set()
-
-    def read(path: str, stacks: StackSettings | None, longest_side: int, scene: str) -> Picture:
-        picture, name = read_picture(path, stacks, longest_side, scene), _name(path, scene)
-        is_reduced = longest_side == OUTLINING_SIDE < max(picture.file_size)
-        if picture.is_jpeg and is_reduced and name not in kept:
-            kept.add(name)
-            with archive.open(name, "w") as stream:
-                np.save(stream, picture.file_size)
-                np.save(stream, np.rint(255 * np.moveaxis(picture.pixels, 2, 0)).astype(np.uint8))
-        return picture
-
-    return read
-
-
-def kept_in(archives: Iterable[str]) -> Reader:
-    """Gives the kept copy where it is fine enough, and otherwise reads the file."""
-    opened = lru_cache(maxsize=32)(ZipFile)
-    archive_of = {name: archive for archive in archives for name in opened(archive).namelist()}
-
-    def read(path: str, stacks: StackSettings | None, longest_side: int, scene: str) -> Picture:
-        if (name := _name(path, scene)) in archive_of:
-            with opened(archive_of[name]).open(name) as stream:
-                (width, height), planes = (np.lib.format.read_array(stream) for _ in range(2))
-            if longest_side / 2 < max(planes.shape):
-                size, is_rgb = (int(width), int(height)), len(planes) > 1
-                raster = Raster(np.moveaxis(planes, 0, 2), size, is_rgb)
-                return replace(to_picture(raster, longest_side), is_jpeg=True)
-        return read_picture(path, stacks, longest_side, scene)
-
-    return read
-
-
-def _name(path: str, scene: str) -> str:
-    return short_digest(ascii((path, scene)).encode())
-
-
-Columns = Mapping[str, Sequence[str]]
-Key = tuple[str, str, str]
+OPEN_ARCHIVES = 32  # A dataset may have more chunks than a process may open files.
 
 
 @dataclass(frozen=True)
 class Row:
-    """A job gets only the columns that it depends on, and the rest are empty."""
+    """A row of the sheet, as a job that reads pixels gets it.
+
+    Each job is given only the columns that it depends on, and the others are empty. The user's own
+    columns are not among them, so that the edit of a note makes no job read an image again.
+    """
 
     image: str
     path: str
@@ -86,30 +49,98 @@ class Row:
     condition: str = ""
     dataset: str = ""
     stage: str = ""
+    number: int = 0  # Which embryo of the picture this is, if outlining has found several.
 
     @property
     def embryo_id(self) -> str:
-        """The name that the rows of one embryo share."""
-        return embryo_name(self.image, self.scene)
+        return embryo_id(self.image, self.scene, self.number)
 
     @property
     def key(self) -> Key:
-        return self.image, self.scene, self.channel
+        return self.embryo_id, self.image, self.channel
 
     def picture(
         self, stacks: StackSettings, longest_side: int = LONGEST_SIDE, read: Reader = read_picture
     ) -> Picture:
+        """Read this row's picture, reduced to at most `longest_side` pixels."""
         return read(self.path, stacks, longest_side, self.scene)
 
 
-def rows_of(columns: Columns) -> list[Row]:
+def rows_of(columns: Mapping[str, Sequence[Any]]) -> list[Row]:
+    """Turn a job's params, which are columns of the sheet, into rows."""
     cells = zip(*columns.values(), strict=True)
     return [Row(**dict(zip(columns, row, strict=True))) for row in cells]
 
 
-def keys_of(table: pd.DataFrame) -> list[Key]:
-    return list(table[SHEET_KEY].itertuples(index=False, name=None))
+def for_each_embryo(rows: Iterable[Row], outlined: Container[str]) -> list[Row]:
+    """Repeat each row for every embryo in its picture, given the ids that outlining has made.
+
+    The sheet does not know how many embryos a picture holds, so every later step asks here.
+    """
+    repeated = []
+    for row in rows:
+        if row.embryo_id in outlined:
+            repeated.append(row)
+            continue
+        number = 1
+        while embryo_id(row.image, row.scene, number) in outlined:
+            repeated.append(replace(row, number=number))
+            number += 1
+        if number == 1:
+            raise KeyError(f'"{row.embryo_id}" has not been outlined.')
+    return repeated
 
 
 def by_embryo(rows: Iterable[Row]) -> dict[str, Row]:
+    """Return one row of each embryo, by `embryo_id`."""
     return {row.embryo_id: row for row in rows}
+
+
+def keys_of(table: pd.DataFrame) -> list[Key]:
+    """Return the `Row.key` of each stain in a table."""
+    return list(table[ROW_KEY].itertuples(index=False, name=None))
+
+
+def keeping(archive: ZipFile) -> Reader:
+    """Return a reader that also saves, in `archive`, each JPEG that it reduces for outlining.
+
+    Such a copy has 8 bits to begin with, so it loses nothing by being saved.
+    """
+    kept = set()
+
+    def read(path: str, stacks: StackSettings | None, longest_side: int, scene: str) -> Picture:
+        picture = read_picture(path, stacks, longest_side, scene)
+        name = _name_in_archive(path, scene)
+        is_reduced = longest_side == OUTLINING_SIDE and max(picture.file_size) > OUTLINING_SIDE
+        if picture.is_jpeg and is_reduced and name not in kept:
+            kept.add(name)
+            with archive.open(name, "w") as stream:
+                np.save(stream, picture.file_size)
+                np.save(stream, np.rint(255 * np.moveaxis(picture.pixels, 2, 0)).astype(np.uint8))
+        return picture
+
+    return read
+
+
+def kept_in(archives: Iterable[str]) -> Reader:
+    """Return a reader that gives the kept copy if it is fine enough, and else reads the file."""
+    opened = lru_cache(maxsize=OPEN_ARCHIVES)(ZipFile)
+    archive_of = {name: archive for archive in archives for name in opened(archive).namelist()}
+
+    def read(path: str, stacks: StackSettings | None, longest_side: int, scene: str) -> Picture:
+        name = _name_in_archive(path, scene)
+        if name in archive_of:
+            with opened(archive_of[name]).open(name) as stream:
+                width, height = np.lib.format.read_array(stream)
+                planes = np.lib.format.read_array(stream)
+            if max(planes.shape) > longest_side / 2:
+                is_rgb = len(planes) > 1
+                raster = Raster(np.moveaxis(planes, 0, 2), (int(width), int(height)), is_rgb)
+                return replace(to_picture(raster, longest_side), is_jpeg=True)
+        return read_picture(path, stacks, longest_side, scene)
+
+    return read
+
+
+def _name_in_archive(path: str, scene: str) -> str:
+    return short_digest(ascii((path, scene)).encode())

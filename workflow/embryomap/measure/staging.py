@@ -1,6 +1,6 @@
-"""The stages of `stage: auto`, which decide the datasets and so are needed before any job.
+"""What the suggested stages are used for: to fill in `stage: auto`, and to check a stated stage.
 
-Where a suggested stage holds, and what it says of a stated one.
+Stages decide the datasets, so those of `auto` are found while the run is planned, before any job.
 """
 
 import json
@@ -20,47 +20,50 @@ from embryomap.io.results.images import FAR_FROM_STAGE
 from embryomap.io.sheets.labels import stage_span
 from embryomap.measure.outlining import outline_file
 
-STAGED_VIEWS = ("", "lateral")
-UNLIKELY = 0.02
-"""An embryo is flagged if it has less chance than this of being within one stage of its own."""
+STAGED_VIEWS = ("", "lateral")  # The model has learnt no other view.
+# A stated stage is flagged if the embryo has less than this chance of being within one stage of it.
+MIN_CHANCE_OF_STATED_STAGE = 0.02
+LEAST_RANGE_CONFIDENCE = 0.5  # With less, `stage: auto` gives the row no range.
 
 
 def suggestion_for(embryo: Embryo, view: str) -> Suggestion | None:
-    """None for what the model has not learnt, which is any view but the lateral."""
+    """Return the embryo's suggested stage, if it has one and the model knows its view."""
     return embryo.stage if view in STAGED_VIEWS else None
 
 
 def stage_remark(suggestion: Suggestion | None, stated: str) -> str:
-    if suggestion is None or (span := stage_span(stated)) is None or span[0] > STAGES[-1]:
+    """Return a remark if the stated stage is unlikely, and otherwise an empty text."""
+    span = stage_span(stated)
+    if suggestion is None or span is None or span[0] > STAGES[-1]:
         return ""
-    if suggestion.chance_of(span[0] - 1, max(span[1], STAGES[0]) + 1) >= UNLIKELY:
+    first, last = span[0], max(span[1], STAGES[0])
+    if suggestion.chance_of(first - 1, last + 1) >= MIN_CHANCE_OF_STATED_STAGE:
         return ""
     return f"{FAR_FROM_STAGE}: it looks like stage {suggestion.stage}"
-
-
-LEAST_RANGE_CONFIDENCE = 0.5
 
 
 def suggest_ranges(
     rows: pd.DataFrame, stacks: dict[str, Any], checksum: Callable[[str], str], memory: Path
 ) -> list[tuple[str, str]]:
-    """Each row's BDGP range, or the reason why it has none.
+    """Return, for each row, its BDGP range and the reason why it has none. One of them is empty.
 
-    `memory` keeps the answers, so that an image is read again only if it, the settings or the
-    version have changed.
+    The file `memory` keeps the answers, so that an image is read again only if it, the settings or
+    the version have changed.
     """
     known: dict[str, tuple[str, str]] = {}
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError):  # Without a readable file, every image is read.
         known = json.loads(memory.read_bytes())
-    recipe, keys, before = [__version__, stacks], [], len(known)
+    remembered = len(known)
+    keys = []
     columns = rows[["path", "mask_path", "scene", "kind", "view"]]
     for path, mask, scene, kind, view in columns.to_numpy():
-        stated = [recipe, checksum(path), mask and checksum(mask), scene, kind, view]
-        keys.append(key := short_digest(json.dumps(stated).encode()))
+        contents = [checksum(file) for file in (path, mask) if file]
+        key = short_digest(json.dumps([__version__, stacks, contents, scene, kind, view]).encode())
+        keys.append(key)
         if key not in known:
             found = outline_file(path, mask, StackSettings(**stacks), scene, kind)
             known[key] = _range_or_reason(found, view)
-    if len(known) > before:
+    if len(known) > remembered:
         memory.parent.mkdir(parents=True, exist_ok=True)
         replace_text(memory, json.dumps({key: known[key] for key in sorted(keys)}))
     return [(known[key][0], known[key][1]) for key in keys]
@@ -69,11 +72,12 @@ def suggest_ranges(
 def _range_or_reason(found: Finding, view: str) -> tuple[str, str]:
     if isinstance(found, Rejection):
         return "", found.reason
+    suggestion = suggestion_for(found, view)
     if not found.kind.is_transmitted:
         why = f"none is suggested for {found.kind.name} images"
     elif found.stage is None:
         why = "the embryo is too small to tell"
-    elif (suggestion := suggestion_for(found, view)) is None:
+    elif suggestion is None:
         why = f'none is suggested for the view "{view}"'
     elif suggestion.range_confidence < LEAST_RANGE_CONFIDENCE:
         why = f"it may be {suggestion.bdgp_range}, but that is unsure"

@@ -6,23 +6,32 @@ STAINS = rows(*STAIN_COLUMNS)
 
 
 def banding(wildcards):
+    """Return the fields of Banding."""
     bands = settings("profiles", "band", "width", "cortex_width")(wildcards)
     return bands | dict(keeps_maps=not is_screen(wildcards, MOST_MAPS))
 
 
 def is_screen(wildcards, most_rows):
-    """A large dataset without conditions, whose maps and profile tables would dwarf its matrix."""
+    """Tell whether a dataset is large and has no conditions. Its maps would dwarf its matrix."""
     return len(dataset_of(wildcards).samples) > most_rows and not study().has_conditions
 
 
-def embryos(wildcards):
-    """What outlining needs, which a further channel or gene leaves as it is."""
+def listed_rows(wildcards):
+    """Return the rows of the job's dataset or study, excluded ones too, with the user's columns."""
+    samples = study().samples
+    if "dataset" in wildcards.keys():
+        samples = samples[samples["dataset"] == wildcards.dataset]
+    return as_params(samples, listed_columns(samples))
+
+
+def pictures(wildcards):
+    """Return the columns that outlining needs. A further channel or gene leaves them as they are."""
     columns = ["image", "path", "scene", "mask_path", "kind"]
     return as_params(samples_of(wildcards)[columns].drop_duplicates())
 
 
 def image_contents(wildcards):
-    """Images are watched through params: a brace in a name defeats `input`."""
+    """Return the images' checksums. They are params, since a brace in a name defeats `input`."""
     if SOURCE != "samples":
         return Digested(seed=SEED) if SOURCE == "demo" else Digested()
     paths = samples_of(wildcards)[["path", "mask_path"]].to_numpy().ravel()
@@ -30,7 +39,7 @@ def image_contents(wildcards):
 
 
 def image_source(wildcards):
-    """The job that makes the images, if one does."""
+    """Return the output of the job that downloads or paints the images, if there is one."""
     if BDGP:
         return expand(rules.download_images.output, **dict(wildcards))
     return rules.render_demo.output.sheet if SOURCE == "demo" else []
@@ -41,17 +50,17 @@ def of_chunks(pattern, datasets):
 
 
 def each_chunk(pattern):
-    """For the job's dataset."""
+    """Return an input with this file for each chunk of the job's dataset."""
     return lambda wildcards: expand(pattern, chunk=dataset_of(wildcards).chunks, **dict(wildcards))
 
 
 def every_chunk(pattern):
-    """For the whole study."""
+    """Return an input with this file for each chunk of the whole study."""
     return lambda _: [] if SOURCE == "matrix" else of_chunks(pattern, study().datasets.values())
 
 
 def saved_mesh(wildcards):
-    """The mesh.json that the dataset takes in place of its own, if any."""
+    """Return the mesh.json that the dataset takes in place of its own, if any."""
     dataset = dataset_of(wildcards)
     if BORROWS_MESH and (counterpart := REFERENCE.counterpart(dataset.stage, dataset.view)):
         return checked(REFERENCE.mesh, counterpart)
@@ -68,7 +77,7 @@ def template_settings(wildcards):
 
 
 def review_for_flips(wildcards):
-    """Where the sheet orients every embryo, a change in one chunk leaves the others alone."""
+    """Skip the review if the sheet orients every embryo, so that a chunk needs no other chunk."""
     return [] if dataset_of(wildcards).is_oriented else rules.review_images.output.review
 
 
@@ -93,7 +102,7 @@ def orientation_reference(wildcards):
 
 
 def matrix_digest(wildcards):
-    """Covers the values of this dataset alone, so that the others are left as they are."""
+    """Return a digest of this dataset's values alone, so that an edit reruns no other dataset."""
     given = study().matrix
     values = given.values[given.samples.index.get_indexer(samples_of(wildcards).index)]
     layout = repr([given.locations, None if given.positions is None else given.positions.tolist()])

@@ -45,6 +45,7 @@ GENE_MATRIX = "gene_matrix.tsv.gz"
 LOCATIONS = "locations.tsv"
 MESH = "mesh.json"
 TRACES = "traces.npz"
+STAINS = "stains.tsv"  # The dataset's rows of images.tsv, so that its jobs need no other dataset.
 POSITION_DIGITS = 7  # Positions are fractions of the egg, and are stored to this many decimals.
 
 
@@ -53,7 +54,8 @@ def read_patterns(
 ) -> Patterns:
     """Read Patterns from the paths in `files`, which has the keys of PATTERN_FILES.
 
-    Only `matrix` and `symbols` are needed. `files` may also name the dataset's `traces`.
+    Only `matrix` and `symbols` are needed. `files` may also name the dataset's `traces`, and its
+    `stains`, which bring the user's own columns.
     """
     table = with_embryo_ids(read_table(files["matrix"], ROW_COLUMNS))
     locations = [name for name in table.columns if name not in ROW_COLUMNS]

@@ -1,7 +1,4 @@
-"""The outlines of a batch, and outlines.geojson.
-
-thumbnails.json: pictures for the atlas, the most urgent first.
-"""
+"""The files about outlines: what outlining found, outlines.geojson, and the atlas's thumbnails."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,8 +7,10 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 import numpy as np
+import pandas as pd
 
 from embryomap.arrays import Floats, Points
+from embryomap.embryos import EMBRYO_ID, OK
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.kinds import Kind
 from embryomap.imaging.picture import CameraRange
@@ -21,50 +20,47 @@ from embryomap.imaging.standard_view import CoarseEmbryoImage
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.mesh.ellipse import Ellipse
 
+MOST_BYTES = 8_000_000  # All the thumbnails of an atlas may take this much.
+
 
 def write_findings(findings: Mapping[str, Finding], path: str) -> None:
-    """The outlines are one array, since six jobs would otherwise parse them from text."""
+    """Write what was found in a chunk, by `embryo_id`.
+
+    The outlines and the coarse images are stored as arrays, since several jobs read the file and
+    would otherwise parse them from text. The rest is JSON.
+    """
     outlines = [found.outline for found in findings.values() if found.outline is not None]
-    sketches = [found.sketch for found in findings.values() if isinstance(found, Embryo)]
-    planes = [plane for s in sketches for plane in np.moveaxis(np.stack([s.pixels, s.light]), 3, 0)]
+    planes = []  # A (pixels, light) pair for each channel of each embryo.
+    for found in findings.values():
+        if isinstance(found, Embryo):
+            planes += list(np.moveaxis(np.stack([found.sketch.pixels, found.sketch.light]), 3, 0))
     records = {
-        image: vars(found) | {"outline": found.outline is not None, "sketch": None}
-        for image, found in findings.items()
+        name: vars(found) | {"outline": found.outline is not None, "sketch": None}
+        for name, found in findings.items()
     }
-    text = json.dumps(
-        records, default=lambda part: getattr(part, "__dict__", None) or part.tolist()
-    )
+    text = json.dumps(records, default=_to_json)
     write_arrays(
         path, records=text.encode(), outlines=outlines, sketches=np.array(planes, np.float16)
     )
 
 
 def read_findings(paths: Iterable[str]) -> dict[str, Finding]:
-    """By embryo, in an order that does not depend on the batches."""
+    """Read the findings of some chunks, sorted by `embryo_id` so that chunking changes nothing."""
     findings = {}
     for stored in map(read_arrays, paths):
         outlines, planes = iter(stored["outlines"]), iter(stored["sketches"].astype(np.float32))
-        for image, record in json.loads(stored["records"].item()).items():
+        for name, record in json.loads(stored["records"].item()).items():
             outline = next(outlines) if record["outline"] else None
-            findings[image] = _finding(record, outline, planes)
+            findings[name] = _finding(record, outline, planes)
     return dict(sorted(findings.items()))
 
 
-def write_geojson(embryos: Mapping[tuple[str, str], Embryo], path: str) -> None:
-    """The embryos are keyed by image and scene."""
-    features = [
-        {
-            "type": "Feature",
-            "properties": {"image": image} | ({"scene": scene} if scene else {}),
-            "geometry": {"type": "Polygon", "coordinates": [[*ring, ring[0]]]},
-        }
-        for (image, scene), embryo in embryos.items()
-        for ring in [embryo.outline.tolist()]
-    ]
-    Path(path).write_text(json.dumps({"type": "FeatureCollection", "features": features}) + "\n")
+def _to_json(part: Any) -> Any:
+    return part.tolist() if isinstance(part, np.ndarray | np.generic) else vars(part)
 
 
 def _finding(record: dict[str, Any], outline: Points | None, planes: Iterator[Floats]) -> Finding:
+    """Rebuild one finding. An embryo takes the next of `planes` for each of its channels."""
     if "reason" in record:
         return Rejection(record["reason"], outline, record["kind"])
     kind: dict[str, Any] = {
@@ -76,40 +72,53 @@ def _finding(record: dict[str, Any], outline: Points | None, planes: Iterator[Fl
         "scores": Scores(**record["scores"]),
         "kind": Kind(**kind),
         "camera": CameraRange(**record["camera"]),
-        "stage": (stage := record.get("stage")) and Suggestion(**stage),
+        "stage": Suggestion(**record["stage"]) if record["stage"] else None,
         "light": np.array(record["light"]),
         "sketch": CoarseEmbryoImage(*np.stack([next(planes) for _ in kind["channels"]], axis=3)),
     }
     return Embryo(**record | parts)
 
 
-MOST_BYTES = 8_000_000
-"""Of all the pictures in an atlas."""
+def write_geojson(review: pd.DataFrame, findings: Mapping[str, Finding], path: str) -> None:
+    """Write the outline of each embryo that the review accepts, in the pixels of its file."""
+    accepted = review[review["status"] == OK].drop_duplicates(EMBRYO_ID)
+    features = []
+    for name, image, scene in accepted[[EMBRYO_ID, "image", "scene"]].to_numpy():
+        properties = {"image": image, "scene": scene, EMBRYO_ID: name}
+        if not scene:
+            del properties["scene"]
+        ring = np.asarray(findings[name].outline).tolist()
+        polygon = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
+        features.append({"type": "Feature", "properties": properties, "geometry": polygon})
+    Path(path).write_text(json.dumps({"type": "FeatureCollection", "features": features}) + "\n")
 
 
 class Thumbnail(TypedDict):
-    """`jpeg` is in base64, and `outline` holds the points of an SVG polygon."""
+    """A small picture of an embryo, for the atlas."""
 
-    embryo: str
-    jpeg: str
+    embryo: str  # Its `embryo_id`.
+    jpeg: str  # In base64.
     size: list[int]
-    outline: str
+    outline: str  # The points of an SVG polygon.
     is_level: bool
 
 
 def write_thumbnails(thumbnails: Iterable[Thumbnail], path: str) -> None:
+    """Write as many of the first thumbnails as an atlas could hold."""
     Path(path).write_text(json.dumps(list(_within_budget(thumbnails))))
 
 
 def read_thumbnails(paths: Iterable[str]) -> list[Thumbnail]:
-    """From each file in turn, so that what one leaves of its share goes to the others."""
+    """Take one from each file in turn, so that what a small dataset leaves goes to the others."""
     lists = [json.loads(Path(path).read_bytes()) for path in paths]
-    return list(_within_budget(filter(None, chain(*zip_longest(*lists)))))
+    in_turn = chain.from_iterable(zip_longest(*lists))
+    return list(_within_budget(thumbnail for thumbnail in in_turn if thumbnail))
 
 
 def _within_budget(thumbnails: Iterable[Thumbnail]) -> Iterator[Thumbnail]:
     spent = 0
     for thumbnail in thumbnails:
-        if (spent := spent + len(json.dumps(thumbnail))) > MOST_BYTES:
+        spent += len(json.dumps(thumbnail))
+        if spent > MOST_BYTES:
             return
         yield thumbnail
