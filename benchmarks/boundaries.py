@@ -60,14 +60,16 @@ def named_rows(genes: object, conditions: list[str]) -> pd.DataFrame:
 
 def measure(
     traces: Traces,
-    batch_of: dict[str, str] | None = None,
+    batches: dict[str, str] | None = None,
     listing: pd.DataFrame | None = None,
     **options: Any,
 ) -> Boundaries:
     patterns = Patterns.from_rows(
         traces.rows, ["all"], np.zeros((len(traces.rows), 1)), traces=traces, left_out=listing
     )
-    return find_boundaries(patterns, batch_of, control=CONTROL, **options)
+    if batches:
+        patterns = patterns.assign(batch=batches)
+    return find_boundaries(patterns, control=CONTROL, **options)
 
 
 def domain(start: Floats, end: Floats, softness: float) -> Floats:

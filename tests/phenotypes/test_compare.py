@@ -64,7 +64,7 @@ def test_too_few_embryos_and_confounded_batches_are_named():
         ("c", "m"): values,
     }
     batches = {str(n): "May" if n < 6 else "June" for n in range(30)}
-    summary = compare_conditions(patterns(groups), batches, **TEST).summary
+    summary = compare_conditions(patterns(groups).assign(batch=batches), **TEST).summary
     assert list(summary["tested"]) == [True, False, False]
     assert list(summary["batch_confounded"]) == [True, False, False]
     assert not summary["differs"][1]

@@ -1,1 +1,11 @@
-"""Profiles along the axes, and conditions against the control."""
+"""Measure stripes along the egg's axes, and compare each condition with the control.
+
+`boundaries` finds each embryo's stripes (`stripes`), decides which is which (`stripe_matching`),
+and tests whether they have moved (`shifts`).
+
+`comparing` takes each gene's embryos (`groups`) and describes each by position and shape
+(`registration`, `traits`). It then asks three questions: whether the pattern differs (`verdicts`,
+`difference`), whether the level differs (`levels`), and which embryos are abnormal (`abnormality`).
+
+`findings` puts the answers of both into sentences.
+"""

@@ -19,11 +19,10 @@ from embryomap.io.results.result import ResultTable
 from embryomap.measure.listing import age_differences
 from embryomap.phenotypes.comparison_figures import (
     pattern_change,
-    pictures_of,
     typical_and_abnormal,
 )
 from embryomap.phenotypes.findings import FDR, answers
-from embryomap.phenotypes.groups import Embryos, embryos_by_gene
+from embryomap.phenotypes.groups import GeneEmbryos, embryos_by_gene
 from embryomap.phenotypes.shifts import MEASURES
 from embryomap.phenotypes.tables import Boundaries, Comparison, Profiles
 from embryomap.phenotypes.traits import seen
@@ -109,9 +108,9 @@ def _comparison_pictures(atlas: DatasetAtlas, summary: pd.DataFrame) -> list[Jso
     return [packed.get(index) for index in summary.index]
 
 
-def _mean_maps(embryos: Embryos, conditions: list[str], kind_of_change: str) -> Json:
+def _mean_maps(embryos: GeneEmbryos, conditions: list[str], kind_of_change: str) -> Json:
     """Pack the mean maps of the control and the condition, in that order, and their difference."""
-    pictures = pictures_of(embryos)
+    pictures = embryos.pictures
     is_drawn = seen(pictures) & embryos.are(*conditions)
     groups = [pictures[is_drawn & embryos.are(condition)] for condition in conditions]
     maps: Json = {
@@ -126,9 +125,9 @@ def _mean_maps(embryos: Embryos, conditions: list[str], kind_of_change: str) -> 
     return maps
 
 
-def _example_embryos(embryos: Embryos, scores: Floats, conditions: list[str]) -> Json:
+def _example_embryos(embryos: GeneEmbryos, scores: Floats, conditions: list[str]) -> Json:
     """Pack every embryo's score, and pictures of typical controls and of abnormal embryos."""
-    pictures = pictures_of(embryos)
+    pictures = embryos.pictures
 
     def pack_embryos(chosen: Integers) -> list[Json]:
         rows = embryos.rows.loc[chosen, ["embryo_id", "unsure_of"]].to_dict("records")

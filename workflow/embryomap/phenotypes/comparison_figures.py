@@ -1,4 +1,8 @@
-"""Each condition beside the control, and its abnormal embryos. Both may run to many pages."""
+"""Draw each condition beside the control, and its abnormal embryos beside typical controls.
+
+Everything is placed in inches from the top left of the page, so that an embryo has the same size
+whatever stands beside it.
+"""
 
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
@@ -10,9 +14,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
 from embryomap.arrays import Booleans, Floats, Integers
+from embryomap.embryos import EMBRYO_ID, counted, with_embryo_ids
 from embryomap.mesh.cells import Cells
 from embryomap.phenotypes.findings import level_text, penetrance_text
-from embryomap.phenotypes.groups import Embryos, embryos_by_gene
+from embryomap.phenotypes.groups import GeneEmbryos, embryos_by_gene
 from embryomap.phenotypes.tables import Comparison
 from embryomap.phenotypes.traits import seen
 from embryomap.phenotypes.verdicts import levelled
@@ -20,17 +25,26 @@ from embryomap.plotting.canvas import STAIN, condition_colours, notice, shorten
 from embryomap.plotting.embryo import draw_borders, draw_cells, draw_map, marked, orientation_note
 
 COMPARISONS_PER_PAGE = 6
-WIDTH, EGG, HEADING = 10.0, (2.6, 1.1), 0.7
-"""Inches: of the page, of each embryo of a comparison, and above the first row."""
-ACROSS, TYPICAL, MOST_ABNORMAL = 5, 5, 20
-"""Embryos in a row, controls shown, and abnormal embryos shown."""
-LEAST_RANGE = 0.5
-"""Of a difference's colours, in heights of the pattern, so that noise stays pale."""
-Row = Mapping[Any, Any]
+EMBRYOS_PER_ROW = 5
+TYPICAL_CONTROLS = 5
+MAX_ABNORMAL_SHOWN = 20
+SCALE_QUANTILE = 0.995  # A colour scale ends here, so that one bright speck does not set it.
+MIN_DIFFERENCE_SCALE = 0.5  # In heights of the pattern, so that mere noise stays pale.
+
+# In inches.
+PAGE_WIDTH = 10.0
+HEADING_HEIGHT = 0.7
+COMPARISON_HEIGHT = 1.75
+SCORES_HEIGHT = 1.7
+EMBRYO_ROW_HEIGHT = 1.3
+MEAN_SIZE = (2.6, 1.1)
+EMBRYO_SIZE = (1.85, 0.8)
+
+Row = Mapping[Any, Any]  # Of the summary.
 
 
 def condition_pages(comparison: Comparison) -> Iterator[Figure]:
-    """The smallest p first."""
+    """Yield pages of mean patterns and their differences, beginning with the smallest p."""
     title = f"{comparison.origin.title}: against the control"
     rows = comparison.summary.sort_values(["p", "gene", "condition"]).to_dict("records")
     if not rows:
@@ -38,154 +52,172 @@ def condition_pages(comparison: Comparison) -> Iterator[Figure]:
     genes = dict(embryos_by_gene(comparison.sources["patterns"]))
     for first in range(0, len(rows), COMPARISONS_PER_PAGE):
         shown = rows[first : first + COMPARISONS_PER_PAGE]
-        pairs = [_pair(comparison, genes.get(row["gene"]), row) for row in shown]
-        unsure = [u for p in pairs if p for u in p.rows["unsure_of"][seen(pictures_of(p))]]
-        note = f"{_orientation(comparison, unsure)}; in the difference, red is more and blue less"
-        figure = _page(HEADING + 1.75 * len(shown), f"{title}\n{note}")
-        for index, (row, pair) in enumerate(zip(shown, pairs, strict=True)):
-            _draw_comparison(figure, HEADING + 1.75 * index, comparison, row, pair)
+        figure = Figure((PAGE_WIDTH, HEADING_HEIGHT + COMPARISON_HEIGHT * len(shown)))
+        unsure_of: list[str] = []
+        for index, row in enumerate(shown):
+            top = HEADING_HEIGHT + COMPARISON_HEIGHT * index
+            _write_answers(figure, top, row)
+            if embryos := genes.get(row["gene"]):
+                in_pair = embryos.are(row["condition"], _control(comparison))
+                drawn = embryos.where(in_pair & seen(embryos.pictures))
+                unsure_of.extend(drawn.rows["unsure_of"])
+                if len(drawn.rows):
+                    _draw_comparison(figure, top, comparison, row, drawn)
+        orientation = _orientation(comparison, unsure_of)
+        _set_title(figure, f"{title}\n{orientation}; in the difference, red is more and blue less")
         yield figure
 
 
 def abnormal_pages(comparison: Comparison) -> Iterator[Figure]:
-    """A page for each gene and condition that has abnormal embryos."""
+    """Yield a page for each gene and condition with abnormal embryos, the most penetrant first."""
     summary, title = comparison.summary, f"{comparison.origin.title}: abnormal embryos"
+    if "embryos" not in comparison.sources:
+        yield notice(title, "Version 0.1 did not score single embryos. Run its workflow again.")
+        return
     rows = summary[summary["n_abnormal"] > 0].sort_values(
         ["penetrance", "gene", "condition"], ascending=[False, True, True]
     )
     if rows.empty:
         is_scored = summary["n_scored"].notna().any()
         yield notice(title, "No embryo is abnormal." if is_scored else "No embryo could be scored.")
+        return
     genes = dict(embryos_by_gene(comparison.sources["patterns"]))
+    scored = with_embryo_ids(comparison.embryos)  # Version 0.2 wrote no `embryo_id`.
+    key = ["gene", "condition", EMBRYO_ID]
     for row in rows.to_dict("records"):
-        scores = comparison.embryos[comparison.embryos["gene"] == row["gene"]]
-        yield _abnormal_page(comparison, row, genes[row["gene"]], scores["score"].to_numpy(float))
+        embryos = genes[row["gene"]]
+        scores = embryos.rows[key].merge(scored, "left", key)["score"].to_numpy(float)
+        yield _abnormal_page(comparison, row, embryos, scores)
 
 
-def pattern_change(pictures: Floats, is_other: Booleans, kind: str) -> tuple[Floats, float]:
-    """The difference of the means in heights of the pattern, and the reach of its colours."""
-    values = levelled(np.nan_to_num(pictures).reshape(len(pictures), -1), is_other, kind)
-    change = values[is_other].mean(axis=0) - values[~is_other].mean(axis=0)
-    reach = max(float(np.quantile(np.abs(change), 0.995)), LEAST_RANGE)
-    return change.reshape(pictures.shape[1:]), reach
+def pattern_change(pictures: Floats, is_other: Booleans, change: str) -> tuple[Floats, float]:
+    """Return the condition's mean minus the control's, and the limit of its colour scale.
+
+    Both are in heights of the pattern. `change` is the summary's column of that name.
+    """
+    values = levelled(np.nan_to_num(pictures).reshape(len(pictures), -1), is_other, change)
+    difference = values[is_other].mean(axis=0) - values[~is_other].mean(axis=0)
+    limit = max(float(np.quantile(np.abs(difference), SCALE_QUANTILE)), MIN_DIFFERENCE_SCALE)
+    return difference.reshape(pictures.shape[1:]), limit
 
 
 def typical_and_abnormal(
-    embryos: Embryos, scores: Floats, control: str, condition: str
+    embryos: GeneEmbryos, scores: Floats, control: str, condition: str
 ) -> tuple[Integers, Integers]:
-    """The controls of middling score, and the condition's abnormal embryos, the worst first."""
+    """Return the indices of controls with a middling score, and of the abnormal, worst first."""
     order = np.argsort(-scores, kind="stable")
     normal = order[(embryos.are(control) & (scores <= 1))[order]]
-    typical = normal[max((len(normal) - TYPICAL) // 2, 0) :][:TYPICAL]
-    return typical, order[(embryos.are(condition) & (scores > 1))[order]]
+    abnormal = order[(embryos.are(condition) & (scores > 1))[order]]
+    first = max((len(normal) - TYPICAL_CONTROLS) // 2, 0)
+    return normal[first : first + TYPICAL_CONTROLS], abnormal
+
+
+def _write_answers(figure: Figure, top: float, row: Row) -> None:
+    texts = [_verdict_text(row), level_text(row), penetrance_text(row)]
+    answers = "; ".join(text for text in texts if text)
+    _write(figure, 0.2, top + 0.12, shorten(row["symbol"], 14), style="italic", weight="bold")
+    _write(figure, 1.3, top + 0.12, shorten(answers, 150), size=8)
+
+
+def _verdict_text(row: Row) -> str:
+    if not row["tested"]:
+        return f"Not tested. {row['note']}".rstrip(".")
+    # Version 0.1 named no change, and its one test took in the level as well as the pattern.
+    tested = "pattern" if "change" in row else "pattern or level"
+    if row["differs"]:
+        text = f"{tested.capitalize()} differs (p = {row['p']:.2g})"
+    else:
+        text = f"No difference of {tested} found"
+    return f"{text}, batch confounded" if row["batch_confounded"] else text
 
 
 def _draw_comparison(
-    figure: Figure, top: float, comparison: Comparison, row: Row, pair: Embryos | None
+    figure: Figure, top: float, comparison: Comparison, row: Row, pair: GeneEmbryos
 ) -> None:
-    cells, control = _cells(comparison), str(comparison.origin.control)
-    answers = "; ".join(filter(None, [_verdict(row), level_text(row), penetrance_text(row)]))
-    _write(figure, 0.2, top + 0.12, shorten(row["symbol"], 14), style="italic", weight="bold")
-    _write(figure, 1.3, top + 0.12, shorten(answers, 135), size=8)
-    if pair is None or not (is_drawn := seen(pictures_of(pair))).any():
-        return
-    pictures, is_other = pictures_of(pair)[is_drawn], pair.are(row["condition"])[is_drawn]
-    groups = {control: pictures[~is_other], row["condition"]: pictures[is_other]}
+    """Draw the control's mean and the condition's on one scale, and then their difference."""
+    cells, pictures, is_other = _cells(comparison), pair.pictures, pair.are(row["condition"])
+    groups = {_control(comparison): pictures[~is_other], row["condition"]: pictures[is_other]}
     means = {name: group.mean(axis=0) for name, group in groups.items() if len(group)}
-    scale = {"cmap": STAIN, "clim": (0, max(1e-12, *map(np.nanmax, means.values())))}
+    highest = max(1e-12, *(np.nanmax(mean) for mean in means.values()))
     for left, (name, group) in zip((0.2, 2.9), groups.items(), strict=True):
-        axes = _axes(figure, left, top + 0.42, *EGG)
-        axes.set_title(f"{shorten(name, 26)} (n = {len(group)})", pad=2)
+        axes = _add_axes(figure, left, top + 0.42, *MEAN_SIZE)
+        axes.set_title(f"{shorten(name, 26)} ({counted(len(group), 'embryo')})", pad=2)
         axes.title.set_color(_colours(comparison)[name])
         if name in means:
-            drawn = _draw(axes, cells, means[name], **scale)
-    _bar(figure, 5.6, top + 0.52, drawn, "Stain")
+            drawn = _draw_picture(axes, cells, means[name], cmap=STAIN, clim=(0, highest))
+    _add_colour_bar(figure, 5.6, top + 0.52, drawn, "Stain")
     if len(means) < 2:
         return
-    change, reach = pattern_change(pictures, is_other, row["change"])
-    axes = _axes(figure, 6.5, top + 0.42, *EGG)
+
+    difference, limit = pattern_change(pictures, is_other, row.get("change", ""))
+    axes = _add_axes(figure, 6.5, top + 0.42, *MEAN_SIZE)
     axes.set_title("Difference, with gain and background matched", pad=2, size=8)
-    drawn = _draw(axes, cells, change, cmap="RdBu_r", clim=(-reach, reach))
-    _bar(figure, 9.2, top + 0.52, drawn, "Pattern heights")
-    if change.ndim == 1:
-        at = comparison.differences
-        at = at[(at["gene"] == row["gene"]) & (at["condition"] == row["condition"])]
-        draw_borders(axes, cells, at["significant"].to_numpy(int), font_size=0)
+    drawn = _draw_picture(axes, cells, difference, cmap="RdBu_r", clim=(-limit, limit))
+    _add_colour_bar(figure, 9.2, top + 0.52, drawn, "Pattern heights")
+    if difference.ndim == 1:  # It is drawn at the locations, so the significant ones are outlined.
+        table = comparison.differences
+        own = table[(table["gene"] == row["gene"]) & (table["condition"] == row["condition"])]
+        draw_borders(axes, cells, own["significant"].to_numpy(int), font_size=0)
 
 
-def _abnormal_page(comparison: Comparison, row: Row, embryos: Embryos, scores: Floats) -> Figure:
-    control = str(comparison.origin.control)
-    typical, abnormal = typical_and_abnormal(embryos, scores, control, row["condition"])
-    abnormal = abnormal[:MOST_ABNORMAL]
-    lines = [(control, "typical", typical)] + [
-        (row["condition"], "" if n else "abnormal", abnormal[n : n + ACROSS])
-        for n in range(0, len(abnormal), ACROSS)
-    ]
-    note = _orientation(comparison, list(embryos.rows["unsure_of"][[*typical, *abnormal]]))
-    note += f"; the {MOST_ABNORMAL} highest scores" * int(row["n_abnormal"] > MOST_ABNORMAL)
-    name = f"{shorten(row['symbol'], 24)} in {shorten(row['condition'], 24)}"
-    title = f"{comparison.origin.title}, {name}: {penetrance_text(row)}\n{note}; one scale of stain"
-    figure = _page(HEADING + 1.7 + 1.3 * len(lines), title)
-    _draw_scores(_axes(figure, 1.6, HEADING, 7.6, 0.9), comparison, row, embryos, scores)
-    pictures = pictures_of(embryos)
-    known = pictures[[*typical, *abnormal]]
-    top = max(np.quantile(known[known == known], 0.995), 1e-12) if seen(known).any() else 1
-    for line, (condition, kind, chosen) in enumerate(lines):
-        down = HEADING + 1.7 + 1.3 * line
-        if kind:
-            label = f"{shorten(condition, 30)}: {kind}"
-            _write(figure, 0.2, down, label, weight="bold", color=_colours(comparison)[condition])
-        for column, index in enumerate(chosen):
-            axes, one = (
-                _axes(figure, 0.2 + 1.94 * column, down + 0.25, 1.85, 0.8),
-                embryos.rows.loc[index],
-            )
-            label = marked(shorten(PurePosixPath(one["embryo"]).name, 22), one["unsure_of"])
+def _abnormal_page(
+    comparison: Comparison, row: Row, embryos: GeneEmbryos, scores: Floats
+) -> Figure:
+    """Draw every embryo's score, then a row of typical controls, then the abnormal embryos."""
+    control, condition = _control(comparison), row["condition"]
+    typical, abnormal = typical_and_abnormal(embryos, scores, control, condition)
+    abnormal = abnormal[:MAX_ABNORMAL_SHOWN]
+    shown = [*typical, *abnormal]
+    lines = [typical, *np.split(abnormal, range(EMBRYOS_PER_ROW, len(abnormal), EMBRYOS_PER_ROW))]
+    tops = HEADING_HEIGHT + SCORES_HEIGHT + EMBRYO_ROW_HEIGHT * np.arange(len(lines) + 1)
+    figure = Figure((PAGE_WIDTH, tops[-1]))
+
+    note = _orientation(comparison, list(embryos.rows["unsure_of"][shown]))
+    if row["n_abnormal"] > MAX_ABNORMAL_SHOWN:
+        note += f"; the {MAX_ABNORMAL_SHOWN} highest scores"
+    subject = f"{comparison.origin.title}, {shorten(row['symbol'], 24)} in {shorten(condition, 24)}"
+    _set_title(figure, f"{subject}: {penetrance_text(row)}\n{note}; one scale of stain")
+    colours = _colours(comparison)
+    axes = _add_axes(figure, 1.6, HEADING_HEIGHT, 7.6, 0.9)
+    _draw_scores(axes, {name: scores[embryos.are(name)] for name in (condition, control)}, colours)
+    for top, name, kind in ((tops[0], control, "typical"), (tops[1], condition, "abnormal")):
+        _write(figure, 0.2, top, f"{shorten(name, 30)}: {kind}", weight="bold", color=colours[name])
+
+    pictures, measured = embryos.pictures, embryos.measurements
+    has_picture = seen(pictures)
+    values = pictures[shown][~np.isnan(pictures[shown])]
+    highest = max(np.quantile(values, SCALE_QUANTILE), 1e-12) if values.size else 1
+    for top, line in zip(tops[:-1], lines, strict=True):
+        for column, index in enumerate(line):
+            axes = _add_axes(figure, 0.2 + 1.94 * column, top + 0.25, *EMBRYO_SIZE)
+            embryo = embryos.rows.loc[index]
+            label = marked(shorten(PurePosixPath(embryo[EMBRYO_ID]).name, 22), embryo["unsure_of"])
             axes.set_title(f"{label}: {scores[index]:.1f}", size=7, pad=2)
-            if seen(pictures[[index]])[0]:
-                _draw(axes, _cells(comparison), pictures[index], cmap=STAIN, clim=(0, top))
-            elif embryos.stains.along is not None and embryos.stains.percent is not None:
-                axes.plot(embryos.stains.percent, embryos.stains.along[index], "k", linewidth=0.8)
+            if has_picture[index]:
+                style = {"cmap": STAIN, "clim": (0, highest)}
+                _draw_picture(axes, _cells(comparison), pictures[index], **style)
+            elif measured.profiles is not None and measured.percent is not None:
+                axes.plot(measured.percent, measured.profiles[index], "k", linewidth=0.8)
     return figure
 
 
-def _draw_scores(
-    axes: Axes, comparison: Comparison, row: Row, embryos: Embryos, scores: Floats
-) -> None:
-    names = [row["condition"], str(comparison.origin.control)]
-    for height, name in enumerate(names):
-        own = np.sort(scores[embryos.are(name)])
-        spread = 0.12 * (np.arange(len(own)) % 5 - 2)
-        axes.scatter(own, height + spread, 12, _colours(comparison)[name], linewidths=0)
+def _draw_scores(axes: Axes, scores: Mapping[str, Floats], colours: Mapping[str, str]) -> None:
+    for height, (name, own) in enumerate(scores.items()):
+        offsets = 0.12 * (
+            np.arange(len(own)) % 5 - 2
+        )  # So that like scores do not hide each other.
+        axes.scatter(np.sort(own), height + offsets, 12, colours[name], linewidths=0)
     axes.axvline(1, color="black", linewidth=0.6, linestyle="--")
     axes.set_axis_on()
-    axes.set_yticks([0, 1], [shorten(name, 18) for name in names])
+    axes.set_yticks([0, 1], [shorten(name, 18) for name in scores])
     axes.set(xlim=(0, None), ylim=(-0.5, 1.5), xlabel="Score of each embryo (over 1 is abnormal)")
 
 
-def _verdict(row: Row) -> str:
-    if not row["tested"]:
-        return f"Not tested. {row['note']}".rstrip(".")
-    found = (
-        f"Pattern differs (p = {row['p']:.2g})"
-        if row["differs"]
-        else "No difference of pattern found"
-    )
-    return found + ", batch confounded" * bool(row["batch_confounded"])
-
-
-def _pair(comparison: Comparison, embryos: Embryos | None, row: Row) -> Embryos | None:
-    return embryos and embryos.of(embryos.are(row["condition"], str(comparison.origin.control)))
-
-
-def pictures_of(embryos: Embryos) -> Floats:
-    return embryos.located if embryos.stains.maps is None else embryos.stains.maps
-
-
-def _draw(axes: Axes, cells: Cells, values: Floats, **style: Any) -> ScalarMappable:
-    if values.ndim == 1:
-        return draw_cells(axes, cells, array=values, **style)
-    return draw_map(axes, values, cells.aspect, **style)
+def _draw_picture(axes: Axes, cells: Cells, picture: Floats, **style: Any) -> ScalarMappable:
+    """Draw a map, or values at the locations."""
+    if picture.ndim == 1:
+        return draw_cells(axes, cells, array=picture, **style)
+    return draw_map(axes, picture, cells.aspect, **style)
 
 
 def _orientation(comparison: Comparison, unsure_of: list[str]) -> str:
@@ -197,31 +229,35 @@ def _cells(comparison: Comparison) -> Cells:
     return comparison.origin.cells
 
 
+def _control(comparison: Comparison) -> str:
+    return str(comparison.origin.control)
+
+
 def _colours(comparison: Comparison) -> dict[str, str]:
-    control = str(comparison.origin.control)
+    control = _control(comparison)
     return condition_colours([control, *comparison.summary["condition"]], control)
 
 
-def _page(height: float, title: str) -> Figure:
-    figure = Figure((WIDTH, height))
-    figure.suptitle(title, y=1 - 0.1 / height, size=10)
-    return figure
+def _set_title(figure: Figure, title: str) -> None:
+    figure.suptitle(title, y=1 - 0.1 / figure.get_figheight(), size=10)
 
 
-def _axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
-    """In inches from the top left, so that embryos have one size whatever stands beside them."""
-    page = figure.get_figheight()
-    axes = figure.add_axes((left / WIDTH, 1 - (top + height) / page, width / WIDTH, height / page))
+def _add_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
+    page_height = figure.get_figheight()
+    corner = (left / PAGE_WIDTH, 1 - (top + height) / page_height)
+    axes = figure.add_axes((*corner, width / PAGE_WIDTH, height / page_height))
     axes.set_axis_off()
     return axes
 
 
-def _bar(figure: Figure, left: float, top: float, drawn: ScalarMappable, label: str) -> None:
-    axes = _axes(figure, left, top, 0.08, 0.9)
+def _add_colour_bar(
+    figure: Figure, left: float, top: float, drawn: ScalarMappable, label: str
+) -> None:
+    axes = _add_axes(figure, left, top, 0.08, 0.9)
     axes.set_axis_on()
     figure.colorbar(drawn, axes).set_label(label, size=7)
     axes.tick_params(labelsize=7)
 
 
 def _write(figure: Figure, left: float, top: float, text: str, **style: Any) -> None:
-    figure.text(left / WIDTH, 1 - top / figure.get_figheight(), text, **style)
+    figure.text(left / PAGE_WIDTH, 1 - top / figure.get_figheight(), text, **style)

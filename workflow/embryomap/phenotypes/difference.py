@@ -1,13 +1,13 @@
-"""Whether a condition's traits differ from the control's.
+"""Test whether a condition's traits differ from the control's, within batches.
 
-Two tests must agree. Relabelling embryos within batches assumes no distribution, but errs where
-one group varies more (Huang et al. 2006). Welch's test allows that, but assumes normal errors.
-
-The difference between two groups within batches, where each group has its own spread.
+Two tests must agree. Relabelling the embryos within their batches assumes no distribution, but errs
+where one group varies more (Huang et al. 2006). Welch's test allows for that, but assumes normal
+errors. Throughout, `is_other` marks the embryos of the condition, the rest are controls, and
+`batch` numbers each embryo's batch.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations, product
 from math import comb, prod
 
@@ -17,33 +17,63 @@ from scipy.special import stdtr, stdtrit
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.phenotypes.traits import Trait
 
+NEGLIGIBLE = 0.5  # A bias of measurement may reach this share of the smallest difference of note.
+RELABELLINGS_AT_ONCE = 250  # The arrays for this many stay in the processor's cache.
+
+
+def compare_traits(
+    traits: Sequence[Trait], is_other: Booleans, batch: Integers, permutations: int, seed: int
+) -> list[Floats]:
+    """Return each trait's p at each of its places, corrected for all traits and places."""
+    shared = in_shared_batch(is_other, batch)
+    is_other, batch = is_other[shared], batch[shared]
+    traits = [trait.where(shared) for trait in traits]
+    total_weight = sum(trait.weight for trait in traits)
+    by_welch = [
+        np.minimum(total_weight / trait.weight * _corrected_welch_p(trait, is_other, batch), 1)
+        for trait in traits
+    ]
+    if all(p.min() == 1 for p in by_welch):
+        return by_welch  # Relabelling is slow, and could only raise a p.
+    labels = relabellings(is_other, batch, permutations, np.random.default_rng(seed))
+    by_relabelling = relabelled_p(traits, labels, batch)
+    return [np.maximum(*both) for both in zip(by_welch, by_relabelling, strict=True)]
+
+
+def in_shared_batch(is_other: Booleans, batch: Integers, among: Booleans | bool = True) -> Booleans:
+    """Mark the embryos whose batch holds both groups, counting only those `among` the marked."""
+    return np.isin(batch, np.intersect1d(batch[is_other & among], batch[~is_other & among]))
+
 
 @dataclass(frozen=True)
 class Contrast:
-    """For each place: the difference, its standard error, and that one's degrees of freedom."""
+    """At each place: a difference, its standard error, and the error's degrees of freedom."""
 
     difference: Floats
     error: Floats
     freedom: Floats
 
     def p(self, beyond: Floats | float = 0.0) -> Floats:
-        """Against a true difference of at most `beyond` (McCarthy & Smyth 2009)."""
+        """Test against a true difference of at most `beyond` (McCarthy and Smyth 2009)."""
         size = np.abs(self.difference)
-        tails = (stdtr(self.freedom, (edge - size) / self.error) for edge in (beyond, -beyond))
-        return np.asarray(sum(tails))
+        near_tail = stdtr(self.freedom, (beyond - size) / self.error)
+        far_tail = stdtr(self.freedom, (-beyond - size) / self.error)
+        return np.asarray(near_tail + far_tail)
 
     def chance_of(self, size: Floats | float) -> Floats:
-        """Of so large a difference, where there is none."""
+        """Return the chance of seeing a difference of this size where there is none."""
         return np.asarray(2 * stdtr(self.freedom, -size / self.error))
 
     def margin(self, confidence: float = 0.95) -> Floats:
+        """Return half the width of the confidence interval."""
         return np.asarray(stdtrit(self.freedom, (1 + confidence) / 2) * self.error)
 
 
 def contrast(values: Floats, is_other: Booleans, batch: Integers) -> Contrast | None:
-    """Other less control, from (embryos, places). With one batch, it is Welch's test.
+    """Estimate the condition minus the control at each place of the (embryos, places) values.
 
-    None where the embryos that have values leave a group's spread unknown.
+    It is a linear model with a term for each batch, in which each group has its own variance. With
+    one batch, it is Welch's test. Return None if a group has fewer than two usable embryos.
     """
     keep = np.asarray(np.isfinite(values).all(axis=1))
     keep &= in_shared_batch(is_other, batch, keep)
@@ -51,112 +81,113 @@ def contrast(values: Floats, is_other: Booleans, batch: Integers) -> Contrast | 
     if min(is_other.sum(), (~is_other).sum()) < 2:
         return None
     design = np.column_stack([is_other, batch[:, None] == np.unique(batch)]).astype(float)
-    solver = np.linalg.pinv(design)
+    solver = np.linalg.pinv(design)  # Its first row gives each embryo's weight in the difference.
     squares = (values - design @ (solver @ values)) ** 2
-    free = 1 - np.einsum("ij,ji->i", design, solver)
-    groups = [(group, free[group].sum()) for group in (is_other, ~is_other)]
-    shares = [squares[g].sum(axis=0) / n * np.sum(solver[0, g] ** 2) + 1e-24 for g, n in groups]
-    variance = shares[0] + shares[1]
-    freedom = variance**2 / sum(s**2 / n for s, (_, n) in zip(shares, groups, strict=True))
-    return Contrast(solver[0] @ values, np.sqrt(variance), freedom)
+    leverage = np.einsum("ij,ji->i", design, solver)
+    variance, uncertainty = np.zeros((2, values.shape[1]))
+    for group in (is_other, ~is_other):
+        freedom = (1 - leverage)[group].sum()
+        part = squares[group].sum(axis=0) / freedom * np.sum(solver[0, group] ** 2) + 1e-24
+        variance += part
+        uncertainty += part**2 / freedom
+    # The degrees of freedom are Welch and Satterthwaite's.
+    return Contrast(solver[0] @ values, np.sqrt(variance), variance**2 / uncertainty)
 
 
-def in_shared_batch(is_other: Booleans, batch: Integers, among: Booleans | bool = True) -> Booleans:
-    return np.isin(batch, np.intersect1d(batch[is_other & among], batch[~is_other & among]))
-
-
-NEGLIGIBLE = 0.5
-"""The share of the smallest difference that matters, which a bias of measurement may reach."""
-AT_ONCE = 250
-"""Relabellings, so that their arrays stay in the processor's cache."""
-
-
-def least_p(is_other: Booleans, batch: Integers, permutations: int) -> float:
-    """No p can be lower, with these embryos."""
-    shared = np.unique(batch[in_shared_batch(is_other, batch)])
-    sizes = [(int(np.sum(batch == b)), int(is_other[batch == b].sum())) for b in shared]
-    # With groups of one size, swapping them gives the same statistic.
-    twins = 1 + all(total == 2 * chosen for total, chosen in sizes)
-    return min(max(twins / prod(comb(*size) for size in sizes), 1 / (permutations + 1)), 1)
-
-
-def relabellings(
-    is_other: Booleans, batch: Integers, permutations: int, rng: np.random.Generator
-) -> Booleans:
-    """(relabellings, embryos), the true labels first. All, if there are at most `permutations`."""
-    members = [np.flatnonzero(batch == b) for b in np.unique(batch)]
-    if prod(comb(len(m), int(is_other[m].sum())) for m in members) > permutations:
-        labels = np.tile(is_other, (permutations + 1, 1))
-        for m in members:
-            labels[1:, m] = rng.permuted(labels[1:, m], axis=1)
-        return labels
-    others_first = [m[np.argsort(~is_other[m], kind="stable")] for m in members]
-    ways = product(*(combinations(m, int(is_other[m].sum())) for m in others_first))
-    chosen = np.array([sum(way, ()) for way in ways])
-    labels = np.zeros((len(chosen), len(batch)), bool)
-    np.put_along_axis(labels, chosen, True, axis=1)
-    return labels
-
-
-def compare_traits(
-    traits: Sequence[Trait], is_other: Booleans, batch: Integers, permutations: int, seed: int
-) -> list[Floats]:
-    """Each trait's p at each place, corrected over all of them."""
-    shared = in_shared_batch(is_other, batch)
-    is_other, batch = is_other[shared], batch[shared]
-    traits = [replace(t, values=t.values[shared]) for t in traits]
-    total = sum(t.weight for t in traits)
-    welch = [np.minimum(total / t.weight * _welch_p(t, is_other, batch), 1) for t in traits]
-    if all(p.min() == 1 for p in welch):
-        return welch
-    labels = relabellings(is_other, batch, permutations, np.random.default_rng(seed))
-    relabelled = relabelled_p(traits, labels, batch)
-    return [np.maximum(*both) for both in zip(welch, relabelled, strict=True)]
-
-
-def plain_p(trait: Trait, is_other: Booleans, batch: Integers) -> Floats | None:
-    """Welch's at each place, uncorrected. It is 1 where the difference is too small to matter."""
-    if (found := contrast(trait.values, is_other, batch)) is None:
+def uncorrected_p(trait: Trait, is_other: Booleans, batch: Integers) -> Floats | None:
+    """Return Welch's p at each place. It is 1 where the difference is too small to matter."""
+    found = contrast(trait.values, is_other, batch)
+    if found is None:
         return None
     matters = np.abs(found.difference) >= trait.smallest
     return np.where(matters, found.p(NEGLIGIBLE * trait.smallest), 1.0)
 
 
+def _corrected_welch_p(trait: Trait, is_other: Booleans, batch: Integers) -> Floats:
+    """Return Welch's p at each place, under Bonferroni's bound over the trait's places.
+
+    A place can give a false finding only if it errs by a difference that matters. So each place
+    adds to the bound either p or its chance of such an error, whichever is less.
+    """
+    found = contrast(trait.values, is_other, batch)
+    if found is None:
+        return np.ones(trait.values.shape[1])
+    p = found.p(NEGLIGIBLE * trait.smallest)
+    chances = np.sort(found.chance_of(trait.smallest))
+    count_below = np.searchsorted(chances, p)
+    bound = np.append(0, np.cumsum(chances))[count_below] + p * (len(p) - count_below)
+    return np.where(np.abs(found.difference) >= trait.smallest, np.maximum(bound, p), 1.0)
+
+
+def least_p(is_other: Booleans, batch: Integers, permutations: int) -> float:
+    """Return the lowest p that relabelling these embryos can give."""
+    shared = np.unique(batch[in_shared_batch(is_other, batch)])
+    sizes = [(int(np.sum(batch == one)), int(is_other[batch == one].sum())) for one in shared]
+    ways = prod(comb(total, others) for total, others in sizes)
+    # If the groups are equally large in every batch, swapping them gives the same statistic.
+    ties = 2 if all(total == 2 * others for total, others in sizes) else 1
+    return min(max(ties / ways, 1 / (permutations + 1)), 1)
+
+
+def relabellings(
+    is_other: Booleans, batch: Integers, permutations: int, rng: np.random.Generator
+) -> Booleans:
+    """Return (relabellings, embryos) ways to shuffle `is_other` within batches, the true one first.
+
+    If there are at most `permutations` ways, all are returned. Otherwise that many are drawn.
+    """
+    batches = [np.flatnonzero(batch == one) for one in np.unique(batch)]
+    if prod(comb(len(members), int(is_other[members].sum())) for members in batches) > permutations:
+        labels = np.tile(is_other, (permutations + 1, 1))
+        for members in batches:
+            labels[1:, members] = rng.permuted(labels[1:, members], axis=1)
+        return labels
+    choices = []
+    for members in batches:
+        # With the condition's embryos in front, the first combination is the true labelling.
+        others_first = members[np.argsort(~is_other[members], kind="stable")]
+        choices.append(combinations(others_first, int(is_other[members].sum())))
+    chosen = np.array([[embryo for part in way for embryo in part] for way in product(*choices)])
+    labels = np.zeros((len(chosen), len(batch)), bool)
+    np.put_along_axis(labels, chosen, True, axis=1)
+    return labels
+
+
 def relabelled_p(traits: Sequence[Trait], labels: Booleans, batch: Integers) -> list[Floats]:
-    """Each place's statistic against each relabelling's largest (Westfall & Young 1993)."""
+    """Return each trait's p at each place, from the `labels` that `relabellings` gave.
+
+    Each place's statistic is set against the largest that each relabelling has anywhere, which
+    corrects for all places at once (Westfall and Young 1993).
+    """
     observed, largest = [], np.full(len(labels), -np.inf)
     for trait in traits:
         keep = np.isfinite(trait.values).all(axis=1)
         values = trait.values[keep] / trait.smallest
-        for b in np.unique(batch[keep]):
-            values[batch[keep] == b] -= values[batch[keep] == b].mean(axis=0)
-        # The largest of n squared normal scores grows by about this.
+        for one in np.unique(batch[keep]):
+            values[batch[keep] == one] -= values[batch[keep] == one].mean(axis=0)
+        # The largest of n squared normal scores grows as 2 log n. Without this handicap, a trait
+        # with many places would drown one with few.
         handicap = 2 * np.log(values.shape[1] / trait.weight)
-        chunks = np.array_split(labels[:, keep], len(labels) // AT_ONCE + 1)
-        maxima = np.concatenate([_squared_t(chunk, values).max(axis=1) for chunk in chunks])
-        largest = np.maximum(largest, _as_normal(maxima, keep.sum()) - handicap)
-        observed.append(_as_normal(_squared_t(labels[:1, keep], values)[0], keep.sum()) - handicap)
+        chunks = np.array_split(labels[:, keep], len(labels) // RELABELLINGS_AT_ONCE + 1)
+        maxima = np.concatenate([_variance_ratio(chunk, values).max(axis=1) for chunk in chunks])
+        largest = np.maximum(largest, _squared_normal_score(maxima, keep.sum()) - handicap)
+        true_ratios = _variance_ratio(labels[:1, keep], values)[0]
+        observed.append(_squared_normal_score(true_ratios, keep.sum()) - handicap)
     largest.sort()
-    return [(len(largest) - np.searchsorted(largest, z - 1e-7)) / len(largest) for z in observed]
+    count = len(largest)
+    return [(count - np.searchsorted(largest, scores - 1e-7)) / count for scores in observed]
 
 
-def _squared_t(labels: Booleans, centred: Floats) -> Floats:
-    """(relabellings, places), with a floor under the variance so that no quiet place dominates."""
-    total, chosen = len(centred), labels.sum(axis=1, keepdims=True)
-    between = (labels @ centred) ** 2 * (total / np.maximum(chosen * (total - chosen), 1))
+def _variance_ratio(labels: Booleans, centred: Floats) -> Floats:
+    """Return the (relabellings, places) ratio of the sums of squares between and within groups.
+
+    The variance within groups has a floor, so that a place without any noise does not dominate.
+    """
+    total, others = len(centred), labels.sum(axis=1, keepdims=True)
+    between = (labels @ centred) ** 2 * (total / np.maximum(others * (total - others), 1))
     return np.asarray(between / ((centred**2).sum(axis=0) + total * NEGLIGIBLE**2 - between))
 
 
-def _as_normal(ratio: Floats, count: int) -> Floats:
-    """The squared normal score of a ratio of sums of squares, between and within groups."""
+def _squared_normal_score(ratio: Floats, count: int) -> Floats:
+    """Put a variance ratio of `count` embryos on a scale that does not depend on their number."""
     return np.asarray(max(count - 2.5, 0) * np.log1p(ratio))
-
-
-def _welch_p(trait: Trait, is_other: Booleans, batch: Integers) -> Floats:
-    """Bonferroni's bound, in which a place counts only as far as it could err by what matters."""
-    if (found := contrast(trait.values, is_other, batch)) is None:
-        return np.ones(trait.values.shape[1])
-    p, chances = found.p(NEGLIGIBLE * trait.smallest), np.sort(found.chance_of(trait.smallest))
-    below = np.searchsorted(chances, p)
-    bound = np.append(0, np.cumsum(chances))[below] + p * (len(p) - below)
-    return np.where(np.abs(found.difference) >= trait.smallest, np.maximum(bound, p), 1.0)

@@ -1,121 +1,154 @@
-"""Each gene's embryos, with what the study says of them.
+"""Gather the embryos of each gene, and say which comparisons the study set out to make.
 
-What a study set out to compare, whether or not its embryos could be used.
+The unit of every comparison is the embryo. Where an embryo shows one gene in several channels,
+they are averaged, so that it counts once.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from embryomap.arrays import Booleans, Floats
-from embryomap.io.sheets.labels import embryo_name
+from embryomap.arrays import Booleans, Floats, Integers
+from embryomap.embryos import EMBRYO_ID
 from embryomap.measure.profiles import traces_of
-from embryomap.patterns import LISTED, ROW_KEY, Patterns
-from embryomap.phenotypes.traits import Stains, seen
+from embryomap.patterns import ROW_KEY, Patterns, Profile, Traces
+from embryomap.phenotypes.traits import Measurements, seen
+
+MIN_PROFILE_PLACES = 10  # An AP profile with fewer places is not compared.
+STAIN_KEY = [*ROW_KEY, "gene"]
+SIZE_COLUMNS = ["length_um", "height_um"]
 
 
-def listing_of(patterns: Patterns) -> pd.DataFrame:
-    """Accepted rows last."""
-    listing = patterns.listing
-    listing = listing.reindex(columns=LISTED).astype(object)
-    return listing.where(listing.notna(), "").sort_values("status", ascending=False, kind="stable")
+@dataclass(frozen=True)
+class GeneEmbryos:
+    """The embryos in which one gene was measured. Every part has one row for each of them."""
+
+    rows: pd.DataFrame  # All that the study says of the embryo, and of its stain for this gene.
+    measurements: Measurements
+    located: Floats  # The matrix's values. They are NaN for an embryo that has only a profile.
+
+    @property
+    def pictures(self) -> Floats:
+        """What a figure shows of each embryo: its map, or else its values at the locations."""
+        return self.located if self.measurements.maps is None else self.measurements.maps
+
+    def where(self, keep: Booleans) -> "GeneEmbryos":
+        rows = self.rows[keep].reset_index(drop=True)
+        return GeneEmbryos(rows, self.measurements.where(keep), self.located[keep])
+
+    def are(self, *conditions: str) -> Booleans:
+        """Mark the embryos that belong to any of these conditions."""
+        return self.rows["condition"].isin(conditions).to_numpy()
 
 
-def comparisons(listing: pd.DataFrame, control: str) -> list[tuple[str, str, str]]:
-    """Gene, symbol and condition of all that the study set out to compare."""
-    rows = listing[["gene", "symbol", "condition"]]
+def embryos_by_gene(patterns: Patterns) -> Iterator[tuple[str, GeneEmbryos]]:
+    """Yield each gene with its embryos, including those that serve for AP profiles only."""
+    traces = described_traces(patterns)
+    profile = traces.profiles.get("AP")
+    if profile and len(profile.percent) < MIN_PROFILE_PLACES:
+        profile = None
+    numbered = patterns.rows[STAIN_KEY].assign(row=range(len(patterns.rows)))
+    matrix_rows = traces.rows[STAIN_KEY].merge(numbered, "left", STAIN_KEY)["row"].to_numpy(float)
+    is_usable = seen(profile.values) if profile else ~np.isnan(matrix_rows)
+    for gene, stains in traces.rows[is_usable].groupby("gene"):
+        indices = stains.index.to_numpy()
+        embryo_of_stain, first_stains = _number_embryos(stains)
+        in_matrix = ~np.isnan(matrix_rows[indices])
+        located = np.full((len(stains), len(patterns.locations)), np.nan)
+        located[in_matrix] = patterns.values[matrix_rows[indices][in_matrix].astype(int)]
+        located = _mean_by_embryo(located, embryo_of_stain)
+        if traces.maps is None:
+            measurements = Measurements(located=located, centres=patterns.cells.centres)
+        else:
+            measurements = Measurements(maps=_mean_by_embryo(traces.maps[indices], embryo_of_stain))
+        if profile:
+            profiles = _mean_by_embryo(profile.values[indices], embryo_of_stain)
+            measurements = replace(measurements, percent=profile.percent, profiles=profiles)
+        rows = stains[first_stains].reset_index(drop=True)
+        yield str(gene), GeneEmbryos(rows, measurements, located)
+
+
+def described_traces(patterns: Patterns) -> Traces:
+    """Return the traces of the patterns' stains, with every fact that the study states of them.
+
+    Stored traces cover the whole dataset, of which these patterns may be a part. The columns
+    `batch`, `dye` and `unsure_of` are always there, as text.
+    """
+    traces = traces_of(patterns)
+    facts = patterns.listing.drop_duplicates(STAIN_KEY).drop(columns=SIZE_COLUMNS, errors="ignore")
+    rows = traces.rows.reindex(columns=STAIN_KEY + SIZE_COLUMNS)
+    is_listed = pd.MultiIndex.from_frame(rows[STAIN_KEY]).isin(
+        pd.MultiIndex.from_frame(facts[STAIN_KEY])
+    )
+    rows = rows[is_listed].merge(facts, "left", STAIN_KEY)
+    for name in ("batch", "dye", "unsure_of"):
+        rows[name] = _as_text(rows[name]) if name in rows else ""
+    # A sheet may state an embryo's batch on only one of its rows.
+    stated = rows["batch"].mask(rows["batch"] == "")
+    of_embryo = stated.groupby(rows[EMBRYO_ID]).transform("first")
+    rows["batch"] = _as_text(stated.where(stated.notna(), of_embryo))
+    return traces.where(is_listed).with_rows(rows)
+
+
+def one_stain_per_embryo(traces: Traces) -> Traces:
+    """Return the traces with one row for each gene and embryo, and without their maps."""
+    embryo_of_stain, first_stains = _number_embryos(traces.rows)
+    if first_stains.all():
+        return replace(traces, maps=None)
+
+    def averaged(profiles: Mapping[str, Profile]) -> dict[str, Profile]:
+        return {
+            name: Profile(one.percent, _mean_by_embryo(one.values, embryo_of_stain))
+            for name, one in profiles.items()
+        }
+
+    profiles, sides = averaged(traces.profiles), averaged(traces.sides)
+    return traces.with_rows(traces.rows[first_stains], profiles=profiles, sides=sides, maps=None)
+
+
+def planned_comparisons(patterns: Patterns, control: str) -> list[tuple[str, str, str]]:
+    """Return the gene, symbol and condition of every comparison that the study set out to make.
+
+    A comparison is listed even if all its embryos were rejected, so that it cannot go missing.
+    """
+    rows = patterns.listing[["gene", "symbol", "condition"]]
     rows = rows[~rows["condition"].isin([control, ""]) & (rows["gene"] != "")]
     return sorted(rows.drop_duplicates(["gene", "condition"]).itertuples(index=False, name=None))
 
 
-def gene_named(listing: pd.DataFrame, name: str) -> str | None:
-    named = listing["gene"][(listing["gene"] == name) | (listing["symbol"] == name)]
-    return next(iter(named), None)
+def gene_named(patterns: Patterns, name: str) -> str | None:
+    """Return the gene of the study that has this id or symbol, if there is one."""
+    listing = patterns.listing
+    genes = listing["gene"][(listing["gene"] == name) | (listing["symbol"] == name)]
+    return next(iter(genes), None)
 
 
-def left_out(listing: pd.DataFrame, row: Mapping[str, Any], control: str) -> tuple[int, list[str]]:
-    """How many of the condition's embryos are missing, and why a side has none."""
-    listed, key = listing[listing["gene"] == row["gene"]], ["image", "scene"]
-    notes = []
-    for name, condition, count in (
-        ("This condition", row["condition"], row["n_embryos"]),
-        ("The control", control, row["n_control"]),
-    ):
-        rows = listed[listed["condition"] == condition].drop_duplicates(key)
-        reasons = rows["reason"].str.partition(":")[0] if len(rows) else rows["reason"]
-        counts = reasons.replace("", "orientation unsure").value_counts().sort_index()
-        why = "; ".join(f"{reason} ({n})" for reason, n in counts.items())
-        if not count:
-            notes.append(f"{name} has no embryo of this gene" + (f" left: {why}." if why else "."))
-    total = len(listed[listed["condition"] == row["condition"]].drop_duplicates(key))
-    return max(total - row["n_embryos"], 0), notes
+def reasons_by_embryo(patterns: Patterns, gene: str, condition: str) -> list[str]:
+    """Return an entry for each embryo that the study lists for a gene and a condition.
+
+    The entry is the kind of reason for which its stain was rejected, or else it is empty.
+    """
+    listing = patterns.listing
+    stains = listing[(listing["gene"] == gene) & (listing["condition"] == condition)]
+    embryos = stains.drop_duplicates(EMBRYO_ID, keep="last")  # Rejected stains are listed last.
+    return [reason.partition(":")[0] for reason in _as_text(embryos["reason"])]
 
 
-FEWEST_PLACES = 10
-"""Of a profile that is worth comparing."""
+def _number_embryos(stains: pd.DataFrame) -> tuple[Integers, Booleans]:
+    """Number each pair of gene and embryo as it first appears, and mark its first stain."""
+    key = ["gene", "condition", EMBRYO_ID]  # A matrix may reuse a name in another condition.
+    numbers = stains.groupby(key, sort=False).ngroup().to_numpy()
+    return numbers, ~stains.duplicated(key).to_numpy()
 
 
-@dataclass(frozen=True)
-class Embryos:
-    """`rows` also has `embryo`, `batch` and `dye`. `located` is NaN where the matrix has no row."""
-
-    rows: pd.DataFrame
-    stains: Stains
-    located: Floats
-
-    def of(self, keep: Booleans) -> "Embryos":
-        rows = self.rows[keep].reset_index(drop=True)
-        return Embryos(rows, self.stains.of(keep), self.located[keep])
-
-    def are(self, *conditions: str) -> Booleans:
-        return self.rows["condition"].isin(conditions).to_numpy()
-
-
-def embryos_by_gene(
-    patterns: Patterns, batch_of: Mapping[str, str] | None = None
-) -> Iterator[tuple[str, Embryos]]:
-    """Channels that show one gene in one embryo are averaged."""
-    traces, key = traces_of(patterns), [*ROW_KEY, "gene"]
-    numbered = patterns.rows[key].assign(row=range(len(patterns.rows)))
-    rows = traces.rows.reindex(columns=[*key, "scene", "symbol", "condition", "unsure_of"]).fillna(
-        ""
-    )
-    rows = rows.astype(object).merge(numbered, "left", key)
-    listed = listing_of(patterns)[[*key, "batch", "dye"]].drop_duplicates(key, keep="last")
-    rows = rows.merge(listed, "left", key).fillna({"batch": "", "dye": ""})
-    rows["embryo"] = list(map(embryo_name, rows["image"], rows["scene"]))
-    if batch_of:
-        rows["batch"] = [batch_of.get(name, "") for name in rows["embryo"]]
-    profile = traces.profiles.get("AP")
-    profile = profile if profile and len(profile.percent) >= FEWEST_PLACES else None
-    # Traces are of the whole dataset, of which these patterns may be a part.
-    is_kept = rows["row"].notna() | (rows["unsure_of"] != "") & _lacks_map(traces.maps, len(rows))
-    is_kept &= seen(profile.values) if profile and len(rows) else True
-    for gene, of_gene in rows[is_kept].groupby("gene"):
-        embryo = of_gene.groupby(["condition", "embryo"], sort=False).ngroup().to_numpy()
-        at, row = of_gene.index.to_numpy(), of_gene["row"].to_numpy(float)
-        located = np.full((len(at), len(patterns.locations)), np.nan)
-        located[row == row] = patterns.values[row[row == row].astype(int)]
-        located = _averaged(located, embryo)
-        stains = Stains(
-            profile.percent if profile else None,
-            _averaged(profile.values[at], embryo) if profile else None,
-            None if traces.maps is None else _averaged(traces.maps[at], embryo),
-            located if traces.maps is None else None,
-            patterns.cells.centres,
-        )
-        named = of_gene.drop_duplicates(["condition", "embryo"]).reset_index(drop=True)
-        yield str(gene), Embryos(named.drop(columns="row"), stains, located)
-
-
-def _lacks_map(maps: Floats | None, count: int) -> Booleans:
-    return np.zeros(count, bool) if maps is None or not count else ~seen(maps)
-
-
-def _averaged(values: Floats, embryo: np.ndarray) -> Floats:
-    if embryo.max() + 1 == len(embryo):
+def _mean_by_embryo(values: Floats, embryo_of_stain: Integers) -> Floats:
+    count = embryo_of_stain.max() + 1
+    if count == len(values):
         return values.astype(float)
-    return np.array([values[embryo == n].mean(axis=0) for n in range(embryo.max() + 1)], float)
+    return np.array([values[embryo_of_stain == n].mean(axis=0) for n in range(count)], float)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    return column.astype(str).where(column.notna(), "")

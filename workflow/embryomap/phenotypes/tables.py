@@ -1,4 +1,4 @@
-"""The tables of profiles, and of conditions against the control."""
+"""The result tables of profiles, of stripes, and of conditions against the control."""
 
 from typing import TYPE_CHECKING
 
@@ -7,14 +7,24 @@ from embryomap.io.results.result import Result, ResultTable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# The columns that say which stain a row is about, in a table that has rows for each stain.
+STAIN_LABELS = ["image", "gene", "symbol", "scene", "channel", "condition", "embryo_id"]
+
 
 class Profiles(Result):
+    """The profile of each stain along each axis, and the mean profile of each gene."""
+
     embryos = ResultTable("profiles.tsv.gz", "axis")
     genes = ResultTable("gene_profiles.tsv.gz", "axis")
 
 
 class Comparison(Result):
-    """Each condition against the control. docs/outputs.md explains the columns."""
+    """Each condition against the control.
+
+    `summary` has a row for each gene and condition, `differences` has one for each of their
+    locations, and `embryos` says how abnormal each embryo is for each gene. docs/outputs.md
+    explains the columns. A run of version 0.1 has no `embryos`, and fewer columns in the others.
+    """
 
     summary = ResultTable(
         "conditions/summary.tsv",
@@ -27,9 +37,10 @@ class Comparison(Result):
 
     def plot(self, *, abnormal: bool = False) -> "Figure":
         """Draw the first page of the comparison or, with `abnormal`, of the abnormal embryos."""
-        from embryomap.phenotypes.figures import plot  # matplotlib is slow to import.
+        # matplotlib is slow to import.
+        from embryomap.phenotypes.comparison_figures import abnormal_pages, condition_pages
 
-        return plot(self, abnormal=abnormal)
+        return next(abnormal_pages(self) if abnormal else condition_pages(self))
 
 
 class Boundaries(Result):
@@ -43,10 +54,10 @@ class Boundaries(Result):
 
     def plot(self) -> "Figure":
         """Draw the first page of the stripes' boundaries."""
-        from embryomap.phenotypes.figures import plot  # matplotlib is slow to import.
+        # matplotlib is slow to import.
+        from embryomap.phenotypes.boundary_figures import boundary_pages
 
-        return plot(self)
+        return next(boundary_pages(self))
 
 
-TABLES = [*Profiles.tables().values(), *Comparison.tables().values()]
-TABLES += Boundaries.tables().values()
+TABLES = [table for kind in (Profiles, Comparison, Boundaries) for table in kind.tables().values()]
