@@ -21,7 +21,7 @@ from embryomap.arrays import Floats
 # In every table, these columns are text, even where they are empty or hold only digits.
 LABELS = frozenset({
     "dataset", "stage", "view", "image", "scene", "channel", "gene", "symbol", "condition",
-    "location", "reason", "note",
+    "embryo_id", "location", "reason", "note",
 })  # fmt: skip
 GZIP_LEVEL = 3  # Higher levels take much longer, and save little on tables of numbers.
 LABEL_PLACEHOLDER = "\0"  # Marks where a row's labels go in the lines of a long table.
