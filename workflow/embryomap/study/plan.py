@@ -253,7 +253,7 @@ def _halved(hashes: dict[str, str], prefix: str) -> dict[str, list[str]]:
     halvings = min(len(prefix), len(LARGEST_CHUNKS) - 1)
     if len(hashes) <= LARGEST_CHUNKS[halvings]:
         return {f"b{prefix}": list(hashes)} if hashes else {}
-    chunks = {}
+    chunks: dict[str, list[str]] = {}
     for longer in (prefix + "0", prefix + "1"):
         half = {image: bits for image, bits in hashes.items() if bits.startswith(longer)}
         chunks |= _halved(half, longer)
