@@ -1,3 +1,5 @@
+"""Stripes and their shifts, on synthetic profiles and on real ones."""
+
 from dataclasses import replace
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""Pattern, level and penetrance against the control, on simulated embryos and on real ones."""
+
 from dataclasses import replace
 
 import numpy as np

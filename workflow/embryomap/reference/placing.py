@@ -21,6 +21,7 @@ from embryomap.io.results.matrix import read_patterns
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.patterns import Patterns, without_unused
 from embryomap.reference.matching import Matcher, carry_over, domain_weights, is_flat
+from embryomap.settings import PlacementSettings, Settings
 
 COLUMNS = [
     "gene", "symbol", "condition", "n_images", "reference_dataset", "k", "domain", "domain_name",
@@ -44,8 +45,8 @@ def place(
     source: Mapping[str, Any],
     unstained: Booleans | bool = False,
     *,
-    nearest: int,
-    seed: int,
+    nearest: int = PlacementSettings.nearest,
+    seed: int = Settings.seed,
 ) -> pd.DataFrame:
     """Return placement.tsv, which has a row for the mean pattern of each gene and condition.
 

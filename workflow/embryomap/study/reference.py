@@ -37,7 +37,7 @@ class Reference:
         stages = {name: its_stage.casefold() for name, (its_stage, _) in self.labels.items()}
         views = {name: its_view for name, (_, its_view) in self.labels.items()}
         same_stage = [name for name in stages if stages[name] == stage.casefold()]
-        same_range = [name for name in stages if stages[name] == bdgp_stage(stage).casefold()]
+        same_range = [name for name in stages if stages[name] == bdgp_stage(stage)]
         unstated_stage = [name for name in stages if not stage or not stages[name]]
         for candidates in (same_stage, same_range, unstated_stage):
             found = [name for name in candidates if views[name] == view]

@@ -1,0 +1,85 @@
+"""Every result in a folder of version 0.1 opens and plots, and the folder serves as a reference.
+
+Version 0.1.0 wrote both archives in tests/data from synthetic data, and their figures were removed.
+format1 is a study of images. format1_conditions is a matrix of four genes with annotations, in two
+of which a mutant was measured too. It moves the stripe of `central` 12 points towards the anterior.
+"""
+
+import tarfile
+
+import pytest
+from support import ROOT
+
+import embryomap as em
+from embryomap.errors import InputError
+from embryomap.reference.placing import place
+from embryomap.reference.sources import placement_source
+from embryomap.study.reference import open_reference
+
+IMAGES, CONDITIONS = "format1", "format1_conditions"
+IN_EVERY_RUN = ["patterns", "domains", "network"]
+HELD = [(IMAGES, name) for name in IN_EVERY_RUN] + [
+    (CONDITIONS, name) for name in [*IN_EVERY_RUN, "domain_terms", "module_terms", "conditions"]
+]
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    opened = {}
+    for name in (IMAGES, CONDITIONS):
+        folder = tmp_path_factory.mktemp(name)
+        with tarfile.open(ROOT / f"tests/data/{name}.tar.gz") as archive:
+            archive.extractall(folder, filter="data")
+        opened[name] = em.open_run(folder / "results")
+    return opened
+
+
+def words(figure):
+    return " ".join(text.get_text() for text in figure.texts)
+
+
+@pytest.mark.parametrize(("archive", "result"), HELD)
+def test_each_result_opens_and_plots(runs, archive, result):
+    figure = getattr(runs[archive], result)().plot()
+    figure.draw_without_rendering()
+    assert figure.axes or words(figure)
+
+
+@pytest.mark.parametrize("archive", [IMAGES, CONDITIONS])
+def test_each_table_is_read_whole(runs, archive):
+    run = runs[archive]
+    names = [name for name in run.files if name.endswith(".tsv")]
+    assert len(names) > 15
+    for name in names:
+        header, *lines = run.path(name).read_text().splitlines()
+        table = run.table(name)
+        assert len(table) == len(lines)
+        assert set(header.split("\t")) <= set(table.columns)
+
+
+def test_a_comparison_claims_only_what_that_version_tested(runs):
+    comparison = runs[CONDITIONS].conditions()
+    said = words(comparison.plot())
+    assert "central Pattern or level differs (p = 0.0022) anterior No difference" in said
+    assert "did not score single embryos" in words(comparison.plot(abnormal=True))
+
+
+def test_a_result_that_it_did_not_have_is_named_and_can_be_computed(runs):
+    run = runs[CONDITIONS]
+    with pytest.raises(InputError, match="has no boundaries"):
+        run.boundaries()
+    shifts = em.find_boundaries(run.patterns()).shifts
+    peak = shifts.query("gene == 'central' and axis == 'AP' and measure == 'peak'")
+    assert list(peak["shift"]) == pytest.approx([-12], abs=1)
+
+
+@pytest.mark.parametrize(("archive", "stage"), [(IMAGES, ""), (CONDITIONS, "5")])
+def test_its_own_genes_are_placed_where_it_had_them(runs, archive, stage):
+    run = runs[archive]
+    source = placement_source(open_reference(str(run.folder), "new"), stage, "", None)
+    placed = place(run.patterns().of_control(), source).set_index("gene")
+    assert set(placed["own_rank"]) == {1}
+    assert placed["terms_note"].str.startswith("No anatomy terms").all()
+    domains = run.domains().genes.drop_duplicates("gene").set_index("gene")["cluster"]
+    assert placed["domain"].to_dict() == domains.to_dict()
+    assert em.search(run, placed.index[0]).plot().axes
