@@ -80,6 +80,8 @@ def test_its_own_genes_are_placed_where_it_had_them(runs, archive, stage):
     placed = place(run.patterns().of_control(), source).set_index("gene")
     assert set(placed["own_rank"]) == {1}
     assert placed["terms_note"].str.startswith("No anatomy terms").all()
-    domains = run.domains().genes.drop_duplicates("gene").set_index("gene")["cluster"]
-    assert placed["domain"].to_dict() == domains.to_dict()
+    # The stored fit shares some stains between domains. Those that it gave to one must land there.
+    whole = run.domains().genes.query("weight > 0.9")
+    assert set(whole["cluster"]) == {1, 2, 3}
+    assert list(placed["domain"][whole["gene"]]) == list(whole["cluster"])
     assert em.search(run, placed.index[0]).plot().axes
