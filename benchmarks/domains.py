@@ -16,9 +16,9 @@ from scipy.optimize import linear_sum_assignment
 import embryomap as em
 from benchmarks.whole_workflow import SNAKEFILE
 from embryomap.cocluster.consensus import adjusted_rand_index
-from embryomap.cocluster.mapping import above_tissue, tissue_of
 from embryomap.io.results.matrix import read_matrix
 from embryomap.patterns import Patterns
+from embryomap.tissue import above_tissue, tissue_of
 
 K = 20
 SEEDS = 3

@@ -14,9 +14,9 @@ import embryomap as em
 from embryomap.annotations import Annotations
 from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.matrix import read_matrix
-from embryomap.network.fitting import agreement_table
 from embryomap.network.graph import Edges
 from embryomap.network.selected import StoredKernel
+from embryomap.network.support import agreement_table
 from embryomap.network.tables import Network, along_the_egg
 from embryomap.patterns import Patterns
 

@@ -4,7 +4,11 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from embryomap.cocluster.choosing import most_stable_k
-from embryomap.cocluster.consensus import adjusted_rand_index, find_consensus
+from embryomap.cocluster.consensus import (
+    adjusted_rand_index,
+    compare_with_restarts,
+    consensus_labels,
+)
 from embryomap.cocluster.fitting import fit_domains, shuffled_domains
 from embryomap.mesh.cells import given_cells
 from embryomap.patterns import Patterns
@@ -50,7 +54,8 @@ def test_stability_is_the_share_of_restarts_that_agree():
     restarts = [
         np.eye(3)[(labels + n) % 3] + 0.01 for n, labels in enumerate([usual] * 3 + [stray])
     ]
-    consensus = find_consensus(restarts)
+    partitions = [factor.argmax(axis=1) for factor in restarts]
+    consensus = compare_with_restarts(consensus_labels(restarts), restarts, partitions)
     assert adjusted_rand_score(consensus.labels, usual) == 1
     assert list(consensus.location_stability) == [1] * 7 + [0.75] + [1] * 16
     assert consensus.domain_stability[consensus.labels[0]] == pytest.approx((3 + 7 / 8) / 4)

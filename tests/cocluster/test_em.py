@@ -35,7 +35,7 @@ def test_the_likelihood_never_falls(data, seed):
     likelihoods = []
     for steps in range(20, 320, 20):
         fit = em.fit(data, *start(data, seed=seed), max_steps=steps, tolerance=0)
-        likelihoods.append(np.sum(data * np.log(fit.images.astype(float) @ fit.locations.T)))
+        likelihoods.append(np.sum(data * np.log(fit.stains.astype(float) @ fit.locations.T)))
     assert all(later >= earlier - 1e-6 for earlier, later in pairwise(likelihoods))
     assert likelihoods[-1] > likelihoods[0] + 0.001
     assert list(fit.divergences) == sorted(fit.divergences, reverse=True)
@@ -43,14 +43,14 @@ def test_the_likelihood_never_falls(data, seed):
 
 def test_the_fit_is_a_fixed_point_of_the_papers_step_with_equal_masses(data):
     fit = em.fit(data, *start(data), max_steps=5000, tolerance=1e-8, floor=em.FINAL_FLOOR)
-    images, locations = em.em_step(data, fit.images, fit.locations)
+    stains, locations = em.em_step(data, fit.stains, fit.locations)
     assert fit.converged
-    assert np.abs(images - fit.images).max() < 1e-4
+    assert np.abs(stains - fit.stains).max() < 1e-4
     assert np.abs(locations - fit.locations).max() < 1e-4
-    assert np.vstack([fit.images.sum(0), fit.locations.sum(0)]) == pytest.approx(1, abs=1e-5)
+    assert np.vstack([fit.stains.sum(0), fit.locations.sum(0)]) == pytest.approx(1, abs=1e-5)
 
 
 def test_an_exact_model_is_fitted_exactly():
     blocks = np.kron(np.eye(3), np.ones((7, 5)))
     fit = em.fit(em.normalise(blocks), *start(blocks, 3), max_steps=500, tolerance=1e-6, floor=1e-9)
-    assert fit.images @ fit.locations.T / 3 == pytest.approx(blocks / blocks.sum(), abs=1e-6)
+    assert fit.stains @ fit.locations.T / 3 == pytest.approx(blocks / blocks.sum(), abs=1e-6)

@@ -12,12 +12,12 @@ from embryomap import fit_domains, read_matrix
 from embryomap.checksums import file_checksum
 from embryomap.cocluster.atlas import choice_verdict, map_verdict
 from embryomap.cocluster.choosing import suggest_k, summarise
-from embryomap.cocluster.mapping import above_tissue, tissue_of
 from embryomap.cocluster.validation import explained, split_genes, tile
 from embryomap.errors import InputError
 from embryomap.mesh.cells import given_cells
 from embryomap.patterns import Patterns
 from embryomap.reference.placing import mixed_from_domains
+from embryomap.tissue import above_tissue, tissue_of
 
 X, Y = (np.mgrid[:20, :8].reshape(2, -1) + 0.5) / np.array([[20], [8]])
 POSITIONS = np.column_stack([X, Y])

@@ -9,7 +9,7 @@ from scipy import sparse, stats
 
 import embryomap as em
 from embryomap.annotations import collect
-from embryomap.cocluster.naming import describe, marker_scores, rank_sums
+from embryomap.cocluster.naming import describe_domains, marker_scores, rank_sums
 from embryomap.cocluster.positions import EXTENT, position_table
 from embryomap.mesh.cells import given_cells
 from embryomap.patterns import Patterns
@@ -35,7 +35,7 @@ def named(terms=(), source="anatomy", labels=LABELS, cells=CELLS, tissue=0):
     rows = pd.DataFrame({"gene": genes, "symbol": genes, "n_images": 1})
     carried = {(f"{region}{n}",): [term] for region, term in dict(terms).items() for n in range(8)}
     domains = pd.DataFrame({"location": cells.names, "cluster": labels})
-    return describe(
+    return describe_domains(
         domains, Patterns.from_rows(rows, cells.names, values, cells), [collect(source, carried)]
     )
 

@@ -10,7 +10,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from embryomap.annotations import collect, restrict
-from embryomap.enrichment.enriching import EnrichmentSettings, GeneClusters, enrichment_table
+from embryomap.enrichment.enriching import (
+    EnrichmentSettings,
+    GeneClusters,
+    enrichment_table,
+    null_table,
+)
 from embryomap.enrichment.statistics import benjamini_hochberg, tabulate_tails
 from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.annotations.gene_ontology import read_gene_ontology
@@ -54,6 +59,23 @@ def test_a_gene_counts_once_and_zero_counts_are_corrected_for():
     assert best["fdr"] == pytest.approx(best["p"] * 2 * 4)
     assert best["p_bonferroni"] == pytest.approx(best["p"] * 4)
     assert best["genes"] == ",".join(genes[:5])
+
+
+def test_shuffled_names_pass_the_papers_rule_but_not_ours():
+    rng, genes = np.random.default_rng(0), [f"g{n}" for n in range(600)]
+    terms = {
+        (g,): [f"t{t}" for t in rng.choice(600, 30)] + ["planted"] * (n < 20)
+        for n, g in enumerate(genes)
+    }
+    clusters = GeneClusters.of(
+        pd.DataFrame({"gene": genes, "cluster": np.arange(600) // 20}), {g: g for g in genes}
+    )
+    null = null_table(
+        clusters, [collect("gene_sets", terms)], EnrichmentSettings(permutations=100), 0
+    ).set_index("rule")
+    assert null.loc["fdr", "enriched_clusters"] == 1
+    assert null.loc["fdr", "permutations_with_any"] <= 10
+    assert null.loc["zhang", "null_enriched_clusters"] > 3
 
 
 def test_a_symbol_does_not_borrow_the_terms_of_its_former_owner():

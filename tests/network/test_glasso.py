@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.covariance import graphical_lasso
 
 from embryomap.errors import InputError
-from embryomap.network.fitting import choose_network, sweep_lambdas
+from embryomap.network.fitting import sweep_lambdas, sweep_table
 from embryomap.network.glasso import solve_path
 from embryomap.network.graph import edges_of
 from embryomap.network.kernel import kernel_matrix, linked_genes
@@ -86,7 +86,7 @@ def test_an_unconverged_network_is_never_returned():
     assert sweep.violations[0.2] > 1e-3
     for fixed in (0.2, None):
         with pytest.raises(InputError, match=r"did not converge at lambda 0\.2"):
-            choose_network(sweep, fixed, 2.5)
+            sweep_table(sweep, fixed, 2.5)
 
 
 def test_the_check_values_of_glassofast(wu2016):

@@ -2,15 +2,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from embryomap.network.graph import (
-    Edges,
-    find_hubs,
-    find_modules,
-    lay_out,
-    power_law_fit,
-    select_lambda,
-)
+from embryomap.network.graph import Edges, find_hubs, power_law_fit, select_lambda
 from embryomap.network.kernel import bag_kernel, kernel_matrix
+from embryomap.network.modules import find_modules, lay_out
 
 
 def edges(graph):

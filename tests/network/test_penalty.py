@@ -5,8 +5,8 @@ import pytest
 from embryomap.errors import InputError
 from embryomap.mesh.cells import given_cells
 from embryomap.network.fitting import fit_network
-from embryomap.network.kernel import kernel_matrix
-from embryomap.network.penalty import crowding, gene_scales, solve_scaled_path
+from embryomap.network.glasso import solve_scaled_path
+from embryomap.network.kernel import crowding, gene_scales, kernel_matrix
 from embryomap.network.tables import along_the_egg
 from embryomap.patterns import Patterns
 

@@ -1,4 +1,7 @@
-"""k-means, for the small problems of co-clustering and spectral clustering."""
+"""k-means for the small problems of co-clustering and spectral clustering.
+
+It is written here because importing scikit-learn takes longer than most of these fits.
+"""
 
 import numpy as np
 from scipy import sparse
@@ -6,22 +9,54 @@ from scipy.linalg import qr
 
 from embryomap.arrays import Floats, Integers
 
-BLOCK_POINTS = 256
-CANDIDATES = 4
-"""For each centre of a start, the best of this many points is taken."""
+CANDIDATES = 4  # k-means++ draws this many points for each centre, and keeps the best.
+MAX_STEPS = 50
+BLOCK_POINTS = 256  # Points are compared with the centres in blocks that fit the processor's cache.
 
 
-def unit_rows(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+def k_means(points: Floats, k: int, rng: np.random.Generator) -> Integers:
+    """Label each row of `points` with one of k clusters.
+
+    The start is that of greedy k-means++ (Arthur & Vassilvitskii 2007).
+    """
+    centres = [rng.integers(len(points))]
+    to_nearest = _squared_distances(points, points[centres])[:, 0]
+    for _ in range(k - 1):
+        chances = to_nearest.astype(float) + np.finfo(float).tiny
+        candidates = rng.choice(len(points), CANDIDATES, p=chances / chances.sum())
+        with_each = np.minimum(_squared_distances(points, points[candidates]), to_nearest[:, None])
+        best = with_each.sum(axis=0).argmin()
+        centres.append(candidates[best])
+        to_nearest = with_each[:, best]
+    return refine_labels(points, _squared_distances(points, points[centres]).argmin(axis=1), k)
 
 
-def assign_directions(points: Floats, centres: Floats, steps: int = 100) -> Integers:
-    """Lloyd's iteration by cosine similarity, from given centres. An empty cluster stays put."""
+def refine_labels(points: Floats, labels: Integers, k: int) -> Integers:
+    """Run Lloyd's k-means from these labels until no point moves. An empty cluster stays empty."""
+    for _ in range(MAX_STEPS):
+        members = np.eye(k, dtype=points.dtype)[labels]
+        sizes = members.sum(axis=0)
+        centres = members.T @ points / np.maximum(sizes, 1)[:, None]
+        # This is minus the squared distance, plus a term that is the same for every centre.
+        closeness = 2 * points @ centres.T - (centres**2).sum(axis=1)
+        closeness[:, sizes == 0] = -np.inf
+        previous, labels = labels, closeness.argmax(axis=1)
+        if np.array_equal(previous, labels):
+            break
+    return labels
+
+
+def spherical_k_means(points: Floats, centres: Floats, steps: int = 100) -> Integers:
+    """Label the points by Lloyd's k-means with cosine similarity, starting from these centres.
+
+    The centre of an empty cluster stays where it is.
+    """
     points, centres = unit_rows(points), unit_rows(centres)
+    blocks = np.split(points, range(BLOCK_POINTS, len(points), BLOCK_POINTS))
     labels = np.full(len(points), -1)
     for _ in range(steps):
-        blocks = np.split(points, range(BLOCK_POINTS, len(points), BLOCK_POINTS))
-        previous, labels = labels, np.concatenate([(b @ centres.T).argmax(axis=1) for b in blocks])
+        previous = labels
+        labels = np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])
         if np.array_equal(previous, labels):
             break
         centres[labels] = 0
@@ -29,43 +64,24 @@ def assign_directions(points: Floats, centres: Floats, steps: int = 100) -> Inte
     return labels
 
 
-def k_means(points: Floats, k: int, rng: np.random.Generator) -> Integers:
-    """From a greedy k-means++ start (Arthur & Vassilvitskii 2007)."""
-    chosen = [rng.integers(len(points))]
-    nearest = squared_distances(points, points[chosen])[:, 0]
-    for _ in range(k - 1):
-        chances = nearest.astype(float) + np.finfo(float).tiny
-        candidates = rng.choice(len(points), CANDIDATES, p=chances / chances.sum())
-        with_each = np.minimum(squared_distances(points, points[candidates]), nearest[:, None])
-        best = with_each.sum(axis=0).argmin()
-        chosen.append(candidates[best])
-        nearest = with_each[:, best]
-    return settle(points, squared_distances(points, points[chosen]).argmin(axis=1), k)
+def most_distinct_rows(points: Floats, count: int) -> Floats:
+    """Pick `count` nearly orthogonal rows by pivoted QR (Damle, Minden & Ying 2019)."""
+    _, pivots = qr(points.T, mode="r", pivoting=True)
+    return points[pivots[:count]]
 
 
-def settle(points: Floats, labels: Integers, k: int) -> Integers:
-    """Lloyd's k-means from a partition."""
-    for _ in range(50):
-        members = np.eye(k, dtype=points.dtype)[labels]
-        sizes = members.sum(axis=0)
-        centres = members.T @ points / np.maximum(sizes, 1)[:, None]
-        closeness = np.where(sizes > 0, 2 * points @ centres.T - (centres**2).sum(axis=1), -np.inf)
-        previous, labels = labels, closeness.argmax(axis=1)
-        if np.array_equal(previous, labels):
-            break
-    return labels
-
-
-def squared_distances(points: Floats, centres: Floats) -> Floats:
-    lengths = np.einsum("ij,ij->i", points, points)[:, None] + (centres**2).sum(axis=1)
-    return np.asarray(np.maximum(lengths - 2 * points @ centres.T, 0))
+def unit_rows(vectors: Floats) -> Floats:
+    """Scale each row to length 1. A row of zeros stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
 
 
 def sums_by_label(rows: Floats, labels: Integers, count: int) -> Floats:
-    members = np.ones(len(rows), rows.dtype), (labels, np.arange(len(rows)))
-    return np.asarray(sparse.csr_array(members, shape=(count, len(rows))) @ rows)
+    """Return the (count, columns) sums of the rows that have each label."""
+    ones = np.ones(len(rows), rows.dtype)
+    members = sparse.csr_array((ones, (labels, np.arange(len(rows)))), shape=(count, len(rows)))
+    return np.asarray(members @ rows)
 
 
-def most_distinct_rows(points: Floats, count: int) -> Floats:
-    """Rows that are as near orthogonal as pivoted QR finds (Damle, Minden & Ying 2019)."""
-    return points[qr(points.T, mode="r", pivoting=True)[1][:count]]
+def _squared_distances(points: Floats, centres: Floats) -> Floats:
+    lengths = np.einsum("ij,ij->i", points, points)[:, None] + (centres**2).sum(axis=1)
+    return np.asarray(np.maximum(lengths - 2 * points @ centres.T, 0))

@@ -30,7 +30,6 @@ from embryomap.checksums import Checksums, Digested, short_digest
 from embryomap.errors import InputError
 from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.sheets.labels import dataset_title
-from embryomap.settings import lambdas
 from embryomap.study.config import missing_files, refuse_repeated_keys, resolve_config, user_files
 from embryomap.study.plan import corrections_for_atlas, excluded_embryos
 from embryomap.reproduce.catalogue import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES

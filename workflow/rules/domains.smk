@@ -5,14 +5,22 @@ FITTING = settings(
     "coclustering", "method", "restarts", "max_steps", "tolerance", "splits", seed=SEED
 )
 FACTORS = f"{WORK}/annotations/transcription_factors.npz"
-NAMED_BY = [
-    FACTORS if "transcription_factors" in FILES else ANNOTATIONS.get("gaf"),
-    ANNOTATIONS.get("anatomy"),
-]
+NAMED_BY = [ANNOTATIONS["anatomy"]] if "anatomy" in ANNOTATIONS else []
+if "transcription_factors" in FILES:
+    NAMED_BY.append(FACTORS)
+elif "gaf" in ANNOTATIONS:
+    NAMED_BY.append(ANNOTATIONS["gaf"])
+
+
+def each_k(pattern):
+    """Return an input function that gives this file for each k that the job's dataset supports."""
+    return lambda wildcards: expand(
+        pattern, k=supported_ks(dataset_of(wildcards)), **dict(wildcards)
+    )
 
 
 rule cocluster:
-    """Co-cluster images and locations into k domains, and test the map on halves of the genes."""
+    """Co-cluster stains and locations into k domains, and test the map on halves of the genes."""
     input:
         **PATTERNS,
         guard=guard("cocluster"),
@@ -43,7 +51,7 @@ rule name_domains:
         symbols=PATTERNS["symbols"],
         cells=PATTERNS["cells"],
         unsure=PATTERNS["unsure"],
-        annotations=list(filter(None, NAMED_BY)),
+        annotations=NAMED_BY,
         guard=guard("name_domains"),
     output:
         **tables(DomainNames),
@@ -71,12 +79,8 @@ rule name_domains:
 rule summarise_coclusters:
     """Compare the values of k."""
     input:
-        fits=lambda w: expand(rules.cocluster.output.fit, k=supported_ks(dataset_of(w)), **dict(w)),
-        nulls=lambda w: expand(
-            tables(DomainTerms)["null"] if ANNOTATIONS else [],
-            k=supported_ks(dataset_of(w)),
-            **dict(w),
-        ),
+        fits=each_k(rules.cocluster.output.fit),
+        nulls=each_k(tables(DomainTerms)["null"]) if ANNOTATIONS else [],
         guard=guard("summarise_coclusters"),
     output:
         table=f"{GRID}/{SUMMARY.name}",

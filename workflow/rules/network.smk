@@ -1,15 +1,11 @@
-from embryomap.network.tables import KERNEL, NETWORKS, Network
-from embryomap.settings import PENALTIES, with_penalty
+from embryomap.network.tables import FIGURES, KERNEL, NETWORKS, Network
 
-# Only a job knows whether its kernel has enough genes for the scaled penalty, so it gets both.
-BY_PENALTY = {name: with_penalty(SETTINGS["network"], name) for name in PENALTIES}
-PAPER_NETWORK = BY_PENALTY["single"]
-FIRST = 1  # These steps form the longest chain, and others can fill the cores beside them.
+FIRST = 1  # These steps form the longest chain, so they start first and others fill in beside them.
+FIXED_LAMBDA = SETTINGS["network"]["lambda"]
 SWEPT = dict(kernel=f"{GRID_WORK}/{KERNEL}", networks=f"{GRID_WORK}/{NETWORKS}")
 SELECTED_TABLES = ["sweep", "edges", "places"]
 if "anatomy" in ANNOTATIONS:
     SELECTED_TABLES.append("agreement")
-FIGURES = ("places", "sweep", "degrees", "network")
 
 
 rule sweep_lambdas:
@@ -30,11 +26,17 @@ rule sweep_lambdas:
         mem_mb=needs(600, values=80, pairs=55),
         runtime=needs(10, pairs=2),
     params:
-        settings=settings("network", "tolerance", "max_sweeps"),
-        penalty=SETTINGS["network"]["penalty"],
-        lambdas={name: lambdas(network) for name, network in BY_PENALTY.items()},
         control=control,
-        kernel=settings("network", "features", "statistics"),
+        settings=settings(
+            "network",
+            "features",
+            "statistics",
+            "penalty",
+            "lambdas",
+            "tolerance",
+            "max_sweeps",
+            lambda_=FIXED_LAMBDA,
+        ),
     message:
         "Finding which genes go together"
     script:
@@ -57,14 +59,21 @@ rule select_network:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(600, values=60, pairs=45),
+        mem_mb=needs(600, values=80, pairs=45),
         runtime=needs(10, pairs=2),
     params:
         control=control,
         stage=anatomy_stage,
-        settings=settings("network", "features", "statistics", "resamples", seed=SEED),
-        choice=settings("network", "penalty", "lambda"),
-        edges_per_gene={name: network["edges_per_gene"] for name, network in BY_PENALTY.items()},
+        settings=settings(
+            "network",
+            "features",
+            "statistics",
+            "penalty",
+            "edges_per_gene",
+            "resamples",
+            lambda_=FIXED_LAMBDA,
+            seed=SEED,
+        ),
     message:
         "Choosing the gene network, and testing its edges"
     script:
@@ -93,8 +102,7 @@ rule find_modules:
         runtime=needs(10, pairs=0.4),
     params:
         title=title,
-        modules=settings("network", "modules"),
-        settings=settings("network", "hub_fraction", seed=SEED),
+        settings=settings("network", "modules", "hub_fraction", seed=SEED),
     message:
         "Grouping the network into modules"
     script:

@@ -1,3 +1,5 @@
+# The papers' experiments use maps and a network of their own, which are fitted as published.
+
 PAPER_FITTING = ("coclustering", "restarts", "max_steps", "tolerance")
 
 
@@ -28,7 +30,7 @@ use rule enrich_coclusters as enrich_as_published with:
 
 
 rule cocluster_shuffled:
-    """Co-cluster again, with images and locations in a random order."""
+    """Co-cluster again, with stains and locations in a random order."""
     input:
         **PATTERNS,
         guard=guard("cocluster_shuffled"),
@@ -134,7 +136,7 @@ rule simulate:
             "reproduce",
             "simulation_runs",
             seed=SEED,
-            module="simulation",
+            experiment="simulation",
             title="Synthetic chain of 50 genes: the network from dependent samples",
         ),
     message:
@@ -147,6 +149,7 @@ rule list_experiments:
     """Say which experiments ran, and which were skipped and why."""
     input:
         notes=experiment_notes,
+        simulation=rules.simulate.output.note,
         guard=guard("list_experiments"),
     output:
         f"{RESULTS}/reproduce/experiments.tsv",
@@ -160,7 +163,7 @@ rule list_experiments:
         mem_mb=needs(500),
         runtime=needs(5),
     params:
-        plan=experiment_plan,
+        obstacles=lambda _: OBSTACLES,
     message:
         "Listing the experiments"
     script:

@@ -5,17 +5,13 @@ import pandas as pd
 from _job import job
 
 from embryomap.io.results.tables import write_table
+from embryomap.reproduce.catalogue import list_experiments
 
-notes = {
-    (p.parents[1].name, p.stem): p.read_text(encoding="utf-8") for p in map(Path, job.input.notes)
-}
-rows = [("", "simulation", "")] + [
-    (dataset, name, obstacle or notes[dataset, name])
-    for dataset in job.params.plan["datasets"]
-    for name, obstacle in job.params.plan["obstacles"].items()
-]
-table = pd.DataFrame(rows, columns=["dataset", "experiment", "reason"])
-table.insert(2, "status", ["skipped" if reason else "done" for reason in table["reason"]])
-write_table(table, job.output[0])
-for dataset, name, _, reason in table[table["status"] == "skipped"].to_numpy():
-    print(f"Skipped {name} for {dataset}. {reason}", file=sys.stderr)
+outcomes: dict[str, dict[str, str]] = {}
+for note in map(Path, job.input.notes):  # Such as work/4-6_lateral/reproduce/hubs.txt.
+    outcomes.setdefault(note.parents[1].name, {})[note.stem] = note.read_text(encoding="utf-8")
+rows = list_experiments(job.params.obstacles, outcomes)
+write_table(pd.DataFrame(rows), job.output[0])
+for row in rows:
+    if row["reason"]:
+        print(f"Skipped {row['experiment']} for {row['dataset']}. {row['reason']}", file=sys.stderr)

@@ -7,10 +7,11 @@ from embryomap.enrichment.tables import DomainTerms
 from embryomap.io.results.tables import write_table
 from embryomap.plotting.canvas import save
 
-fits = list(map(Domains.fit.read, job.input.fits))
+fits = [Domains.fit.read(path) for path in job.input.fits]
 summary = summarise(fits, **job.params.settings)
-nulls = zip(fits, map(DomainTerms.null.read, job.input.nulls), strict=False)  # Or there are none.
-enriched = count_enriched({fit["k"][0]: null for fit, null in nulls})
+# There is a null table for each fit or, without annotations, none at all.
+nulls = zip(fits, job.input.nulls, strict=False)
+enriched = count_enriched({fit["k"][0]: DomainTerms.null.read(path) for fit, path in nulls})
 write_table(summary, job.output.table)
 write_table(enriched, job.output.enriched)
 save(choice_figure(summary, enriched, f"{job.params.title}: maps beside tiles"), job.output.figure)

@@ -17,7 +17,7 @@ from embryomap.io.results.images import (
     UNSURE,
 )
 from embryomap.io.results.outlines import read_thumbnails
-from embryomap.network.kernel import tissue_level
+from embryomap.tissue import tissue_level
 
 MAX_REASONS = 6  # Rarer reasons for a rejection are counted together.
 

@@ -20,7 +20,7 @@ from embryomap.cocluster.naming import LISTED, UNNAMED
 from embryomap.cocluster.tables import SUMMARY, DomainNames, Domains
 from embryomap.enrichment.atlas import pack_terms, term_findings
 from embryomap.enrichment.tables import DomainTerms
-from embryomap.network.kernel import FEWEST_GENES_FOR_TISSUE
+from embryomap.tissue import FEWEST_GENES_FOR_TISSUE
 
 # The findings give this many domains as examples, each with this many markers.
 EXAMPLE_DOMAINS = 3

@@ -1,10 +1,8 @@
-"""Domain maps, and how they compare with tiles at each k.
+"""Draw the map of domains, its stability, and how the maps for each k compare with tiles."""
 
-The map with each domain's name, extent and first markers, at the width of a journal's page.
-"""
-
+import math
 import textwrap
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -24,90 +22,141 @@ from embryomap.plotting.embryo import (
     orientation_note,
 )
 
-# In inches.
-WIDTH, MAP_WIDTH, TITLE, AXIS, LINE, GAP, INDENT = 7.2, 6.4, 0.5, 0.6, 0.125, 0.07, 0.3
-COLUMNS, FONT_SIZE, MARKERS = 3, 7, 3
-LETTERS = 36
-"""That fit on a line of the key."""
-Line = tuple[str, dict[str, Any]]
+# The map is laid out in inches, at the width of a journal's page.
+PAGE_WIDTH = 7.2
+MAP_WIDTH = 6.4
+TITLE_HEIGHT = 0.5
+AXIS_HEIGHT = 0.6
+LINE_HEIGHT = 0.125
+ENTRY_GAP = 0.07
+TEXT_INDENT = 0.15
+
+KEY_COLUMNS = 3
+KEY_FONT_SIZE = 7
+KEY_MARKERS = 3
+# A line of the key holds this many bold letters, or this many italic ones.
+NAME_LETTERS = 33
+MARKER_LETTERS = 40
+
+KeyLine = tuple[str, dict[str, Any]]  # The text, and matplotlib's keywords for its style.
 
 
-def map_figure(
-    cells: Cells, labels: Integers, names: pd.DataFrame, title: str, view: str
-) -> Figure:
-    entries = [_entry(row, view) for row in names.to_dict("records")]
-    each = -(-len(entries) // COLUMNS)
-    heights = [GAP + LINE * max(map(len, entries[row::each])) for row in range(each)]
-    key_height, map_height = sum(heights) + GAP, MAP_WIDTH / cells.aspect
-    height = TITLE + map_height + AXIS + key_height
-    figure = Figure((WIDTH, height))
-    figure.suptitle(textwrap.fill(title, 100), y=1 - TITLE / 2 / height, va="center", size=9)
-    axes = figure.add_axes(
-        (0.09, (key_height + AXIS) / height, MAP_WIDTH / WIDTH, map_height / height)
-    )
-    draw_domains(axes, cells, labels, labelled=True)
-    if cells.placed and view not in SIDE_VIEWS:
-        axes.set_ylabel("Width (%)")
-    key = figure.add_axes((0, 0, 1, key_height / height), xlim=(0, WIDTH), ylim=(key_height, 0))
-    key.set_axis_off()
-    colours = domain_colours(cells, labels)
-    for index, (cluster, lines) in enumerate(zip(names["cluster"], entries, strict=True)):
-        column, row = divmod(index, each)
-        x, y = 0.2 + column * (WIDTH - 0.1) / COLUMNS, LINE + sum(heights[:row])
-        _draw_entry(key, x, y, cluster, colours[cluster], lines)
-    return figure
+class _Curve(NamedTuple):
+    """A column that is drawn against k."""
+
+    column: str
+    label: str
+    style: str
+    colour: str
 
 
-def _entry(row: dict[Any, Any], view: str) -> list[Line]:
-    """The extent has a line of its own, so a name does not repeat it."""
-    extent = ", ".join(spans([row[column] for column in EXTENT], view))
-    name = row["name"].partition(" (AP ")[0]
-    markers = ", ".join(row["markers"].split(", ")[:MARKERS])
-    return [
-        *((line, {"weight": "bold"}) for line in textwrap.wrap(name, LETTERS - 3)),
-        *[(shorten(markers, LETTERS + 4), {"style": "italic"})] * bool(markers),
-        *[(extent, {"color": CONTROL})] * bool(extent),
-    ]
-
-
-def _draw_entry(
-    key: Axes, x: float, y: float, cluster: int, colour: str, lines: list[Line]
-) -> None:
-    key.plot(x, y - 0.035, "s", color=colour, markersize=11, clip_on=False)
-    key.text(x, y, str(cluster), ha="center", size=FONT_SIZE)
-    for index, (text, style) in enumerate(lines):
-        key.text(x + INDENT / 2, y + index * LINE, text, size=FONT_SIZE, **style)
-
-
-Lines = dict[str, tuple[str, str, str]]
-"""For each column that is drawn against k: its label, style and colour."""
-MAP, TILES = ("map", "o-", BLUE), ("tiles", "s--", ORANGE)
-EXPLAINED: Lines = {"explained": MAP, "tiles_explained": TILES}
-AGREEMENT: Lines = {
-    "half_agreement": ("between halves of the genes", "o-", BLUE),
-    "adjusted_rand": ("of restarts with the map", "^-", GREY),
-}
-TERMS: Lines = {
-    "enriched_clusters": MAP,
-    "enriched_tiles": TILES,
-    "null_enriched_clusters": ("map, gene names shuffled", "^-", GREY),
-}
+EXPLAINED_CURVES = [
+    _Curve("explained", "map", "o-", BLUE),
+    _Curve("tiles_explained", "tiles", "s--", ORANGE),
+]
+AGREEMENT_CURVES = [
+    _Curve("half_agreement", "between halves of the genes", "o-", BLUE),
+    _Curve("adjusted_rand", "of restarts with the map", "^-", GREY),
+]
+TERM_CURVES = [
+    _Curve("enriched_clusters", "map", "o-", BLUE),
+    _Curve("enriched_tiles", "tiles", "s--", ORANGE),
+    _Curve("null_enriched_clusters", "map, gene names shuffled", "^-", GREY),
+]
 
 
 def plot(found: Domains, *, stability: bool = False) -> Figure:
-    """The map with names and first markers, or else how often restarts agree on each location."""
+    """Draw the map with its names and markers, or how often restarts agree on each location."""
     origin, fit = found.origin, found.fit.iloc[0]
-    note = orientation_note(origin.unsure_of)
-    if origin.view not in SIDE_VIEWS:
-        note = note.replace(ORIENTATION, "anterior left")
     title = f"{origin.title}: domains at k = {fit['k']}"
     if fit["reason"] or origin.cells is None:
         return notice(title, fit["reason"])
-    title += f" ({note})" * origin.cells.placed
+    if origin.cells.placed:
+        note = orientation_note(origin.unsure_of)
+        if origin.view not in SIDE_VIEWS:
+            note = note.replace(ORIENTATION, "anterior left")
+        title += f" ({note})"
     if stability:
         return _stability_figure(origin.cells, found.domains, title)
     labels = labels_on(origin.cells, found.domains)
-    return map_figure(origin.cells, labels, found.names, title, origin.view)
+    return _map_figure(origin.cells, labels, found.names, title, origin.view)
+
+
+def choice_figure(summary: pd.DataFrame, enriched: pd.DataFrame, title: str) -> Figure:
+    """Draw the scores of summary.tsv and the counts of enriched.tsv against k."""
+    fitted = summary.dropna(subset="divergence")
+    if fitted.empty:
+        return notice(title, summary["reason"].iloc[0])
+    beaten = fitted["k"][fitted["beats_tiles"].eq(False)]
+    if len(beaten):
+        title += f"\nNo better than tiles on unseen genes: k = {', '.join(map(str, beaten))}"
+    # Each panel has its table, its curves, its label, and the most that a curve can reach.
+    panels = [
+        (fitted, EXPLAINED_CURVES, "Variance explained in unseen genes", 1),
+        (fitted, AGREEMENT_CURVES, "Agreement (adjusted Rand index)", 1),
+    ]
+    if len(enriched):  # Only the source that marks the most domains is drawn.
+        source = enriched.groupby("source")["enriched_clusters"].sum().idxmax()
+        rows = enriched[enriched["source"] == source]
+        panels.append((rows, TERM_CURVES, f"With a significant term ({source})", rows["k"].max()))
+    figure = new_figure(3.8 * len(panels), 3.5, title)
+    all_axes = figure.subplots(1, len(panels))
+    for axes, (table, curves, label, most) in zip(all_axes, panels, strict=True):
+        _draw_against_k(axes, table, curves, fitted["k"][fitted["suggested"]])
+        axes.set(xlabel="Domains (k)", xticks=fitted["k"], ylabel=label, ylim=(0, 1.05 * most))
+    return figure
+
+
+def labels_on(cells: Cells, domains: pd.DataFrame) -> Integers:
+    """Return each cell's domain according to domains.tsv, or 0 if it has none."""
+    return domains.set_index("location")["cluster"].reindex(cells.names, fill_value=0).to_numpy(int)
+
+
+def _map_figure(
+    cells: Cells, labels: Integers, names: pd.DataFrame, title: str, view: str
+) -> Figure:
+    """Draw the map above a key, whose entries run down each column in turn."""
+    entries = [_key_entry(row, view) for row in names.to_dict("records")]
+    rows = math.ceil(len(entries) / KEY_COLUMNS)
+    longest = [max(len(entry) for entry in entries[row::rows]) for row in range(rows)]
+    row_heights = [ENTRY_GAP + LINE_HEIGHT * lines for lines in longest]
+    key_height, map_height = sum(row_heights) + ENTRY_GAP, MAP_WIDTH / cells.aspect
+    height = TITLE_HEIGHT + map_height + AXIS_HEIGHT + key_height
+
+    figure = Figure((PAGE_WIDTH, height))
+    figure.suptitle(textwrap.fill(title, 100), y=1 - TITLE_HEIGHT / 2 / height, va="center", size=9)
+    bottom = (key_height + AXIS_HEIGHT) / height
+    axes = figure.add_axes((0.09, bottom, MAP_WIDTH / PAGE_WIDTH, map_height / height))
+    draw_domains(axes, cells, labels, labelled=True)
+    if cells.placed and view not in SIDE_VIEWS:
+        axes.set_ylabel("Width (%)")
+
+    key = figure.add_axes((0, 0, 1, key_height / height))
+    key.set(xlim=(0, PAGE_WIDTH), ylim=(key_height, 0))
+    key.set_axis_off()
+    colours = domain_colours(cells, labels)
+    for index, (cluster, lines) in enumerate(zip(names["cluster"], entries, strict=True)):
+        column, row = divmod(index, rows)
+        x = 0.2 + column * (PAGE_WIDTH - 0.1) / KEY_COLUMNS
+        y = LINE_HEIGHT + sum(row_heights[:row])
+        key.plot(x, y - 0.035, "s", color=colours[cluster], markersize=11, clip_on=False)
+        key.text(x, y, str(cluster), ha="center", size=KEY_FONT_SIZE)
+        for number, (text, style) in enumerate(lines):
+            key.text(x + TEXT_INDENT, y + number * LINE_HEIGHT, text, size=KEY_FONT_SIZE, **style)
+    return figure
+
+
+def _key_entry(row: dict[Any, Any], view: str) -> list[KeyLine]:
+    """Return a domain's lines in the key: its name, its first markers and its extent."""
+    name = row["name"].partition(" (AP ")[0]  # The extent has a line of its own.
+    markers = ", ".join(row["markers"].split(", ")[:KEY_MARKERS])
+    extent = ", ".join(spans([row[column] for column in EXTENT], view))
+    lines = [(line, {"weight": "bold"}) for line in textwrap.wrap(name, NAME_LETTERS)]
+    if markers:
+        lines.append((shorten(markers, MARKER_LETTERS), {"style": "italic"}))
+    if extent:
+        lines.append((extent, {"color": CONTROL}))
+    return lines
 
 
 def _stability_figure(cells: Cells, domains: pd.DataFrame, title: str) -> Figure:
@@ -122,46 +171,15 @@ def _stability_figure(cells: Cells, domains: pd.DataFrame, title: str) -> Figure
     return figure
 
 
-def choice_figure(summary: pd.DataFrame, enriched: pd.DataFrame, title: str) -> Figure:
-    fitted = summary.dropna(subset="divergence")
-    if fitted.empty:
-        return notice(title, summary["reason"].iloc[0])
-    if beaten := [str(k) for k in fitted["k"][fitted["beats_tiles"].eq(False)]]:
-        title += f"\nNo better than tiles on unseen genes: k = {', '.join(beaten)}"
-    panels = [
-        (fitted, "Variance explained in unseen genes", EXPLAINED),
-        (fitted, "Agreement (adjusted Rand index)", AGREEMENT),
-        *_term_panel(enriched),
-    ]
-    figure = new_figure(3.8 * len(panels), 3.5, title)
-    for axes, (table, label, lines) in zip(figure.subplots(1, len(panels)), panels, strict=True):
-        _against_k(axes, table, lines, fitted["k"][fitted["suggested"]])
-        top = 1.05 * (1 if table is fitted else table["k"].max())
-        axes.set(xlabel="Domains (k)", xticks=fitted["k"], ylabel=label, ylim=(0, top))
-    return figure
-
-
-def _term_panel(enriched: pd.DataFrame) -> list[tuple[pd.DataFrame, str, Lines]]:
-    """Of the source that marks the most domains. enriched.tsv has them all."""
-    if enriched.empty:
-        return []
-    source = enriched.groupby("source")["enriched_clusters"].sum().idxmax()
-    return [(enriched[enriched["source"] == source], f"With a significant term ({source})", TERMS)]
-
-
-def _against_k(axes: Axes, table: pd.DataFrame, lines: Lines, suggested: pd.Series) -> None:
-    known = [column for column in lines if table[column].notna().any()]
-    if not known:
+def _draw_against_k(
+    axes: Axes, table: pd.DataFrame, curves: list[_Curve], suggested: pd.Series
+) -> None:
+    measured = [curve for curve in curves if table[curve.column].notna().any()]
+    if not measured:
         axes.text(0.5, 0.5, "Not measured", ha="center", transform=axes.transAxes)
         return
-    for column in known:
-        label, style, colour = lines[column]
+    for column, label, style, colour in measured:
         axes.plot(table["k"], table[column].astype(float), style, color=colour, label=label)
     for k in suggested:
         axes.axvline(k, color=GREY, linestyle=":", label=f"suggested: k = {k}")
     axes.legend(frameon=True, framealpha=1, edgecolor="none")
-
-
-def labels_on(cells: Cells, domains: pd.DataFrame) -> Integers:
-    """Each cell's domain, or 0."""
-    return domains.set_index("location")["cluster"].reindex(cells.names, fill_value=0).to_numpy(int)

@@ -1,6 +1,7 @@
-"""From a matrix to a map of domains: our way, and the paper's.
+"""From a matrix to a map of domains, by our method or by the paper's.
 
-What is an image's own: its pattern, without tissue and without its overall stain.
+The paper fits the values as measured, from random starts. Our method, `above_tissue`, first takes
+the tissue away, starts from k-means, and finally moves the borders by least squares.
 """
 
 from collections.abc import Iterator
@@ -10,134 +11,142 @@ from functools import cached_property
 import numpy as np
 
 from embryomap.arrays import Floats, Integers
-from embryomap.cocluster.consensus import (
-    Consensus,
-    agreed_labels,
-    beside_restarts,
-    fit_restarts,
-    image_shapes,
-    location_profiles,
-    pooled,
-)
-from embryomap.cocluster.em import Fit, fit, normalise, unit_columns
-from embryomap.kmeans import k_means, settle
-from embryomap.network.kernel import ROUNDING, tissue_level
+from embryomap.cocluster.consensus import Consensus, compare_with_restarts, consensus_labels
+from embryomap.cocluster.em import Factors, Fit, fit, normalise, random_factors, unit_columns
+from embryomap.kmeans import k_means, refine_labels, spherical_k_means, sums_by_label
+from embryomap.settings import CoclusteringSettings
+from embryomap.tissue import above_tissue, tissue_of, without_tissue
 
-MOST_TISSUE = 3
-"""An image holds at most this many times the usual tissue. Where there is next to none, an
-unbounded fit would blow its faint shape up, and take real patterns away with it."""
+METHODS = ("above_tissue", "paper")
 
-
-def tissue_of(values: Floats, gene_of_image: Integers) -> Floats:
-    """The level that three quarters of the genes reach. Blank images show no tissue."""
-    stained = values.any(axis=1)
-    return tissue_level(values[stained], np.unique(gene_of_image[stained], return_inverse=True)[1])
+# Restarts only have to find the domains, so similar stains are summed to save time. A restart fits
+# at most this many rows, or this many for each domain if that is more.
+POOLED_ROWS = 300
+POOLED_ROWS_PER_DOMAIN = 5
+PAPER_POOLED_ROWS = 2000
+PAPER_POOLED_ROWS_PER_DOMAIN = 10
+RESTARTS_PER_POOLING = 5  # Pooling anew keeps the accidents of one pooling out of the consensus.
+# Similarity is judged along this many principal directions, or 2k. The rest are mostly noise.
+DIRECTIONS = 64
+# A location starts with this weight for other domains than its own, as the EM cannot leave zero.
+START_WEIGHT_OUTSIDE = 0.02
 
 
-def departures(values: Floats, tissue: Floats) -> Floats:
-    """Each image less its mean, and less as much of the tissue's shape as fits it best."""
-    shape = tissue - tissue.mean()
-    centred = values - values.mean(axis=1, keepdims=True)
-    amounts = (centred @ shape / (shape @ shape or 1)).clip(0, MOST_TISSUE)
-    own = centred - np.outer(amounts, shape)
-    return np.where(np.abs(own) > ROUNDING * values.max(axis=1, keepdims=True), own, 0)
+@dataclass(frozen=True)
+class Mapper:
+    """Maps k domains from (stains, locations) values.
+
+    It is not told where the locations lie, so a map of connected domains is a finding.
+    """
+
+    values: Floats
+    gene_of_row: Integers
+    k: int
+    settings: CoclusteringSettings
+    seed: int
+
+    def restarts(self) -> Iterator[Fit]:
+        """Yield one fit from each start."""
+        rng = np.random.default_rng([self.seed, self.k])
+        settings = self.settings
+        starts = self._paper_starts(rng) if settings.method == "paper" else self._our_starts(rng)
+        for data, stains, locations in starts:
+            yield fit(
+                data, stains, locations, max_steps=settings.max_steps, tolerance=settings.tolerance
+            )
+
+    def labels(self, fits: list[Fit]) -> Integers:
+        """Return each location's domain in the consensus of these restarts."""
+        return self._move_borders(consensus_labels([fit.locations for fit in fits]))
+
+    def consensus(self, fits: list[Fit]) -> Consensus:
+        """Return the map, compared with the map that each restart would have given alone."""
+        factors = [fit.locations for fit in fits]
+        partitions = [self._move_borders(factor.argmax(axis=1)) for factor in factors]
+        return compare_with_restarts(self.labels(fits), factors, partitions)
+
+    def _paper_starts(self, rng: np.random.Generator) -> Iterator[tuple[Floats, ...]]:
+        """Yield the data, P and Q that each restart begins with."""
+        data = normalise(self.values)
+        rows = max(PAPER_POOLED_ROWS, PAPER_POOLED_ROWS_PER_DOMAIN * self.k)
+        if len(data) > rows:
+            data = _pool_rows(data, _row_shapes(data, self.k, rng), rows, rng)
+        for restart_rng in rng.spawn(self.settings.restarts):
+            yield data, *random_factors(data.shape, self.k, restart_rng)
+
+    def _our_starts(self, rng: np.random.Generator) -> Iterator[tuple[Floats, ...]]:
+        """Yield the data, P and Q that each restart begins with."""
+        # Standardising makes every stain count alike, however strong it is.
+        data = normalise(np.maximum(standardised(without_tissue(self.values, self._tissue)), 0))
+        shapes = _row_shapes(data, self.k, rng)
+        rows = max(POOLED_ROWS, POOLED_ROWS_PER_DOMAIN * self.k)
+        for number, restart_rng in enumerate(rng.spawn(self.settings.restarts)):
+            if number % RESTARTS_PER_POOLING == 0:
+                pooled = _pool_rows(data, shapes, rows, restart_rng)
+            yield pooled, *_k_means_start(pooled, self.k, restart_rng)
+
+    def _move_borders(self, labels: Integers) -> Integers:
+        """Refine the labels by k-means, unless that would lose a domain.
+
+        The EM gives every domain the same mass, so it draws small domains too large.
+        """
+        if self.settings.method == "paper":
+            return labels
+        moved = refine_labels(self._location_points, labels, self.k)
+        return moved if np.isin(labels, moved).all() else labels
+
+    @cached_property
+    def _tissue(self) -> Floats:
+        return tissue_of(self.values, self.gene_of_row)
+
+    @cached_property
+    def _location_points(self) -> Floats:
+        """(locations, directions) points that lie about as far apart as the columns do."""
+        rows = standardised(self.values - self._tissue).astype(np.float32)
+        directions = _principal_directions(rows, self.k, np.random.default_rng(self.seed))
+        return np.asarray(directions @ np.transpose(np.linalg.qr(rows @ directions, mode="r")))
 
 
-def above_tissue(values: Floats, tissue: Floats) -> Floats:
-    return np.maximum(departures(values, tissue), 0)
+def as_fitted(values: Floats, tissue: Floats, method: str) -> Floats:
+    """Return what P Q' is fitted to, for a map's own stains or for those placed in it."""
+    return values if method == "paper" else above_tissue(values, tissue)
 
 
 def standardised(values: Floats) -> Floats:
-    """The rows that vary, each with a mean of 0 and a variance of 1."""
+    """Return the rows that vary, each with a mean of 0 and a variance of 1."""
     varied = values[np.ptp(values, axis=1) > 0]
     centred = varied - varied.mean(axis=1, keepdims=True)
     return np.asarray(centred / centred.std(axis=1, keepdims=True))
 
 
-METHODS = ("above_tissue", "paper")
-POOLED_ROWS, POOLED_ROWS_PER_DOMAIN = 300, 5
-RESTARTS_PER_POOLING = 5
-"""Images are pooled anew this often, so that no accident of one pooling reaches the consensus."""
-START_OUTSIDE = 0.02
-"""A start's weight outside its domain, against 1 inside. The EM could never leave a zero."""
-
-
-@dataclass(frozen=True)
-class Fitting:
-    method: str
-    restarts: int
-    max_steps: int
-    tolerance: float
-    seed: int
-
-
-def as_fitted(values: Floats, tissue: Floats, method: str) -> Floats:
-    """What P Q' stands for, whether the images are the map's own or are placed in it."""
-    return values if method == "paper" else above_tissue(values, tissue)
-
-
-@dataclass(frozen=True)
-class Mapper:
-    """`values` is (images, locations). It is given no positions, so a tidy map is a finding."""
-
-    values: Floats
-    gene_of_image: Integers
-    k: int
-    fitting: Fitting
-
-    def restarts(self) -> Iterator[Fit]:
-        how = self.fitting
-        if how.method != "paper":
-            return self._restarts_above_tissue()
-        return fit_restarts(
-            normalise(self.values),
-            self.k,
-            restarts=how.restarts,
-            seed=how.seed,
-            max_steps=how.max_steps,
-            tolerance=how.tolerance,
-        )
-
-    def labels(self, fits: list[Fit]) -> Integers:
-        return self._settled(agreed_labels([fit.locations for fit in fits]))
-
-    def consensus(self, fits: list[Fit]) -> Consensus:
-        """The map, beside the one that each restart would have given alone."""
-        factors = [fit.locations for fit in fits]
-        partitions = [self._settled(factor.argmax(axis=1)) for factor in factors]
-        return beside_restarts(self.labels(fits), factors, partitions)
-
-    def _restarts_above_tissue(self) -> Iterator[Fit]:
-        how, generator = self.fitting, np.random.default_rng([self.fitting.seed, self.k])
-        # Standardised, so that every image counts alike, however strongly it is stained.
-        data = normalise(np.maximum(standardised(departures(self.values, self._tissue)), 0))
-        shapes = image_shapes(data, self.k, generator)
-        rows = max(POOLED_ROWS, POOLED_ROWS_PER_DOMAIN * self.k)
-        for number, rng in enumerate(generator.spawn(how.restarts)):
-            if number % RESTARTS_PER_POOLING == 0:
-                sums = pooled(data, shapes, rows, rng)
-            start = _start(sums, self.k, rng)
-            yield fit(sums, *start, max_steps=how.max_steps, tolerance=how.tolerance)
-
-    def _settled(self, labels: Integers) -> Integers:
-        """The EM's equal masses draw small domains too large. Least squares moves the borders."""
-        if self.fitting.method == "paper":
-            return labels
-        moved = settle(self._profiles, labels, self.k)
-        return moved if np.isin(labels, moved).all() else labels
-
-    @cached_property
-    def _tissue(self) -> Floats:
-        return tissue_of(self.values, self.gene_of_image)
-
-    @cached_property
-    def _profiles(self) -> Floats:
-        patterns = standardised(self.values - self._tissue).astype(np.float32)
-        return location_profiles(patterns, self.k, np.random.default_rng(self.fitting.seed))
-
-
-def _start(data: Floats, k: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """P and Q from a k-means of the locations, which saves the EM most of its steps."""
+def _k_means_start(data: Floats, k: int, rng: np.random.Generator) -> Factors:
+    """Make P and Q from a k-means of the locations, which saves the EM most of its steps."""
     labels = k_means((data / np.sqrt(data.sum(axis=1, keepdims=True))).T, k, rng)
-    locations = unit_columns(np.eye(k, dtype=np.float32)[labels] + np.float32(START_OUTSIDE))
+    locations = unit_columns(np.eye(k, dtype=np.float32)[labels] + np.float32(START_WEIGHT_OUTSIDE))
     return unit_columns(data @ locations), locations
+
+
+def _pool_rows(data: Floats, shapes: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Sum the rows that have similar shapes, so that at most `count` are left.
+
+    Under the multinomial model, summing proportional rows loses nothing.
+    """
+    if len(data) <= count:
+        return data
+    centres = shapes[rng.choice(len(data), count, replace=False)]
+    labels = spherical_k_means(shapes, centres, steps=4)
+    return sums_by_label(data, labels, count)[np.unique(labels)]
+
+
+def _row_shapes(data: Floats, k: int, rng: np.random.Generator) -> Floats:
+    """Return (rows, directions) vectors, which point the same way for similar rows."""
+    roots = np.sqrt(data)
+    return roots @ _principal_directions(roots, k, rng)
+
+
+def _principal_directions(rows: Floats, k: int, rng: np.random.Generator) -> Floats:
+    """Find (locations, directions) by subspace iteration, whose cost is linear in the locations."""
+    directions = rng.standard_normal((rows.shape[1], max(DIRECTIONS, 2 * k)), np.float32)
+    for _ in range(3):
+        directions = np.linalg.qr(rows.T @ (rows @ directions)).Q
+    return directions

@@ -1,7 +1,6 @@
-"""The tables of one k, and the summary over all."""
+"""The result tables of co-clustering. docs/outputs.md explains their columns."""
 
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -12,14 +11,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FIT_COLUMNS = [
-    *("k", "images", "locations", "divergence", "best_restart_divergence", "restarts"),
-    *("restarts_converged", "stability", "adjusted_rand", "contiguity", "reason"),
-    *("splits", "half_agreement", "explained", "tiles_explained", "beats_tiles"),
-]
+    "k", "images", "locations", "divergence", "best_restart_divergence", "restarts",
+    "restarts_converged", "stability", "adjusted_rand", "contiguity", "reason",
+    "splits", "half_agreement", "explained", "tiles_explained", "beats_tiles",
+]  # fmt: skip
 
 
 class DomainNames(Result):
-    """What marks the domains of one k, and what they are called. A step of its own makes them."""
+    """The genes that mark each domain of one k, and what the domains are called."""
 
     markers = ResultTable(
         "coclusters/k{k}/markers.tsv", flags="transcription_factor", sheet="markers"
@@ -32,7 +31,7 @@ class DomainNames(Result):
 
 
 class Domains(Result):
-    """The co-clusters of one k. docs/outputs.md explains the columns."""
+    """The co-clusters of one k: the domain of each location, and the stains that go with it."""
 
     domains = ResultTable("coclusters/k{k}/domains.tsv", sheet="domains")
     genes = ResultTable("coclusters/k{k}/genes.tsv", sheet="co-cluster genes")
@@ -51,19 +50,22 @@ class Domains(Result):
 
     @property
     def markers(self) -> pd.DataFrame:
+        """The genes that mark each domain best."""
         return self._named.markers
 
     @property
     def names(self) -> pd.DataFrame:
+        """Each domain's name, extent and first markers."""
         return self._named.names
 
     @cached_property
     def _named(self) -> DomainNames:
-        """As a run or `name_domains` gave them, and else from the patterns, without annotations."""
+        """Domains that nobody has named are named on first use, without annotations."""
         if "names" in self.sources:
             return DomainNames(self.sources)
-        # By name, so that a change to the naming reruns no fit.
-        return DomainNames(import_module("..naming", __name__).name_domains(self).sources)
+        from embryomap.cocluster.naming import name_domains  # That module imports this one.
+
+        return DomainNames(name_domains(self).sources)
 
 
 SUMMARY = ResultTable("coclusters/summary.tsv", flags="suggested", sheet="co-cluster summary")

@@ -1,1 +1,1 @@
-"""Term sets and the hypergeometric test."""
+"""Test co-clusters, modules and hubs for enriched terms. Start reading at `enriching.enrich`."""

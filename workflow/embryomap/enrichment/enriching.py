@@ -1,11 +1,6 @@
-"""Test groups of genes for enriched terms, beside chance.
+"""Test groups of genes for enriched terms, and count how many chance would give."""
 
-enrichment.tsv: clusters of genes against every source of terms.
-
-Each headline count of enrichment, beside the same count with gene names permuted.
-"""
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,8 +13,8 @@ from embryomap.enrichment.statistics import (
     Overlaps,
     benjamini_hochberg,
     bonferroni,
+    count_hits,
     enrichment_rules,
-    headline,
 )
 from embryomap.enrichment.tables import DomainTerms, Enrichment, HubTerms, ModuleTerms
 from embryomap.errors import InputError
@@ -27,120 +22,17 @@ from embryomap.io.annotations.gene_ids import read_gene_ids
 from embryomap.io.annotations.sources import File, read_sources
 from embryomap.io.sheets.labels import bdgp_stage, parse_stage
 from embryomap.network.tables import Network
+from embryomap.settings import EnrichmentSettings, Settings
 
-COLUMNS = [
-    *("cluster", "source", "term", "name", "count", "size", "background_count"),
-    *("background_size", "fold", "p", "p_bonferroni", "fdr", "significant", "genes", "symbols"),
-]
-
-
-@dataclass(frozen=True)
-class EnrichmentSettings:
-    min_term_size: int = 5
-    fdr: float = 0.05
-    list_up_to_p: float = 0.05
-    permutations: int = 200
-
-
-@dataclass(frozen=True)
-class GeneClusters:
-    """A gene counts once in each cluster that holds it, however many images it has."""
-
-    labels: list[object]
-    members: sparse.csr_array
-    genes: list[str]
-    symbols: list[str]
-
-    @classmethod
-    def of(cls, table: pd.DataFrame, background: Mapping[str, str]) -> "GeneClusters":
-        """From the columns `gene` and `cluster`, and the dataset's genes with their symbols."""
-        table = table.dropna(subset="cluster")
-        genes = sorted(background)
-        cluster, labels = pd.factorize(table["cluster"], sort=True)
-        pairs = list(
-            zip(cluster, pd.Index(genes).get_indexer(pd.Index(table["gene"])), strict=True)
-        )
-        members = indicator(pairs, len(labels), len(genes))
-        return cls(labels.tolist(), members, genes, [background[gene] for gene in genes])
-
-    def against(self, source: Annotations, min_term_size: int) -> Overlaps:
-        return Overlaps.between(self.members, restrict(source, self.genes, min_term_size))
-
-
-def enrichment_table(
-    clusters: GeneClusters, sources: Sequence[Annotations], settings: EnrichmentSettings
-) -> pd.DataFrame:
-    """Corrections cover every cluster and term of a source, listed or not."""
-    rows = [
-        row
-        for source in sources
-        for row in _rows(clusters, clusters.against(source, settings.min_term_size), settings)
-    ]
-    table = pd.DataFrame(rows, columns=COLUMNS)
-    return table.sort_values(["cluster", "source", "p", "term"], ignore_index=True)
-
-
-def _rows(
-    clusters: GeneClusters, overlaps: Overlaps, settings: EnrichmentSettings
-) -> list[tuple[object, ...]]:
-    terms, counts, p = overlaps.terms, overlaps.counts, overlaps.p_values
-    fdr, corrected = benjamini_hochberg(p), bonferroni(p)
-    significant = fdr <= settings.fdr
-    is_member, carriers = clusters.members.toarray() > 0, terms.incidence.tocsc()
-    sizes, total = is_member.sum(axis=1), len(clusters.genes)
-    rows: list[tuple[object, ...]] = []
-    for cluster, term in np.argwhere(significant | ((p <= settings.list_up_to_p) & (counts > 0))):
-        at = cluster, term
-        carrying = carriers.indices[carriers.indptr[term] : carriers.indptr[term + 1]]
-        shared = np.sort(carrying[is_member[cluster, carrying]])
-        fold = round(counts[at] / sizes[cluster] / (len(carrying) / total), 3)
-        rows.append((
-            clusters.labels[cluster], terms.source, terms.terms[term], terms.term_names[term],
-            counts[at], sizes[cluster], len(carrying), total, fold,
-            p[at], corrected[at], fdr[at], significant[at],
-            ",".join(clusters.genes[gene] for gene in shared),
-            ",".join(clusters.symbols[gene] for gene in shared),
-        ))  # fmt: skip
-    return rows
-
-
+TERM_COLUMNS = [
+    "cluster", "source", "term", "name", "count", "size", "background_count", "background_size",
+    "fold", "p", "p_bonferroni", "fdr", "significant", "genes", "symbols",
+]  # fmt: skip
 NULL_COLUMNS = [
-    *("source", "rule", "clusters", "terms_tested"),
-    *("enriched_clusters", "null_enriched_clusters", "p_enriched_clusters"),
-    *("enrichments", "null_enrichments", "p_enrichments", "permutations_with_any", "permutations"),
-]
-
-
-def null_table(
-    clusters: GeneClusters, sources: Sequence[Annotations], settings: EnrichmentSettings, seed: int
-) -> pd.DataFrame:
-    """A row for each source and rule. The null columns are means; p is never 0."""
-    rules, draws = enrichment_rules(settings.fdr), settings.permutations
-    rows = []
-    for source in sources:
-        overlaps, rng = (
-            clusters.against(source, settings.min_term_size),
-            np.random.default_rng(seed),
-        )
-        shuffles = (overlaps.shuffled_p_values(rng) for _ in range(draws))
-        nulls = np.array([[headline(rule, p) for rule in rules.values()] for p in shuffles])
-        for (name, rule), null in zip(rules.items(), nulls.swapaxes(0, 1), strict=True):
-            observed = headline(rule, overlaps.p_values)
-            p = (1 + np.sum(null >= observed, axis=0)) / (1 + draws)
-            counts = np.column_stack([observed, null.mean(axis=0).round(3), p.round(5)]).ravel()
-            sizes = len(clusters.labels), len(overlaps.terms.terms)
-            rows.append((source.source, name, *sizes, *counts, np.count_nonzero(null[:, 0]), draws))
-    return pd.DataFrame(rows, columns=NULL_COLUMNS)
-
-
-def enriched_counts(
-    clusters: GeneClusters, sources: Sequence[Annotations], settings: EnrichmentSettings
-) -> list[int]:
-    """How many of these clusters have a term, for each row of the null table."""
-    p_values = [clusters.against(source, settings.min_term_size).p_values for source in sources]
-    return [
-        headline(rule, p)[0] for p in p_values for rule in enrichment_rules(settings.fdr).values()
-    ]
+    "source", "rule", "clusters", "terms_tested",
+    "enriched_clusters", "null_enriched_clusters", "p_enriched_clusters",
+    "enrichments", "null_enrichments", "p_enrichments", "permutations_with_any", "permutations",
+]  # fmt: skip
 
 
 def enrich(
@@ -154,48 +46,201 @@ def enrich(
     gene_sets: File = None,
     gene_ids: File = None,
     stage: str = "",
-    min_term_size: int = 5,
-    fdr: float = 0.05,
-    list_up_to_p: float = 0.05,
-    permutations: int = 200,
-    seed: int = 0,
+    min_term_size: int = EnrichmentSettings.min_term_size,
+    fdr: float = EnrichmentSettings.fdr,
+    list_up_to_p: float = EnrichmentSettings.list_up_to_p,
+    permutations: int = EnrichmentSettings.permutations,
+    seed: int = Settings.seed,
 ) -> Enrichment:
-    """Test the co-clusters, the modules or the hubs against the genes that they came from.
+    """Find the terms that are enriched in each co-cluster or module, against the dataset's genes.
 
-    Give the files that the config has under `annotations`, or `sources` that are read already.
-    Anatomy terms need the `stage`, if the patterns had none.
+    Parameters
+    ----------
+    found
+        The result of `fit_domains` or `fit_network`.
+    sources
+        Annotations that are already read. They are tested together with the files below.
+    hubs
+        Test a network's hubs as one group, in place of its modules.
+    ontology, gaf
+        The Gene Ontology as an OBO file, and FlyBase's GO annotations. Give both or neither.
+    anatomy, gene_sets
+        BDGP's insitu_annot.csv, and your own sets of genes as a GMT file.
+    gene_ids
+        FlyBase's fbgn_annotation_ID table, by which symbols, CG numbers and FBgn ids are matched.
+    stage
+        Such as "4-6". Anatomy terms need it, if the patterns did not state one.
+    min_term_size
+        A term is tested if at least this many of the dataset's genes carry it.
+    fdr
+        The false discovery rate at which a term is `significant`.
+    list_up_to_p
+        Other terms are listed up to this uncorrected p-value.
+    permutations, seed
+        How often the genes' names are shuffled to show what chance gives, and with which seed.
+
+    Returns
+    -------
+    Enrichment
+        `terms` has a row for each group and listed term. `null` compares the number of enriched
+        groups and terms with the number after shuffling.
+
+    Examples
+    --------
+    >>> terms = em.enrich(em.fit_domains(patterns, k=10), anatomy="insitu_annot.csv").terms
+    >>> terms.query("significant")[["cluster", "name", "fold", "fdr"]]
     """
-    kind, members = _groups(found, hubs)
     background = dict(found.origin.symbols)
-    named = {gene: gene for gene in background}
+    known_as = {gene: gene for gene in background}
     if ontology or gaf or anatomy or gene_sets:
         ids = read_gene_ids(str(gene_ids) if gene_ids else None)
-        named = {gene: ids.resolve([gene]) or gene for gene in background}
-        background = {new: ids.symbols.get(new, background[old]) for old, new in named.items()}
-        within = bdgp_stage(parse_stage(str(stage)) or found.origin.stage)
-        read = read_sources(ids, within, ontology, gaf, anatomy, gene_sets)
-        if not any(restrict(source, list(background)).incidence.nnz for source in read):
+        known_as = {gene: ids.resolve([gene]) or gene for gene in background}
+        background = {new: ids.symbols.get(new, background[old]) for old, new in known_as.items()}
+        stage_range = bdgp_stage(parse_stage(str(stage)) or found.origin.stage)
+        from_files = read_sources(ids, stage_range, ontology, gaf, anatomy, gene_sets)
+        if not any(restrict(source, list(background)).terms for source in from_files):
             raise InputError(
                 "These files annotate none of the genes. Give gene_ids to match names."
             )
-        sources = [*sources, *read]
-    clusters = GeneClusters.of(_renamed(members, named), background)
-    settings = EnrichmentSettings(min_term_size, fdr, list_up_to_p, permutations)
-    tables = {
-        "terms": enrichment_table(clusters, sources, settings),
-        "null": null_table(clusters, sources, settings, seed),
-    }
+        sources = [*sources, *from_files]
+
+    def as_clusters(table: pd.DataFrame) -> GeneClusters:
+        return GeneClusters.of(table.assign(gene=table["gene"].map(known_as)), background)
+
+    result_type, members = _groups_to_test(found, hubs)
+    clusters = as_clusters(members)
+    settings = EnrichmentSettings(
+        min_term_size=min_term_size, fdr=fdr, list_up_to_p=list_up_to_p, permutations=permutations
+    )
+    terms = enrichment_table(clusters, sources, settings)
+    null = null_table(clusters, sources, settings, seed)
     if isinstance(found, Domains) and "tile_genes" in found.sources and len(found.tile_genes):
-        tiles = GeneClusters.of(_renamed(found.tile_genes, named), background)
-        tables["null"]["enriched_tiles"] = enriched_counts(tiles, sources, settings)
-    return kind(tables, replace(found.origin, symbols=background))
+        null["enriched_tiles"] = _enriched_counts(as_clusters(found.tile_genes), sources, settings)
+    return result_type({"terms": terms, "null": null}, replace(found.origin, symbols=background))
 
 
-def _renamed(members: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
-    return members.assign(gene=members["gene"].map(names))
+@dataclass(frozen=True)
+class GeneClusters:
+    """Groups of genes, among all the genes of a dataset.
+
+    `members` is (clusters, genes) of 0 and 1. So a gene counts once in each cluster that holds it,
+    however many of its stains are there.
+    """
+
+    labels: list[object]
+    members: sparse.csr_array
+    genes: list[str]
+    symbols: list[str]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, background: Mapping[str, str]) -> "GeneClusters":
+        """Group a table's `gene` by its `cluster`. `background` maps every gene to its symbol."""
+        table = table.dropna(subset="cluster")
+        genes = sorted(background)
+        rows, labels = pd.factorize(table["cluster"], sort=True)
+        columns = pd.Index(genes).get_indexer(pd.Index(table["gene"]))
+        members = indicator(list(zip(rows, columns, strict=True)), len(labels), len(genes))
+        return cls(labels.tolist(), members, genes, [background[gene] for gene in genes])
+
+    def against(self, source: Annotations, min_term_size: int) -> Overlaps:
+        """Set up the test against those of a source's terms that have enough genes."""
+        return Overlaps.between(self.members, restrict(source, self.genes, min_term_size))
 
 
-def _groups(found: Domains | Network, hubs: bool) -> tuple[type[Enrichment], pd.DataFrame]:
+def enrichment_table(
+    clusters: GeneClusters, sources: Sequence[Annotations], settings: EnrichmentSettings
+) -> pd.DataFrame:
+    """Make enrichment.tsv. The corrections cover all tests of a source, listed or not."""
+    rows = [row for source in sources for row in _term_rows(clusters, source, settings)]
+    table = pd.DataFrame(rows, columns=TERM_COLUMNS)
+    return table.sort_values(["cluster", "source", "p", "term"], ignore_index=True)
+
+
+def null_table(
+    clusters: GeneClusters, sources: Sequence[Annotations], settings: EnrichmentSettings, seed: int
+) -> pd.DataFrame:
+    """Make enrichment_null.tsv, with a row for each source and rule.
+
+    The `null_` columns are means over shuffles of the genes' names. The p-values count the observed
+    names as one more shuffle, so they are never 0.
+    """
+    rules, shuffles = enrichment_rules(settings.fdr), settings.permutations
+    rows = []
+    for source in sources:
+        overlaps = clusters.against(source, settings.min_term_size)
+        rng = np.random.default_rng(seed)
+        hits_by_chance: dict[str, list[tuple[int, int]]] = {name: [] for name in rules}
+        for _ in range(shuffles):
+            p_values = overlaps.shuffled(rng).p_values
+            for name, rule in rules.items():
+                hits_by_chance[name].append(count_hits(rule, p_values))
+        for name, rule in rules.items():
+            row = {
+                "source": source.source,
+                "rule": name,
+                "clusters": len(clusters.labels),
+                "terms_tested": len(overlaps.terms.terms),
+                "permutations": shuffles,
+            }
+            observed, null = count_hits(rule, overlaps.p_values), np.array(hits_by_chance[name])
+            for index, column in enumerate(["enriched_clusters", "enrichments"]):
+                as_many = np.sum(null[:, index] >= observed[index])
+                row[column] = observed[index]
+                row[f"null_{column}"] = null[:, index].mean().round(3)
+                row[f"p_{column}"] = np.round((1 + as_many) / (1 + shuffles), 5)
+            rows.append(row | {"permutations_with_any": np.count_nonzero(null[:, 0])})
+    return pd.DataFrame(rows, columns=NULL_COLUMNS)
+
+
+def _groups_to_test(found: Domains | Network, hubs: bool) -> tuple[type[Enrichment], pd.DataFrame]:
+    """Return the type of the result, and a table with each `gene` and its `cluster`."""
     if isinstance(found, Domains):
         return DomainTerms, found.genes
-    return (HubTerms, found.hubs.assign(cluster="hubs")) if hubs else (ModuleTerms, found.modules)
+    if hubs:
+        return HubTerms, found.hubs.assign(cluster="hubs")
+    return ModuleTerms, found.modules
+
+
+def _term_rows(
+    clusters: GeneClusters, source: Annotations, settings: EnrichmentSettings
+) -> Iterator[dict[str, object]]:
+    overlaps = clusters.against(source, settings.min_term_size)
+    terms, counts, p = overlaps.terms, overlaps.counts, overlaps.p_values
+    fdr, corrected = benjamini_hochberg(p), bonferroni(p)
+    is_significant = fdr <= settings.fdr
+    is_listed = is_significant | ((p <= settings.list_up_to_p) & (counts > 0))
+    is_member, by_term = clusters.members.toarray() > 0, terms.incidence.tocsc()
+    sizes, total = is_member.sum(axis=1), len(clusters.genes)
+    for cluster, term in np.argwhere(is_listed):
+        carriers = by_term.indices[by_term.indptr[term] : by_term.indptr[term + 1]]
+        shared = np.sort(carriers[is_member[cluster, carriers]])
+        yield {
+            "cluster": clusters.labels[cluster],
+            "source": terms.source,
+            "term": terms.terms[term],
+            "name": terms.term_names[term],
+            "count": counts[cluster, term],
+            "size": sizes[cluster],
+            "background_count": len(carriers),
+            "background_size": total,
+            "fold": round(counts[cluster, term] / sizes[cluster] / (len(carriers) / total), 3),
+            "p": p[cluster, term],
+            "p_bonferroni": corrected[cluster, term],
+            "fdr": fdr[cluster, term],
+            "significant": is_significant[cluster, term],
+            "genes": ",".join(clusters.genes[gene] for gene in shared),
+            "symbols": ",".join(clusters.symbols[gene] for gene in shared),
+        }
+
+
+def _enriched_counts(
+    clusters: GeneClusters, sources: Sequence[Annotations], settings: EnrichmentSettings
+) -> list[int]:
+    """Count the clusters that have an enriched term, for each row of the null table."""
+    counts = []
+    for source in sources:
+        p_values = clusters.against(source, settings.min_term_size).p_values
+        counts += [
+            count_hits(rule, p_values)[0] for rule in enrichment_rules(settings.fdr).values()
+        ]
+    return counts

@@ -1,6 +1,6 @@
-"""The one-sided hypergeometric test of every cluster against every term.
+"""The one-sided hypergeometric test of every cluster against every term, and its corrections.
 
-The rules by which a term counts as enriched, and what they give by chance.
+Counts and p-values are (clusters, terms) arrays throughout.
 """
 
 from collections.abc import Callable
@@ -13,53 +13,86 @@ from scipy.special import gammaln
 from embryomap.annotations import TermSet
 from embryomap.arrays import Booleans, Floats, Integers
 
+ZHANG_P = 0.001  # Zhang et al. call a term enriched below this uncorrected p-value.
+GINI_BONFERRONI = 0.05  # GINI does so below this p-value after Bonferroni's correction.
+
+Rule = Callable[[Floats], Booleans]  # A rule says which p-values count as enriched.
+
 
 @dataclass(frozen=True)
 class Tails:
-    """P(overlap >= count) for fixed cluster and term sizes, ready to be looked up.
+    """A lookup table of P(overlap >= count), for clusters and terms of fixed sizes.
 
-    Renaming genes changes overlaps but no size, so one table serves every permutation.
+    Shuffling the genes' names changes the overlaps but no size, so one table serves every shuffle.
     """
 
     values: Floats
     offsets: Integers
+    """Where the entries of each cluster and term begin in `values`."""
 
     def p_values(self, counts: Integers) -> Floats:
-        """(clusters, terms) p-values for (clusters, terms) overlaps."""
         return self.values[self.offsets + counts]
 
 
+@dataclass(frozen=True)
+class Overlaps:
+    """Tests clusters against one source's terms. `members` is (clusters, genes) of 0 and 1."""
+
+    members: sparse.csr_array
+    terms: TermSet
+    tails: Tails
+
+    @classmethod
+    def between(cls, members: sparse.csr_array, terms: TermSet) -> "Overlaps":
+        tails = tabulate_tails(members.sum(axis=1), terms.incidence.sum(axis=0), members.shape[1])
+        return cls(members, terms, tails)
+
+    @property
+    def counts(self) -> Integers:
+        """The number of each cluster's genes that carry each term."""
+        return np.asarray((self.members @ self.terms.incidence).toarray())
+
+    @property
+    def p_values(self) -> Floats:
+        return self.tails.p_values(self.counts)
+
+    def shuffled(self, rng: np.random.Generator) -> "Overlaps":
+        """Return the same test with the genes' names in a random order."""
+        members = self.members[:, rng.permutation(self.members.shape[1])]
+        return Overlaps(members, self.terms, self.tails)
+
+
 def tabulate_tails(cluster_sizes: Integers, term_sizes: Integers, background: int) -> Tails:
+    """Compute the hypergeometric tail for every overlap that can occur among `background` genes."""
     log_factorial = gammaln(np.arange(background + 1) + 1)
 
     def log_choose(n: Integers | int, k: Integers | int) -> Floats:
-        possible = (k >= 0) & (k <= n)
-        k = np.where(possible, k, 0)
-        return np.where(
-            possible, log_factorial[n] - log_factorial[k] - log_factorial[n - k], -np.inf
-        )
+        is_possible = (k >= 0) & (k <= n)
+        k = np.where(is_possible, k, 0)
+        log_ways = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
+        return np.where(is_possible, log_ways, -np.inf)
 
-    sizes, size_of_term = np.unique(term_sizes, return_inverse=True)
-    marked = sizes[:, None]
+    # Terms of one size share their row of each cluster's table.
+    distinct_sizes, row_of_term = np.unique(term_sizes, return_inverse=True)
+    carriers = distinct_sizes[:, None]
     tables, offsets, used = [np.empty(0)], [], 0
     for drawn in map(int, cluster_sizes):
         overlap = np.arange(drawn + 1)
-        ways = log_choose(marked, overlap) + log_choose(background - marked, drawn - overlap)
-        tail = np.exp(ways - log_choose(background, drawn))[:, ::-1].cumsum(axis=1)[:, ::-1]
-        tables.append((tail / tail[:, :1]).ravel())
-        offsets.append(used + size_of_term * (drawn + 1))
-        used += tail.size
+        ways = log_choose(carriers, overlap) + log_choose(background - carriers, drawn - overlap)
+        chances = np.exp(ways - log_choose(background, drawn))
+        tails = chances[:, ::-1].cumsum(axis=1)[:, ::-1]
+        tables.append((tails / tails[:, :1]).ravel())  # So rounding cannot take a p above 1.
+        offsets.append(used + row_of_term * (drawn + 1))
+        used += tails.size
     shape = len(cluster_sizes), len(term_sizes)
     return Tails(np.concatenate(tables), np.array(offsets, np.int64).reshape(shape))
 
 
-def overlaps(members: sparse.csr_array, incidence: sparse.csr_array) -> Integers:
-    """(clusters, terms) counts, from (clusters, genes) and (genes, terms) indicators."""
-    return np.asarray((members @ incidence).toarray())
-
-
 def benjamini_hochberg(p: Floats, up_to: float = 1.0) -> Floats:
-    """Adjusted p-values over all entries. Those above `up_to` are given as 1, which is quicker."""
+    """Return the false discovery rates of all entries together, in the shape of `p`.
+
+    Rates above `up_to` are given as 1, which saves sorting most of the p-values.
+    """
     flat = p.ravel()
     candidates = np.flatnonzero(flat <= up_to)
     order = candidates[np.argsort(flat[candidates], kind="stable")]
@@ -70,19 +103,12 @@ def benjamini_hochberg(p: Floats, up_to: float = 1.0) -> Floats:
 
 
 def bonferroni(p: Floats) -> Floats:
-    """Each cluster is one query, corrected for its number of terms, as in GO::TermFinder."""
+    """Correct each cluster's p-values for the number of terms, as GO::TermFinder does."""
     return np.minimum(p * p.shape[1], 1)
 
 
-ZHANG_P = 0.001
-GINI_BONFERRONI = 0.05
-
-Rule = Callable[[Floats], Booleans]
-"""From (clusters, terms) p-values to which of them count."""
-
-
 def enrichment_rules(fdr: float) -> dict[str, Rule]:
-    """Ours, and each paper's."""
+    """Return our rule and the rule of each paper, by their names in enrichment_null.tsv."""
     return {
         "fdr": lambda p: benjamini_hochberg(p, up_to=fdr) <= fdr,
         "zhang": lambda p: p < ZHANG_P,
@@ -90,34 +116,7 @@ def enrichment_rules(fdr: float) -> dict[str, Rule]:
     }
 
 
-@dataclass(frozen=True)
-class Overlaps:
-    """Clusters against one source's terms. `members` is a (clusters, genes) indicator."""
-
-    members: sparse.csr_array
-    terms: TermSet
-    tails: Tails
-
-    @classmethod
-    def between(cls, members: sparse.csr_array, terms: TermSet) -> "Overlaps":
-        sizes = members.sum(axis=1), terms.incidence.sum(axis=0)
-        return cls(members, terms, tabulate_tails(*sizes, background=members.shape[1]))
-
-    @property
-    def counts(self) -> Integers:
-        return overlaps(self.members, self.terms.incidence)
-
-    @property
-    def p_values(self) -> Floats:
-        return self.tails.p_values(self.counts)
-
-    def shuffled_p_values(self, rng: np.random.Generator) -> Floats:
-        """The p-values after dealing the genes' names out anew."""
-        members = self.members[:, rng.permutation(self.members.shape[1])]
-        return self.tails.p_values(overlaps(members, self.terms.incidence))
-
-
-def headline(rule: Rule, p: Floats) -> tuple[int, int]:
-    """The clusters that have an enriched term, and the enriched pairs of cluster and term."""
-    enriched = rule(p)
-    return int(enriched.any(axis=1).sum()), int(enriched.sum())
+def count_hits(rule: Rule, p: Floats) -> tuple[int, int]:
+    """Count the clusters that have an enriched term, and the enriched pairs of cluster and term."""
+    is_enriched = rule(p)
+    return int(is_enriched.any(axis=1).sum()), int(is_enriched.sum())

@@ -1,4 +1,4 @@
-"""Enriched terms, for each kind of group, and how far the annotations cover the genes."""
+"""The result tables of enrichment. docs/outputs.md explains their columns."""
 
 from typing import TYPE_CHECKING
 
@@ -9,12 +9,13 @@ if TYPE_CHECKING:
 
 
 def _terms(stem: str, sheet: str = "") -> ResultTable:
+    """Declare a table of terms. The workbook gets only its significant rows."""
     text = "source term name genes symbols"
     return ResultTable(f"{stem}.tsv", text, "significant", sheet=sheet, sheet_rows="significant")
 
 
 class Enrichment(Result):
-    """`terms` in each group of genes, and their count beside chance in `null`."""
+    """The `terms` of each group of genes. `null` compares their number with chance."""
 
     group_name = "Group"
     terms = _terms("enrichment")
@@ -28,22 +29,33 @@ class Enrichment(Result):
 
 
 class DomainTerms(Enrichment):
+    """The terms of the co-clusters of one k."""
+
     group_name = "Co-cluster"
     terms = _terms("coclusters/k{k}/enrichment", "co-cluster terms")
     null = ResultTable("coclusters/k{k}/enrichment_null.tsv", sheet="co-cluster null")
 
 
 class ModuleTerms(Enrichment):
+    """The terms of the network's modules."""
+
     group_name = "Module"
     terms = _terms("network/enrichment", "module terms")
     null = ResultTable("network/enrichment_null.tsv", sheet="module null")
 
 
 class HubTerms(Enrichment):
+    """The terms of the network's hubs, taken as one group."""
+
     group_name = "Hubs"
     terms = _terms("network/hub_enrichment")
     null = ResultTable("network/hub_enrichment_null.tsv")
 
 
 COVERAGE = ResultTable("annotation_coverage.tsv")
-TABLES = [COVERAGE, *(t for kind in Enrichment.__subclasses__() for t in kind.tables().values())]
+TABLES = [
+    COVERAGE,
+    *DomainTerms.tables().values(),
+    *ModuleTerms.tables().values(),
+    *HubTerms.tables().values(),
+]

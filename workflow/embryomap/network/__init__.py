@@ -1,1 +1,4 @@
-"""The GINI gene network (Puniyani & Xing 2013)."""
+"""The network of genes that are expressed in the same places (GINI, Puniyani & Xing 2013).
+
+Start reading at `fitting.fit_network`.
+"""

@@ -1,4 +1,6 @@
-"""The sweep over lambda, the degree distribution, and the network by module."""
+"""Draw the network by module, the sweep of lambdas, the degrees, and where the edges lie."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,8 +12,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import NullFormatter
 
+from embryomap.errors import InputError
 from embryomap.mesh.cells import Cells
-from embryomap.network.tables import Network, along_the_egg
+from embryomap.network.tables import FIGURES, Network, along_the_egg
 from embryomap.plotting.canvas import (
     BLUE,
     GREY,
@@ -25,32 +28,35 @@ from embryomap.plotting.canvas import (
 )
 from embryomap.plotting.embryo import ORIENTATION, draw_cells
 
-MOST_GENES_NAMED = 40
-HALO = [withStroke(linewidth=2, foreground="white")]
+MAX_GENES_NAMED = 40  # In a larger network, only the best connected gene of each module is named.
+NO_MODULE_COLOUR = "#BBBBBB"
+HALO = [withStroke(linewidth=2, foreground="white")]  # It keeps text readable on top of edges.
 
 
 def plot(network: Network, which: str = "network") -> Figure:
-    """`which` is network, sweep, degrees or places."""
+    """Draw one of the FIGURES."""
+    if which not in FIGURES:
+        raise InputError(f'There is no figure "{which}". Choose one of {", ".join(FIGURES)}.')
     title, summary = network.origin.title, network.summary.iloc[0]
     if summary["reason"]:
         return notice(f"{title}: no network", summary["reason"])
-    at = f"at lambda {summary['lambda']:g}"
-    figures = {
-        "network": lambda: network_figure(network.genes, network.edges, f"{title}: modules {at}"),
-        "sweep": lambda: sweep_figure(network.sweep, f"{title}: edges against lambda"),
-        "degrees": lambda: degree_figure(network.degrees, summary, f"{title}: degrees {at}"),
-        "places": lambda: place_figure(
-            network.places,
-            network.origin.cells,
-            f"{title}: where the edges lie, with {summary['connected_genes']:,} of "
-            f"{summary['dataset_genes']:,} genes linked",
-        ),
-    }
-    return figures[which]()
+    at_lambda = f"at lambda {summary['lambda']:g}"
+    if which == "network":
+        return _network_figure(network.genes, network.edges, f"{title}: modules {at_lambda}")
+    if which == "sweep":
+        return _sweep_figure(network.sweep, f"{title}: edges against lambda")
+    if which == "degrees":
+        figure = new_figure(6, 3.6, f"{title}: degrees {at_lambda}")
+        exponent, r_squared = summary["degree_exponent"], summary["degree_fit_r2"]
+        draw_degrees(figure.add_subplot(), network.degrees, exponent, r_squared)
+        return figure
+    linked = f"{summary['connected_genes']:,} of {summary['dataset_genes']:,} genes linked"
+    title = f"{title}: where the edges lie, with {linked}"
+    return _place_figure(network.places, network.origin.cells, title)
 
 
-def place_figure(places: pd.DataFrame, cells: Cells | None, title: str) -> Figure:
-    """Beside the genes: an even network has its edges where they are expressed."""
+def _place_figure(places: pd.DataFrame, cells: Cells | None, title: str) -> Figure:
+    """Draw where the edges lie and where the genes are expressed. In an even network they match."""
     if places.empty:
         return notice(title, "The network has no positive edge.")
     if cells is None or not cells.placed:
@@ -58,7 +64,8 @@ def place_figure(places: pd.DataFrame, cells: Cells | None, title: str) -> Figur
     figure = new_figure(9, 3.8, f"{title} ({ORIENTATION})")
     axes = figure.subplot_mosaic([["edges", "along"], ["genes", "along"]])
     relative = len(places) * places[["share_of_edges", "share_of_genes"]]
-    scale = PowerNorm(0.5, 0, relative.max().max())  # Or one crowded spot would hide the rest.
+    # On a linear scale, one crowded spot would hide the rest.
+    scale = PowerNorm(0.5, 0, relative.max().max())
     tenths = 100 * along_the_egg(places, 10)
     for name, label, colour, offset in (
         ("edges", "Positive edges", BLUE, 3),
@@ -74,7 +81,7 @@ def place_figure(places: pd.DataFrame, cells: Cells | None, title: str) -> Figur
     return figure
 
 
-def sweep_figure(sweep: pd.DataFrame, title: str) -> Figure:
+def _sweep_figure(sweep: pd.DataFrame, title: str) -> Figure:
     figure = new_figure(8, 3.2, title)
     counts, ratio = figure.subplots(1, 2, sharex=True)
     counts.plot(sweep["lambda"], sweep["edges"], "o-", color=BLUE, markersize=3, label="edges")
@@ -94,20 +101,13 @@ def sweep_figure(sweep: pd.DataFrame, title: str) -> Figure:
     return figure
 
 
-def degree_figure(degrees: pd.DataFrame, summary: pd.Series, title: str) -> Figure:
-    figure = new_figure(6, 3.6, title)
-    draw_degrees(
-        figure.add_subplot(), degrees, summary["degree_exponent"], summary["degree_fit_r2"]
-    )
-    return figure
-
-
-def draw_degrees(axes: Axes, degrees: pd.DataFrame, exponent: float, fit: float) -> None:
+def draw_degrees(axes: Axes, degrees: pd.DataFrame, exponent: float, r_squared: float) -> None:
+    """Draw degrees.tsv on log scales, with the fitted power law if there is one."""
     levels, share = degrees["degree"], degrees["share_at_least"]
     axes.loglog(levels, share, "o", color=BLUE, markersize=4)
     if pd.notna(exponent):
         scale = np.exp(np.mean(np.log(share) + exponent * np.log(levels)))
-        label = f"power law: exponent {exponent:.2f}, R² {fit:.2f}"
+        label = f"power law: exponent {exponent:.2f}, R² {r_squared:.2f}"
         axes.plot(levels, scale * levels**-exponent, color=ORANGE, label=label)
         axes.legend()
     for axis in (axes.xaxis, axes.yaxis):
@@ -117,53 +117,38 @@ def draw_degrees(axes: Axes, degrees: pd.DataFrame, exponent: float, fit: float)
     axes.set(xlabel="Degree k", ylabel="Share of connected genes with degree ≥ k")
 
 
-def network_figure(genes: pd.DataFrame, edges: pd.DataFrame, title: str) -> Figure:
-    """Modules are numbered and coloured. Each one's best connected gene is named."""
+def _network_figure(genes: pd.DataFrame, edges: pd.DataFrame, title: str) -> Figure:
+    """Draw the connected genes, sized by degree and coloured by module."""
     genes = genes[genes["degree"] > 0]
     figure = new_figure(10, 7.5, title)
     axes = figure.add_subplot(aspect="equal")
     axes.set_axis_off()
     draw_edges(axes, genes, edges)
-    colours = [cycled(STRONG, module - 1) if module else "#BBBBBB" for module in genes["module"]]
-    area = min(40, 5000 / len(genes)) * (
-        0.6 + np.sqrt(genes["degree"] / genes["degree"].mean()) / 2
-    )
+    colours = [cycled(STRONG, n - 1) if n > 0 else NO_MODULE_COLOUR for n in genes["module"]]
+    relative_degree = genes["degree"] / genes["degree"].mean()
+    areas = min(40, 5000 / len(genes)) * (0.6 + np.sqrt(relative_degree) / 2)
     axes.scatter(
-        genes["x"], genes["y"], area, colours, edgecolors="white", linewidths=0.3, zorder=2
+        genes["x"], genes["y"], areas, colours, edgecolors="white", linewidths=0.3, zorder=2
     )
+    annotate = partial(axes.annotate, textcoords="offset points", path_effects=HALO)
     by_module = genes[genes["module"] > 0].groupby("module")
     for module, members in by_module:
         top = members["x"].mean(), members["y"].max()
-        axes.annotate(
-            str(module),
-            top,
-            (0, 5),
-            textcoords="offset points",
-            ha="center",
-            weight="bold",
-            size=11,
-            path_effects=HALO,
-        )
-    named = genes if len(genes) <= MOST_GENES_NAMED else genes.loc[by_module["degree"].idxmax()]
+        annotate(str(module), top, (0, 5), ha="center", weight="bold", size=11)
+    named = genes if len(genes) <= MAX_GENES_NAMED else genes.loc[by_module["degree"].idxmax()]
     for symbol, x, y in named[["symbol", "x", "y"]].to_numpy():
-        axes.annotate(
-            shorten(symbol, 24),
-            (x, y),
-            (3, 2),
-            textcoords="offset points",
-            size=7,
-            path_effects=HALO,
-        )
+        annotate(shorten(symbol, 24), (x, y), (3, 2), size=7)
     keys = [
         Line2D([], [], color=GREY, label="positive partial correlation"),
         Line2D([], [], color=ORANGE, linestyle="--", label="negative"),
-        Line2D([], [], color="#BBBBBB", marker="o", linestyle="", label="gene in no module"),
+        Line2D([], [], color=NO_MODULE_COLOUR, marker="o", linestyle="", label="gene in no module"),
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=3)
     return figure
 
 
 def draw_edges(axes: Axes, genes: pd.DataFrame, edges: pd.DataFrame) -> None:
+    """Draw the edges between the genes' `x` and `y`. Negative edges are orange and dashed."""
     position = genes.set_index("gene")[["x", "y"]]
     ends = np.stack([position.loc[edges[end]] for end in ("gene_a", "gene_b")], axis=1)
     negative = (edges["partial_correlation"] < 0).to_numpy()

@@ -1,13 +1,16 @@
-"""The graphical lasso: minimise tr(K Theta) - log det Theta + lambda * sum |Theta_ij|.
+"""The graphical lasso, which minimises tr(K Theta) - log det Theta + lambda * sum |Theta_ij|.
 
-The diagonal is penalised too, as in R's glasso. The method is block coordinate descent on
-W = inverse(Theta) (Friedman, Hastie & Tibshirani 2008): each column is a lasso, solved on its
-active set. The problem splits exactly into the components of |K_ij| > lambda.
+K is the kernel and Theta the precision matrix, whose entries off the diagonal are the edges. The
+diagonal is penalised too, as in R's glasso.
+
+The method is block coordinate descent on the covariance W = inverse(Theta) (Friedman, Hastie &
+Tibshirani 2008). A sweep solves one lasso for each gene's column of W. The problem splits exactly
+into the connected components of |K_ij| > lambda, which are solved one at a time.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from scipy import sparse
@@ -16,17 +19,18 @@ from scipy.spatial.distance import squareform
 
 from embryomap.arrays import Floats, Integers
 from embryomap.network.glasso_loops import largest_difference, residual_norm, sweep
+from embryomap.network.kernel import gene_scales, rescale
+from embryomap.settings import NetworkSettings
 
-OVERSHOOT = 0.7
-SMALL = 200
-"""A component of so few genes costs next to nothing, so it is solved more exactly than asked."""
-PATIENT_SWEEPS = 40
-"""After this many, only plain sweeps in double precision are made: they are certain to converge."""
+OVERSHOOT = 0.7  # Where progress is slow, each update goes this much further than its lasso asks.
+SMALL_COMPONENT = 200  # So few genes cost almost nothing, and are solved more exactly than asked.
+# After this many sweeps, only plain ones in double precision are made. Those always converge.
+MAX_FAST_SWEEPS = 40
 
 
 @dataclass(frozen=True)
 class Solution:
-    """`violation` is a proven bound on how far any optimality condition is from holding."""
+    """Theta at one lambda. `violation` is a proven bound on any optimality condition's error."""
 
     penalty: float
     precision: sparse.csr_array
@@ -35,37 +39,56 @@ class Solution:
 
 
 def solve_path(
-    kernel: Floats, penalties: Sequence[float], *, tolerance: float = 1e-3, max_sweeps: int = 500
+    kernel: Floats,
+    penalties: Sequence[float],
+    *,
+    tolerance: float = NetworkSettings.tolerance,
+    max_sweeps: int = NetworkSettings.max_sweeps,
 ) -> Iterator[Solution]:
-    """Solve for each penalty, from the largest down, each starting from the one before."""
+    """Yield the solution for each penalty, from the largest down. Each starts from the last."""
     penalties = sorted(penalties, reverse=True)
     order, components = _nested_components(kernel, penalties)
     largest_component = np.bincount(components[-1]).max()
-    solver = _Solver(kernel[np.ix_(order, order)], is_large=largest_component > SMALL)
+    solver = _Solver(kernel[np.ix_(order, order)], is_large=largest_component > SMALL_COMPONENT)
     previous = max(kernel.max(), -kernel.min(), penalties[0])
-    everyone = np.arange(len(kernel))
+    all_genes = np.arange(len(kernel))
     for penalty, labels in zip(penalties, components, strict=True):
+        # This is the solution for a gene without edges. Components replace their part of it.
         diagonal = 1 / (solver.exact_kernel.diagonal() + penalty)
         blocks, violation = [], 0.0
         bounds = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
         for start, stop in pairwise(bounds.tolist()):
             if stop - start > 1:
-                solver.relax(start, stop, penalty, penalty / previous)
+                solver.warm_start(start, stop, penalty, penalty / previous)
                 block, bound = solver.solve(start, stop, penalty, tolerance, max_sweeps)
                 blocks.append((start + block.row, start + block.col, block.data))
-                diagonal[start:stop], violation = 0, max(violation, bound)
-        rows, columns, values = map(
-            np.concatenate, zip((everyone, everyone, diagonal), *blocks, strict=True)
-        )
-        whole = sparse.csr_array((values, (order[rows], order[columns])), shape=kernel.shape)
-        yield Solution(penalty, whole, violation, violation <= tolerance)
+                diagonal[start:stop] = 0
+                violation = max(violation, bound)
+        parts = [(all_genes, all_genes, diagonal), *blocks]
+        rows, columns, values = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        precision = sparse.csr_array((values, (order[rows], order[columns])), shape=kernel.shape)
+        yield Solution(penalty, precision, violation, converged=violation <= tolerance)
         previous = penalty
 
 
-def _nested_components(kernel: Floats, penalties: Sequence[float]) -> tuple[Integers, Integers]:
-    """An order in which every component at every penalty is a contiguous run, and the labels.
+def solve_scaled_path(
+    kernel: Floats, crowded: Floats, penalties: Sequence[float], tolerance: float, max_sweeps: int
+) -> Iterator[Solution]:
+    """Do as `solve_path`, with each gene's penalty scaled by its crowding.
 
-    Within that, like genes follow each other. They read the same rows of W, from the cache.
+    Lambdas that give the genes the same scales share a kernel, so they can start from each other.
+    """
+    descending = sorted(penalties, reverse=True)
+    for scales, group in groupby(descending, lambda value: gene_scales(crowded, value).tolist()):
+        rescaled = rescale(kernel, np.array(scales))
+        yield from solve_path(rescaled, list(group), tolerance=tolerance, max_sweeps=max_sweeps)
+
+
+def _nested_components(kernel: Floats, penalties: Sequence[float]) -> tuple[Integers, Integers]:
+    """Order the genes so that every component, at every penalty, is an unbroken run.
+
+    Return that order and the (penalties, genes) component labels in it. Within a component, similar
+    genes follow each other, because they read the same rows of W and find them in the cache.
     """
     if len(kernel) == 1:
         return np.zeros(1, int), np.zeros((len(penalties), 1), int)
@@ -76,17 +99,19 @@ def _nested_components(kernel: Floats, penalties: Sequence[float]) -> tuple[Inte
     tree, labels = linkage(distance, "single"), []
     for penalty in penalties:
         component = fcluster(tree, np.nextafter(top - penalty, -1), "distance")
-        first = np.full(component.max() + 1, len(kernel))
-        np.minimum.at(first, component, rank)
-        labels.append(first[component])
+        # A component is labelled by the lowest rank among its genes.
+        lowest_rank = np.full(component.max() + 1, len(kernel))
+        np.minimum.at(lowest_rank, component, rank)
+        labels.append(lowest_rank[component])
     order = np.lexsort([rank, *labels])
     return order, np.array(labels)[:, order]
 
 
 class _Solver:
-    """W and the lassos' solutions. A component is solved in place, in rows `start` to `stop`.
+    """Holds W and each gene's lasso, and solves the component of genes `start` to `stop` in place.
 
-    Sweeps wait on memory, so a large problem is held in single precision while that suffices.
+    Memory limits the speed of a sweep, so a large problem is held in single precision for as long
+    as that is accurate enough.
     """
 
     def __init__(self, kernel: Floats, is_large: bool) -> None:
@@ -98,8 +123,8 @@ class _Solver:
         self.weights = np.empty(kernel.shape)
         self.counts = np.zeros(len(kernel), np.int64)
 
-    def relax(self, start: int, stop: int, penalty: float, shrink: float) -> None:
-        """Moving the last solution towards K keeps it positive definite and makes it feasible."""
+    def warm_start(self, start: int, stop: int, penalty: float, shrink: float) -> None:
+        """Move the last W towards K, which makes it feasible and keeps it positive definite."""
         span = np.s_[start:stop, start:stop]
         kernel, covariance = self.kernel[span], self.covariance[span]
         covariance -= kernel
@@ -110,20 +135,23 @@ class _Solver:
     def solve(
         self, start: int, stop: int, penalty: float, tolerance: float, max_sweeps: int
     ) -> tuple[sparse.coo_array, float]:
-        is_small = stop - start <= SMALL
-        # The bound on the violation is a sum over the genes, so more of them must settle further.
+        """Sweep until the component meets the tolerance. Return its Theta and its violation."""
+        is_small = stop - start <= SMALL_COMPONENT
+        # The violation is checked once a sweep changes W by less than this. Its bound is a sum over
+        # the genes, so a larger component has to settle further.
         check_below = tolerance / (1000 if is_small else max(20, (stop - start) / 50))
         change, overshoot = 0.03, 0.0
-        for done in range(1, max_sweeps + 1):
-            if done > PATIENT_SWEEPS:
+        for sweeps in range(1, max_sweeps + 1):
+            if sweeps > MAX_FAST_SWEEPS:
                 self._use_double_precision(start, stop, penalty)
             rounding = float(np.finfo(self.kernel.dtype).eps)
             state = self.kernel, self.covariance, self.links, self.weights, self.counts
-            # Errors of the lassos add up along the genes, and overshooting would amplify them.
+            # The lassos' errors add up along the genes, and overshooting amplifies them, so each
+            # lasso is solved far more exactly than W is known.
             accuracy = max(change / 200, rounding)
             previous, change = change, sweep(*state, start, stop, penalty, accuracy, overshoot)
             is_settled = max(change, accuracy) < max(check_below, 40 * rounding)
-            if (is_settled and not overshoot) or done == max_sweeps:
+            if (is_settled and overshoot == 0) or sweeps == max_sweeps:
                 precision = self._precision(start, stop)
                 violation = self._violation(precision, start, stop, penalty)
                 if violation <= tolerance:
@@ -131,42 +159,44 @@ class _Solver:
                 check_below = change * tolerance / min(violation, 1)
                 if check_below < 10 * rounding:
                     self._use_double_precision(start, stop, penalty)
-            # Over-relaxation pays where progress is slow. The last sweep is always a plain one.
-            if is_settled or done >= PATIENT_SWEEPS:
+            # Overshooting helps while progress is slow. The sweep before a check is a plain one.
+            if is_settled or sweeps >= MAX_FAST_SWEEPS:
                 overshoot = 0
-            elif done > 1 and change > previous / (1.5 if is_small else 3):
+            elif sweeps > 1 and change > previous / (1.5 if is_small else 3):
                 overshoot = OVERSHOOT
         return precision, violation
 
     def _use_double_precision(self, start: int, stop: int, penalty: float) -> None:
         if self.kernel is not self.exact_kernel:
             self.kernel, self.covariance = self.exact_kernel, self.covariance.astype(float)
-            self.relax(start, stop, penalty, 1)  # The diagonal, too, was rounded.
+            self.warm_start(start, stop, penalty, shrink=1)  # The diagonal was rounded too.
 
     def _precision(self, start: int, stop: int) -> sparse.coo_array:
+        """Compute Theta from the lassos. Each edge is the mean of its two genes' estimates."""
         counts = self.counts[start:stop]
         rows, slots = np.nonzero(np.arange(counts.max()) < counts[:, None])
         columns, betas = self.links[start + rows, slots] - start, self.weights[start + rows, slots]
         covariance = self.covariance[start:stop, start:stop]
         explained = np.bincount(rows, betas * covariance[rows, columns], len(counts))
         diagonal = 1 / (covariance.diagonal() - explained)
-        halves, own = -betas * diagonal[rows] / 2, np.arange(len(counts))
-        at = np.concatenate([rows, columns, own]), np.concatenate([columns, rows, own])
+        halves, genes = -betas * diagonal[rows] / 2, np.arange(len(counts))
+        places = np.concatenate([rows, columns, genes]), np.concatenate([columns, rows, genes])
         entries = np.concatenate([halves, halves, diagonal])
-        return sparse.csr_array((entries, at), shape=covariance.shape).tocoo()
+        return sparse.csr_array((entries, places), shape=covariance.shape).tocoo()
 
     def _violation(
         self, precision: sparse.coo_array, start: int, stop: int, penalty: float
     ) -> float:
         """Bound the error of the optimality conditions without inverting Theta.
 
-        With R = I - Theta W, inverse(Theta) = W inverse(I - R), so no entry of it differs from
-        W by more than max|W| |R| / (1 - |R|), in the 1-norm.
+        The conditions are that inverse(Theta) - K is lambda sign(Theta) on the edges, and at most
+        lambda in size elsewhere. With R = I - Theta W, inverse(Theta) = W inverse(I - R). So none
+        of its entries differs from W's by more than max|W| |R| / (1 - |R|), in the 1-norm.
         """
         offsets = np.searchsorted(precision.row, np.arange(stop - start + 1))
         rows, columns = start + precision.row.astype(int), start + precision.col.astype(int)
         norm = residual_norm(offsets, columns, precision.data, self.covariance, start)
-        if not norm < 1:
+        if np.isnan(norm) or norm >= 1:
             return np.inf
         gaps = self.covariance[rows, columns] - self.exact_kernel[rows, columns]
         on_edges = np.abs(gaps - penalty * np.sign(precision.data)).max()

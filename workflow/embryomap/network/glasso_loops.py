@@ -1,12 +1,17 @@
-"""The graphical lasso's compiled loops, over the rows and columns `start` to `stop` of W."""
+"""The graphical lasso's inner loops, which numba compiles. glasso.py explains the notation.
+
+Each works on one component: the rows and columns `start` to `stop` of the covariance W. The loops
+are written out, and count where they could stop early, because that lets them be vectorised.
+"""
 
 import numpy as np
 
 from embryomap.arrays import Floats, Integers
 from embryomap.compiled import compiled
 
+# Writing one column of W would touch a cache line for each entry. So rows are updated at once, and
+# their columns are written for a tile of this many genes together.
 TILE = 32
-"""Writing one column of W would touch a cache line for each entry, so this many go together."""
 
 
 @compiled
@@ -22,43 +27,52 @@ def sweep(
     accuracy: float,
     overshoot: float,
 ) -> float:
-    """Update every row and column of W once, and return the largest change."""
-    number = covariance.dtype.type
-    active, fitted = np.empty(stop - start, np.int64), np.empty(stop - start, covariance.dtype)
+    """Update every gene's row and column of W once, and return the largest change."""
+    number = covariance.dtype.type  # Constants of W's own precision keep the loops in it.
+    active = np.empty(stop - start, np.int64)  # The genes that may have a weight in the lasso.
+    fitted = np.empty(stop - start, covariance.dtype)
     largest, limit, step = number(0), number(penalty + accuracy), number(1 + overshoot)
     for first in range(start, stop, TILE):
         last = min(first + TILE, stop)
-        for j in range(first, last):
-            target, beta, settled, count = kernel[j, start:stop], weights[j], -1, counts[j]
+        for gene in range(first, last):
+            # Solve this gene's lasso on the genes that had a weight last time. Add any other gene
+            # whose residual is beyond the penalty, and solve again until there is none.
+            target, beta = kernel[gene, start:stop], weights[gene]
+            count, solved = counts[gene], -1
             for n in range(count):
-                active[n] = links[j, n]
-            while count > settled:
-                for n in range(max(settled, 0), count):
-                    _catch_up(covariance, active[n], first, j)
-                _lasso(covariance, active[:count], kernel[j], beta, penalty, accuracy)
+                active[n] = links[gene, n]
+            while count > solved:
+                for n in range(max(solved, 0), count):
+                    _catch_up(covariance, active[n], first, gene)
+                _lasso(covariance, active[:count], kernel[gene], beta, penalty, accuracy)
                 _combine_rows(covariance, start, active[:count], beta, fitted)
-                fitted[j - start], settled = target[j - start], count
+                fitted[gene - start] = target[gene - start]
+                solved = count
                 if _count_beyond(fitted, target, limit):
                     for i in range(stop - start):
-                        if abs(target[i] - fitted[i]) > limit and _lacks(
-                            active, settled, start + i
-                        ):
+                        is_beyond = abs(target[i] - fitted[i]) > limit
+                        if is_beyond and not _contains(active, solved, start + i):
                             active[count], beta[count] = start + i, 0
                             count += 1
-            counts[j] = 0
+
+            # Keep the weights that are not zero, for the next sweep.
+            counts[gene] = 0
             for n in range(count):
-                links[j, counts[j]], beta[counts[j]] = active[n], beta[n]
-                counts[j] += beta[n] != 0
-            _catch_up(covariance, j, first, j)
-            row = covariance[j, start:stop]
-            fitted[j - start] = row[j - start]
+                if beta[n] != 0:
+                    links[gene, counts[gene]], beta[counts[gene]] = active[n], beta[n]
+                    counts[gene] += 1
+
+            # Move the gene's row of W to the fitted values. The diagonal stays as it is.
+            _catch_up(covariance, gene, first, gene)
+            row = covariance[gene, start:stop]
+            fitted[gene - start] = row[gene - start]
             if _count_beyond(fitted, row, largest):
                 for i in range(stop - start):
                     largest = max(largest, abs(fitted[i] - row[i]))
             for i in range(stop - start):
                 row[i] += step * (fitted[i] - row[i])
-            for i in range(first, j):
-                covariance[i, j] = covariance[j, i]
+            for i in range(first, gene):
+                covariance[i, gene] = covariance[gene, i]
         for i in range(start, stop):
             _catch_up(covariance, i, first, last)
     return float(largest)
@@ -66,7 +80,7 @@ def sweep(
 
 @compiled
 def _catch_up(covariance: Floats, row: int, first: int, last: int) -> None:
-    """Give a row the entries that the rows `first` to `last` have changed."""
+    """Copy into a row of W what the rows `first` to `last` have changed in its column."""
     entries, changed = covariance[row, first:last], covariance[first:last, row]
     for i in range(last - first):
         entries[i] = changed[i]
@@ -74,7 +88,7 @@ def _catch_up(covariance: Floats, row: int, first: int, last: int) -> None:
 
 @compiled
 def _combine_rows(matrix: Floats, start: int, rows: Integers, weights: Floats, out: Floats) -> None:
-    """A weighted sum of rows, four at a time to spare the memory traffic."""
+    """Write a weighted sum of rows to `out`. Adding four at a time saves memory traffic."""
     stop, whole, number = start + len(out), len(rows) // 4 * 4, out.dtype.type
     for i in range(len(out)):
         out[i] = 0
@@ -92,15 +106,17 @@ def _combine_rows(matrix: Floats, start: int, rows: Integers, weights: Floats, o
 
 
 @compiled
-def _lacks(genes: Integers, count: int, gene: int) -> bool:
+def _contains(genes: Integers, count: int, gene: int) -> bool:
+    """Say whether the gene is among the first `count` genes."""
     found = 0
     for n in range(count):
         found += genes[n] == gene
-    return not found
+    return found > 0
 
 
 @compiled
 def _count_beyond(first: Floats, second: Floats, distance: np.floating) -> int:
+    """Count the entries at which two vectors differ by more than `distance`."""
     count = 0
     for i in range(len(first)):
         count += abs(first[i] - second[i]) > distance
@@ -116,7 +132,7 @@ def _lasso(
     penalty: float,
     accuracy: float,
 ) -> None:
-    """Coordinate descent, in place. `beta` starts with a weight for each active gene."""
+    """Improve `beta`, which has a weight for each active gene, by coordinate descent in place."""
     count = len(active)
     gram, residual = np.empty((count, count)), np.empty(count)
     for a in range(count):
@@ -128,8 +144,9 @@ def _lasso(
     for _ in range(1000):
         largest = 0.0
         for a in range(count):
-            pull = residual[a] + gram[a, a] * beta[a]
-            value = (pull - min(max(pull, -penalty), penalty)) / gram[a, a]
+            unpenalised = residual[a] + gram[a, a] * beta[a]
+            soft_thresholded = unpenalised - min(max(unpenalised, -penalty), penalty)
+            value = soft_thresholded / gram[a, a]
             step, beta[a] = value - beta[a], value
             if step != 0:
                 largest = max(largest, abs(step))
@@ -143,7 +160,7 @@ def _lasso(
 def residual_norm(
     offsets: Integers, columns: Integers, values: Floats, covariance: Floats, start: int
 ) -> float:
-    """The largest column sum of |I - Theta W|, for Theta in compressed rows."""
+    """Return the largest column sum of |I - Theta W|, given Theta as compressed sparse rows."""
     size = len(offsets) - 1
     sums, residual = np.zeros(size), np.empty(size)
     for i in range(size):
@@ -157,7 +174,7 @@ def residual_norm(
 
 @compiled
 def largest_difference(first: Floats, second: Floats, start: int, stop: int) -> float:
-    """Off the diagonal of two symmetric matrices."""
+    """Return the largest difference between two symmetric matrices, off their diagonal."""
     largest = 0.0
     for i in range(start, stop):
         for j in range(start, i):

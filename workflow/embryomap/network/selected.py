@@ -1,12 +1,7 @@
-"""The tables that describe the selected network.
-
-The files that carry a network from one rule to the next.
-
-network.graphml, for Cytoscape and Gephi.
-"""
+"""The network at the selected lambda: its tables, and the files that carry it between jobs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import networkx as nx
@@ -22,30 +17,134 @@ from embryomap.network.graph import (
     power_law_fit,
     share_within_modules,
 )
-from embryomap.network.penalty import gene_scales
+from embryomap.network.kernel import gene_scales
+from embryomap.network.modules import NO_MODULE, find_modules, lay_out
 from embryomap.network.tables import Network
+
+NO_EDGES = Edges(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
 
 
 @dataclass(frozen=True)
 class StoredKernel:
-    """The kernel's factor over `genes`, or none and the reason. `background` is the dataset."""
+    """A kernel's factor with the names of its genes, as kernel.npz holds it."""
 
     genes: list[str]
     factor: Floats
     background: dict[str, str]
+    """Every gene of the dataset, with its symbol. That includes the genes without a pattern."""
     reason: str
+    """Why the kernel has no genes, or "" if it has some."""
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """Networks by lambda, for those that converged; and the solver's error bound for all.
-
-    `crowding` scales each gene's penalty, and is 1 throughout for a single lambda.
-    """
+    """The graphical lasso's results at each lambda, as networks.npz holds them."""
 
     networks: dict[float, Edges]
+    """The edges at each lambda that converged."""
     violations: dict[float, float]
+    """The solver's bound on its error at every lambda."""
     crowding: Floats
+    """What scales each gene's penalty. Under the single penalty, it is 1 for every gene."""
+
+
+@dataclass(frozen=True)
+class SelectedNetwork:
+    """The edges at one lambda. `penalty` is that lambda, or None if no lambda gave an edge."""
+
+    kernel: StoredKernel
+    penalty: float | None
+    edges: Edges
+    crowding: Floats | float = 1.0
+
+    @property
+    def genes(self) -> pd.DataFrame:
+        """The `gene` and `symbol` of each of the kernel's genes."""
+        genes = self.kernel.genes
+        symbols = [self.kernel.background[gene] for gene in genes]
+        return pd.DataFrame({"gene": genes, "symbol": symbols}, dtype=object)
+
+    @property
+    def degrees(self) -> Integers:
+        return self.edges.degrees(len(self.kernel.genes))
+
+    @property
+    def scales(self) -> Floats:
+        """Each gene's scale. The penalty on a pair of genes is lambda times both their scales."""
+        if self.penalty is None:
+            return np.ones(len(self.kernel.genes))
+        return gene_scales(np.full(len(self.kernel.genes), self.crowding), self.penalty)
+
+    def edge_table(self) -> pd.DataFrame:
+        """Make edges.tsv, without its column `support`."""
+        genes, symbols = self.genes["gene"].to_numpy(), self.genes["symbol"].to_numpy()
+        first, second = self.edges.first, self.edges.second
+        columns = {
+            "gene_a": genes[first],
+            "gene_b": genes[second],
+            "symbol_a": symbols[first],
+            "symbol_b": symbols[second],
+            "partial_correlation": self.edges.partial_correlation.astype(np.float32),
+        }
+        return pd.DataFrame(columns)
+
+    def module_table(self, max_modules: int) -> pd.DataFrame:
+        """Find the modules, and make modules.tsv."""
+        labels = find_modules(self.edges.positive_adjacency(len(self.kernel.genes)), max_modules)
+        table = self.genes.assign(cluster=labels, degree=self.degrees)[labels != NO_MODULE]
+        return table.sort_values(["cluster", "degree", "gene"], ascending=[True, False, True])
+
+    def module_labels(self, module_table: pd.DataFrame) -> Integers:
+        """Return each gene's module according to modules.tsv, or NO_MODULE."""
+        labels = self.genes["gene"].map(module_table.set_index("gene")["cluster"])
+        return np.asarray(labels.fillna(NO_MODULE), int)
+
+    def hub_table(self, fraction: float) -> pd.DataFrame:
+        """Make hubs.tsv."""
+        return self.genes.assign(degree=self.degrees).iloc[find_hubs(self.degrees, fraction)]
+
+    def degree_table(self) -> pd.DataFrame:
+        """Make degrees.tsv."""
+        levels, share = degree_distribution(self.degrees)
+        counts = np.bincount(self.degrees, minlength=1)[levels]
+        return pd.DataFrame({"degree": levels, "n_genes": counts, "share_at_least": share})
+
+
+def describe_network(
+    network: SelectedNetwork, *, modules: int, hub_fraction: float, seed: int
+) -> dict[str, pd.DataFrame]:
+    """Find the modules and hubs, and lay the network out. The keywords are `fit_network`'s.
+
+    Return the tables `modules`, `genes`, `hubs`, `degrees` and `summary`.
+    """
+    module_table = network.module_table(modules)
+    labels = network.module_labels(module_table)
+    x, y = lay_out(network.edges, labels, seed).round(2).T
+    penalties = np.nan if network.penalty is None else network.penalty * network.scales**2
+    genes = network.genes.assign(
+        degree=network.degrees, module=labels, x=x, y=y, penalty=np.round(penalties, 4)
+    )
+    return {
+        "modules": module_table,
+        "genes": genes,
+        "hubs": network.hub_table(hub_fraction),
+        "degrees": network.degree_table(),
+        "summary": _summary_table(network, labels),
+    }
+
+
+def selected_network(kernel: StoredKernel, sweep: Sweep, table: pd.DataFrame) -> SelectedNetwork:
+    """Return the network at the lambda that `table`, which is sweep.tsv, marks as selected."""
+    selected = table["lambda"][table["selected"].astype(bool)].tolist()
+    if not selected:
+        return SelectedNetwork(kernel, None, NO_EDGES)
+    return SelectedNetwork(kernel, selected[0], sweep.networks[selected[0]], sweep.crowding)
+
+
+def read_selected(files: Mapping[str, str]) -> SelectedNetwork:
+    """Read the selected network from the paths under `kernel`, `networks` and `sweep`."""
+    kernel, sweep = read_kernel(files["kernel"]), read_sweep(files["networks"])
+    return selected_network(kernel, sweep, Network.sweep.read(files["sweep"]))
 
 
 def write_kernel(kernel: StoredKernel, path: str | Path) -> None:
@@ -58,13 +157,12 @@ def write_kernel(kernel: StoredKernel, path: str | Path) -> None:
 
 def read_kernel(path: str | Path) -> StoredKernel:
     stored = read_arrays(path)
-    background = dict(stored["background"].tolist())
-    return StoredKernel(
-        stored["genes"].tolist(), stored["factor"], background, str(stored["reason"])
-    )
+    genes, background = stored["genes"].tolist(), dict(stored["background"].tolist())
+    return StoredKernel(genes, stored["factor"], background, str(stored["reason"]))
 
 
 def write_sweep(sweep: Sweep, path: str | Path) -> None:
+    """Store each network's arrays under a field's name and its lambda, such as `first0.75`."""
     arrays = {
         f"{field}{penalty}": values
         for penalty, edges in sweep.networks.items()
@@ -75,102 +173,44 @@ def write_sweep(sweep: Sweep, path: str | Path) -> None:
 
 
 def read_sweep(path: str | Path) -> Sweep:
-    stored: Mapping[str, np.ndarray] = read_arrays(path)
+    stored = read_arrays(path)
     violations = dict(stored["violations"].tolist())
     networks = {
-        penalty: Edges(*(stored[f"{field}{penalty}"] for field in Edges.__dataclass_fields__))
+        penalty: Edges(*(stored[f"{field.name}{penalty}"] for field in fields(Edges)))
         for penalty in violations
         if f"first{penalty}" in stored
     }
     return Sweep(networks, violations, stored["crowding"])
 
 
-NO_EDGES = Edges(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
-
-
-@dataclass(frozen=True)
-class SelectedNetwork:
-    kernel: StoredKernel
-    penalty: float | None
-    edges: Edges
-    crowding: Floats | float = 1.0
-
-    @property
-    def scales(self) -> Floats:
-        """The penalty on a pair of genes is lambda times both of theirs."""
-        return gene_scales(np.full(len(self.kernel.genes), self.crowding), self.penalty or 1)
-
-    @property
-    def degrees(self) -> Integers:
-        return self.edges.degrees(len(self.kernel.genes))
-
-    @property
-    def genes(self) -> pd.DataFrame:
-        genes = self.kernel.genes
-        symbols = [self.kernel.background[gene] for gene in genes]
-        return pd.DataFrame({"gene": genes, "symbol": symbols}, dtype=object)
-
-    def edge_table(self) -> pd.DataFrame:
-        ends = {"a": self.edges.first, "b": self.edges.second}
-        columns = {
-            f"{name}_{end}": self.genes[name].to_numpy()[genes]
-            for name in ("gene", "symbol")
-            for end, genes in ends.items()
-        }
-        strength = self.edges.partial_correlation.astype(np.float32)
-        return pd.DataFrame(columns).assign(partial_correlation=strength)
-
-    def hub_table(self, fraction: float) -> pd.DataFrame:
-        return self.genes.assign(degree=self.degrees).iloc[find_hubs(self.degrees, fraction)]
-
-    def degree_table(self) -> pd.DataFrame:
-        levels, share = degree_distribution(self.degrees)
-        counts = np.bincount(self.degrees, minlength=1)[levels]
-        return pd.DataFrame({"degree": levels, "n_genes": counts, "share_at_least": share})
-
-    def labels(self, modules: pd.DataFrame) -> Integers:
-        """Each gene's module, or 0."""
-        found = self.genes["gene"].map(modules.set_index("gene")["cluster"])
-        return np.asarray(found.fillna(0), int)
-
-    def summary(self, modules: Integers) -> pd.DataFrame:
-        edges = self.edges
-        exponent, fit = power_law_fit(self.degrees) or (np.nan, np.nan)
-        empty = "No two genes are alike enough for an edge at the chosen lambdas."
-        row = {
-            "lambda": self.penalty,
-            "dataset_genes": len(self.kernel.background),
-            "connected_genes": len(edges.connected),
-            "share_connected": len(edges.connected) / max(len(self.kernel.background), 1),
-            "edges": len(edges),
-            "negative_edges": int(np.sum(edges.partial_correlation < 0)),
-            "modules": modules.max(initial=0),
-            "genes_in_modules": np.count_nonzero(modules),
-            "share_within_modules": share_within_modules(edges, modules) if len(edges) else np.nan,
-            "degree_exponent": exponent,
-            "degree_fit_r2": fit,
-            "reason": self.kernel.reason or ("" if len(edges) else empty),
-        }
-        return pd.DataFrame([row]).round(dict.fromkeys(list(row)[1:-1], 4))
-
-
-def selected_network(kernel: StoredKernel, sweep: Sweep, table: pd.DataFrame) -> SelectedNetwork:
-    """`table` is sweep.tsv, which selects one."""
-    for penalty in table["lambda"][table["selected"].astype(bool)]:
-        return SelectedNetwork(kernel, penalty, sweep.networks[penalty], sweep.crowding)
-    return SelectedNetwork(kernel, None, NO_EDGES)
-
-
-def read_selected(files: Mapping[str, str]) -> SelectedNetwork:
-    kernel, sweep = read_kernel(files["kernel"]), read_sweep(files["networks"])
-    return selected_network(kernel, sweep, Network.sweep.read(files["sweep"]))
-
-
 def write_graphml(genes: pd.DataFrame, edges: pd.DataFrame, path: str) -> None:
-    """The connected genes, and the edges with their numeric columns."""
+    """Write the connected genes, and the edges with their numbers, for Cytoscape and Gephi."""
     graph = nx.Graph()
-    for gene in genes[genes["degree"] > 0].to_dict("records"):
-        graph.add_node(gene.pop("gene"), **{str(k): v for k, v in gene.items() if pd.notna(v)})
+    for row in genes[genes["degree"] > 0].to_dict("records"):
+        gene = row.pop("gene")
+        graph.add_node(gene, **{str(key): value for key, value in row.items() if pd.notna(value)})
     numbers = edges.select_dtypes("number").dropna(axis=1).to_dict("records")
     graph.add_edges_from(zip(edges["gene_a"], edges["gene_b"], numbers, strict=False))
     nx.write_graphml_xml(graph, path)
+
+
+def _summary_table(network: SelectedNetwork, modules: Integers) -> pd.DataFrame:
+    edges, dataset_genes = network.edges, len(network.kernel.background)
+    exponent, r_squared = power_law_fit(network.degrees)
+    reason = network.kernel.reason
+    if not reason and len(edges) == 0:
+        reason = "No two genes are alike enough for an edge at the chosen lambdas."
+    measures = {
+        "dataset_genes": dataset_genes,
+        "connected_genes": len(edges.connected),
+        "share_connected": len(edges.connected) / max(dataset_genes, 1),
+        "edges": len(edges),
+        "negative_edges": int(np.sum(edges.partial_correlation < 0)),
+        "modules": modules.max(initial=0),
+        "genes_in_modules": np.count_nonzero(modules),
+        "share_within_modules": share_within_modules(edges, modules) if len(edges) else np.nan,
+        "degree_exponent": exponent,
+        "degree_fit_r2": r_squared,
+    }
+    table = pd.DataFrame([{"lambda": network.penalty, **measures, "reason": reason}])
+    return table.round(dict.fromkeys(measures, 4))

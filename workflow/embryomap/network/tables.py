@@ -1,4 +1,4 @@
-"""The network's tables, and the files that pass between its steps."""
+"""The result tables of the network. docs/outputs.md explains their columns."""
 
 from typing import TYPE_CHECKING
 
@@ -10,11 +10,14 @@ from embryomap.io.results.result import Result, ResultTable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-KERNEL, NETWORKS = "kernel.npz", "networks.npz"
+# These work files pass between the network's jobs.
+KERNEL = "kernel.npz"
+NETWORKS = "networks.npz"
+FIGURES = ("network", "sweep", "degrees", "places")
 
 
 class Network(Result):
-    """The selected network, and the sweep behind it. docs/outputs.md explains the columns."""
+    """The selected network, and the sweep of lambdas that it was selected from."""
 
     dropped = ResultTable("network/dropped.tsv", "name")
     sweep = ResultTable("network/sweep.tsv", flags="converged selected")
@@ -38,7 +41,7 @@ TABLES = list(Network.tables().values())
 
 
 def along_the_egg(places: pd.DataFrame, parts: int) -> pd.DataFrame:
-    """The shares of places.tsv in equal parts of egg length, from anterior."""
+    """Sum the shares of places.tsv over equal parts of egg length, from anterior."""
     part = np.minimum((places["x"].to_numpy() * parts).astype(int), parts - 1)
     shares = places[["share_of_edges", "share_of_genes"]].groupby(part).sum()
     return shares.reindex(range(parts), fill_value=0)

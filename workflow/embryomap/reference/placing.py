@@ -15,13 +15,14 @@ import pandas as pd
 
 from embryomap.arrays import Booleans, Floats
 from embryomap.cocluster.em import unit_columns
-from embryomap.cocluster.mapping import as_fitted, tissue_of
+from embryomap.cocluster.mapping import as_fitted
 from embryomap.cocluster.tables import Domains
 from embryomap.io.results.matrix import read_patterns
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.patterns import Patterns, without_unused
 from embryomap.reference.matching import Matcher, carry_over, domain_weights, is_flat
 from embryomap.settings import PlacementSettings, Settings
+from embryomap.tissue import tissue_of
 
 COLUMNS = [
     "gene", "symbol", "condition", "n_images", "reference_dataset", "k", "domain", "domain_name",

@@ -1,1 +1,4 @@
-"""The experiments of both papers. Each module has `measure`, for a table, and `draw`."""
+"""The experiments of Zhang et al. (2013) and of GINI (Puniyani & Xing 2013), on a study's own data.
+
+`catalogue` says which there are and what they need, and `experiments` runs them.
+"""

@@ -1,33 +1,47 @@
-"""What an experiment may read: the workflow's own results, loaded when first asked for."""
+"""What an experiment takes and gives. It reads the workflow's own results, when it needs them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from embryomap.annotations import Annotations
-from embryomap.arrays import Floats, Integers
-from embryomap.enrichment.enriching import EnrichmentSettings
+from embryomap.enrichment.enriching import GeneClusters, enrichment_table
+from embryomap.enrichment.statistics import GINI_BONFERRONI
 from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.matrix import read_cells, read_patterns
 from embryomap.io.results.tables import read_table
 from embryomap.mesh.cells import Cells
-from embryomap.network.graph import Edges
-from embryomap.network.kernel import bag_statistics, process
 from embryomap.network.selected import SelectedNetwork, read_selected, read_sweep
 from embryomap.patterns import Patterns
+from embryomap.settings import EnrichmentSettings
+
+NO_MAPS = "The dataset has too few stains for these values of k."
 
 
 class NotPossibleError(Exception):
     """This data does not allow the experiment. The message says why."""
 
 
+class Outcome(NamedTuple):
+    """An experiment's table and figure, and the reason why it was skipped, if it was."""
+
+    table: pd.DataFrame
+    figure: Figure
+    reason: str = ""
+
+
 @dataclass(frozen=True)
 class Evidence:
-    """`files` holds a path, or a list of them, for each input of the experiment's rule."""
+    """An experiment's inputs, as rules/helpers/experiments.smk lists them.
+
+    `files` has a path, or a list of paths, for each input. `settings` has the config's sections
+    `network` and `reproduce` together, and what else the experiment needs to know of the study.
+    """
 
     files: Mapping[str, Any]
     settings: Mapping[str, Any]
@@ -35,67 +49,58 @@ class Evidence:
     def table(self, name: str) -> pd.DataFrame:
         return read_table(self.files[name])
 
-    def tables(self, name: str) -> pd.DataFrame:
-        """Tables from `<grid>/*/k<k>/`, stacked, with the columns `grid` and `k`."""
-        paths = map(Path, self.files[name])
-        tables = [
-            read_table(p).assign(grid=p.parents[2].name, k=int(p.parent.name[1:])) for p in paths
-        ]
-        if all(table.empty for table in tables):
-            raise NotPossibleError("The dataset has too few images for these values of k.")
-        stacked = pd.concat([table for table in tables if len(table)], ignore_index=True)
-        return stacked[["grid", "k", *stacked.columns[:-2]]]
+    def stacked(self, name: str) -> pd.DataFrame:
+        """Stack the tables of several maps, with their `grid` and `k` as the first columns."""
+        tables = []
+        for path in map(Path, self.files[name]):  # Such as mesh311/paper/k10/domains.tsv.
+            table = read_table(path)
+            table.insert(0, "grid", path.parents[2].name)
+            table.insert(1, "k", int(path.parent.name.removeprefix("k")))
+            if len(table):
+                tables.append(table)
+        if not tables:
+            raise NotPossibleError(NO_MAPS)
+        return pd.concat(tables, ignore_index=True)
 
     @cached_property
     def cells_of(self) -> dict[str, Cells]:
+        """The locations of each grid."""
         return {Path(path).parent.name: read_cells(path) for path in self.files["cells"]}
 
     @property
     def cells(self) -> Cells:
+        """The locations of the first grid."""
         return next(iter(self.cells_of.values()))
 
     @cached_property
     def patterns(self) -> Patterns:
-        return read_patterns(
-            {key: self.files[key] for key in ("matrix", "symbols")}, self.settings["control"]
-        ).of_control()
-
-    @cached_property
-    def features(self) -> Floats:
-        return process(self.patterns.values, self.patterns.gene_of_row, self.settings["features"])
-
-    @cached_property
-    def gene_features(self) -> pd.DataFrame:
-        """The mean of each gene's bag."""
-        means = bag_statistics(self.features, self.patterns.gene_of_row, ["mean"])[:, 0]
-        return pd.DataFrame(means, self.patterns.genes, self.patterns.locations)
+        """The control's stains."""
+        files = {key: self.files[key] for key in ("matrix", "symbols")}
+        return read_patterns(files, self.settings["control"]).of_control()
 
     @cached_property
     def network(self) -> SelectedNetwork:
+        """The selected network, fitted with the paper's single penalty."""
         network = read_selected(self.files)
-        if not len(network.edges):
-            raise NotPossibleError(network.kernel.reason or "The network has no edges.")
+        if network.kernel.reason:
+            raise NotPossibleError(network.kernel.reason)
+        if len(network.edges) == 0:
+            raise NotPossibleError("The network has no edges.")
         return network
 
     @cached_property
     def networks(self) -> dict[float, SelectedNetwork]:
-        """By lambda, those that have edges."""
-        swept: dict[float, Edges] = read_sweep(self.files["networks"]).networks
-        kernel = self.network.kernel
+        """The network at each lambda that gives edges."""
+        kernel, sweep = self.network.kernel, read_sweep(self.files["networks"])
         return {
-            p: SelectedNetwork(kernel, p, edges) for p, edges in sorted(swept.items()) if len(edges)
+            penalty: SelectedNetwork(kernel, penalty, edges)
+            for penalty, edges in sorted(sweep.networks.items())
+            if len(edges)
         }
-
-    @property
-    def modules(self) -> Integers:
-        return self.network.labels(self.table("modules"))
-
-    @property
-    def rules(self) -> EnrichmentSettings:
-        return EnrichmentSettings(**self.settings["enrichment"])
 
     @cached_property
     def sources(self) -> list[Annotations]:
+        """The annotations that hold for the dataset's stage."""
         return read_annotations(self.files["annotations"], self.settings["stage"])
 
     @property
@@ -104,3 +109,13 @@ class Evidence:
             if source.source == "anatomy":
                 return source
         raise NotPossibleError("Anatomy terms need a stage within one of BDGP's ranges.")
+
+    @property
+    def enrichment_settings(self) -> EnrichmentSettings:
+        return EnrichmentSettings(**self.settings["enrichment"])
+
+    def gini_terms(self, groups: pd.DataFrame, sources: list[Annotations]) -> pd.DataFrame:
+        """Return the terms that pass GINI's rule, given a table of `gene` and `cluster`."""
+        clusters = GeneClusters.of(groups, self.network.kernel.background)
+        table = enrichment_table(clusters, sources, self.enrichment_settings)
+        return table[table["p_bonferroni"] < GINI_BONFERRONI].drop(columns=["fdr", "significant"])

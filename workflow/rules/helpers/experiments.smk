@@ -2,47 +2,55 @@
 
 from snakemake.settings.types import DeploymentMethod
 
-from embryomap.reproduce.catalogue import jobs_have_opencv
+from embryomap.reproduce.catalogue import Requirement, jobs_have_opencv
+from embryomap.settings import lambdas, with_penalty
 
 UNDER_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 FREE_MESH = SOURCE != "matrix" and not SETTINGS["mesh"]["template"] and not BORROWS_MESH
-AVAILABLE = {
-    *FILES,
-    *["images"] * (SOURCE != "matrix"),
-    *["free mesh"] * FREE_MESH,
-    *["terms"] * bool(ANNOTATIONS),
-    *["opencv"] * jobs_have_opencv(UNDER_CONDA),
+IS_AVAILABLE = {
+    Requirement.IMAGES: SOURCE != "matrix",
+    Requirement.FREE_MESH: FREE_MESH,
+    Requirement.TERMS: bool(ANNOTATIONS),
+    Requirement.GO: "gaf" in FILES,
+    Requirement.ANATOMY: "anatomy" in FILES,
+    Requirement.TIMECOURSE: "timecourse" in FILES,
+    Requirement.OPENCV: jobs_have_opencv(UNDER_CONDA),
 }
-POSSIBLE = [name for name, experiment in EXPERIMENTS.items() if not experiment.obstacle(AVAILABLE)]
+AVAILABLE = [requirement for requirement in Requirement if IS_AVAILABLE[requirement]]
+OBSTACLES = {name: experiment.obstacle(AVAILABLE) for name, experiment in EXPERIMENTS.items()}
+POSSIBLE = [name for name, obstacle in OBSTACLES.items() if not obstacle]
+PAPER_NETWORK = with_penalty(SETTINGS["network"], "single")
 
 
 def paper_tables(kind):
-    """The tables of one k, fitted in the paper's way, apart from the run's own."""
+    """Return the paths of one k's tables as published, which are kept apart from the run's own."""
     names = {key: Path(table.name).name for key, table in kind.tables().items()}
     return {key: f"{GRID_WORK}/paper/k{{k}}/{name}" for key, name in names.items()}
 
 
 def experiment_inputs(wildcards):
-    base = GRIDS[0]
+    """Return the files that an experiment reads. Those not named below read the network."""
+    base, published = GRIDS[0], rules.cocluster_as_published.output
 
     def at(pattern, grids=(base,), ks=(PAPER_K,)):
+        """Return this dataset's file for each of these grids and values of k."""
         return expand(pattern, dataset=wildcards.dataset, grid=grids, k=ks)
 
     def maps(pattern):
+        """Return the file for every map that the paper shows."""
         return at(pattern, ks=PAPER_KS) + at(pattern, PAPER_MESHES if FREE_MESH else [base])
 
-    def domains(**where):
-        outputs = rules.cocluster_as_published.output
-        cells = at(PATTERNS["cells"], where.get("grids", [base]))
+    def domains(grids=(base,), ks=(PAPER_K,)):
         return dict(
-            domains=at(outputs.domains, **where),
-            clusters=at(outputs.clusters, **where),
-            cells=cells,
+            domains=at(published.domains, grids, ks),
+            clusters=at(published.clusters, grids, ks),
+            cells=at(PATTERNS["cells"], grids),
         )
 
-    nulls = functools.partial(
-        at, rules.enrich_as_published.output.null, ks=sorted(SETTINGS["reproduce"]["term_clusters"])
-    )
+    def nulls(*grids):
+        ks = sorted(SETTINGS["reproduce"]["term_clusters"])
+        return dict(nulls=at(rules.enrich_as_published.output.null, grids, ks))
+
     terms = dict(
         annotations=list(ANNOTATIONS.values()),
         **{key: at(PATTERNS[key])[0] for key in ("matrix", "symbols")},
@@ -56,13 +64,13 @@ def experiment_inputs(wildcards):
         "domains_by_k": domains(ks=PAPER_KS),
         "domains_by_mesh": domains(grids=PAPER_MESHES),
         "shuffled_order": dict(
-            domains=maps(rules.cocluster_as_published.output.domains),
+            domains=maps(published.domains),
             shuffled=maps(rules.cocluster_shuffled.output[0]),
             cells=list(dict.fromkeys(maps(PATTERNS["cells"]))),
         ),
-        "terms_by_k": dict(nulls=nulls()),
-        "terms_by_mesh": dict(nulls=nulls([base, base.replace("mesh", "frise")])),
-        "affinity_propagation": terms | dict(genes=at(rules.cocluster_as_published.output.genes)),
+        "terms_by_k": nulls(base),
+        "terms_by_mesh": nulls(base, base.replace("mesh", "frise")),
+        "affinity_propagation": terms | dict(genes=at(published.genes)),
         "terms_on_domains": domains()
         | dict(enrichment=at(rules.enrich_as_published.output.terms)[0]),
         "sift_codebook": network
@@ -77,6 +85,7 @@ def experiment_inputs(wildcards):
 
 
 def experiment_settings(wildcards):
+    """Return the settings of an experiment's Evidence."""
     experiment = EXPERIMENTS[wildcards.experiment]
     chosen = PAPER_NETWORK | SETTINGS["reproduce"]
     chosen |= dict(
@@ -91,19 +100,16 @@ def experiment_settings(wildcards):
         )
     if wildcards.experiment == "timecourse":
         chosen |= dict(files=watched("timecourse", "gene_ids"))
-    return chosen | dict(module=experiment.module, title=f"{title(wildcards)}: {experiment.title}")
+    heading = f"{title(wildcards)}: {experiment.title}"
+    return chosen | dict(experiment=wildcards.experiment, title=heading)
 
 
 def experiment_results(wildcards):
+    """Return every file of the target `reproduce`."""
     outputs = expand(rules.experiment.output, experiment=POSSIBLE, allow_missing=True)
     return for_study(outputs, rules.simulate.output, rules.list_experiments.output)
 
 
 def experiment_notes(wildcards):
-    notes = expand(rules.experiment.output.note, dataset=study().datasets, experiment=POSSIBLE)
-    return [*notes, rules.simulate.output.note]
-
-
-def experiment_plan(wildcards):
-    obstacles = {name: experiment.obstacle(AVAILABLE) for name, experiment in EXPERIMENTS.items()}
-    return dict(datasets=list(study().datasets), obstacles=obstacles)
+    """Return the files in which the experiments say whether the data allowed them."""
+    return expand(rules.experiment.output.note, dataset=study().datasets, experiment=POSSIBLE)

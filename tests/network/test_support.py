@@ -6,14 +6,12 @@ import pytest
 from scipy import sparse
 
 from embryomap.annotations import collect
-from embryomap.enrichment.enriching import EnrichmentSettings, GeneClusters, null_table
-from embryomap.network.fitting import agreement_table, build_kernel
+from embryomap.network.fitting import build_kernel
 from embryomap.network.graph import Edges, mean_jaccard
-from embryomap.network.kernel import process
-from embryomap.network.penalty import regions, returns_once
+from embryomap.network.kernel import extract_features
 from embryomap.network.selected import StoredKernel
+from embryomap.network.support import agreement_table, edges_that_return, find_patches
 from embryomap.patterns import Patterns
-from embryomap.reproduce.simulation import chain_precision, dependent_samples
 
 
 def test_tissue_links_no_genes_and_a_broad_pattern_survives():
@@ -22,7 +20,7 @@ def test_tissue_links_no_genes_and_a_broad_pattern_survives():
     patterns[0] = np.arange(200) < 150
     values = patterns + 3 * np.sin(np.linspace(0, np.pi, 200)) + rng.random((40, 1))
     values += rng.normal(0, 0.01, values.shape)
-    features = process(values, np.arange(40), "above_tissue")
+    features = extract_features(values, np.arange(40), "above_tissue")
     pairs = np.triu_indices(40, 1)
     assert np.corrcoef(values)[pairs].mean() > 0.8
     assert abs(np.corrcoef(features)[pairs].mean()) < 0.05
@@ -32,12 +30,13 @@ def test_tissue_links_no_genes_and_a_broad_pattern_survives():
 def test_an_edge_that_hangs_on_one_region_has_low_support():
     rng = np.random.default_rng(0)
     centres = np.column_stack(np.divmod(np.arange(400), 10)) / (40, 10)
-    patches, features = regions(centres), 0.01 * rng.random((4, 400))
+    patches, features = find_patches(centres), 0.01 * rng.random((4, 400))
     features[:2] += rng.random(400)
     features[2:, patches[7]] += 1
     edges = Edges(np.array([0, 2]), np.array([1, 3]), np.ones(2))
     draws = [
-        returns_once(edges, features, np.arange(4), patches, ["mean"], 0.7, rng) for _ in range(200)
+        edges_that_return(edges, features, np.arange(4), patches, ["mean"], 0.7, rng)
+        for _ in range(200)
     ]
     assert sorted(np.concatenate(patches)) == list(range(400))
     assert np.mean(draws, axis=0) == pytest.approx([1, 1 - (39 / 40) ** 40], abs=0.08)
@@ -57,32 +56,6 @@ def test_edge_agreement_ignores_terms_that_name_no_place():
     edges = Edges(np.array([0, 1]), np.array([1, 2]), np.ones(2))
     row = agreement_table(kernel, {0.5: edges}, [collect("anatomy", terms)]).iloc[0]
     assert list(row[["jaccard", "agreement", "agreement_connected"]]) == [0.5, 3, 1.5]
-
-
-def test_shuffled_names_pass_the_papers_rule_but_not_ours():
-    rng, genes = np.random.default_rng(0), [f"g{n}" for n in range(600)]
-    terms = {
-        (g,): [f"t{t}" for t in rng.choice(600, 30)] + ["planted"] * (n < 20)
-        for n, g in enumerate(genes)
-    }
-    clusters = GeneClusters.of(
-        pd.DataFrame({"gene": genes, "cluster": np.arange(600) // 20}), {g: g for g in genes}
-    )
-    null = null_table(
-        clusters, [collect("gene_sets", terms)], EnrichmentSettings(permutations=100), 0
-    ).set_index("rule")
-    assert null.loc["fdr", "enriched_clusters"] == 1
-    assert null.loc["fdr", "permutations_with_any"] <= 10
-    assert null.loc["zhang", "null_enriched_clusters"] > 3
-
-
-@pytest.mark.parametrize("overlap", [0, 0.6])
-def test_dependent_samples_keep_their_distribution(overlap):
-    samples = dependent_samples(chain_precision(), 4000, overlap, np.random.default_rng(0))
-    assert np.mean(samples[1:] == samples[:-1]) == pytest.approx(overlap)
-    error = np.cov(samples.T) - np.linalg.inv(chain_precision())
-    assert abs(np.diag(error).mean()) < 0.06
-    assert abs(np.diag(error, 1).mean()) < 0.06
 
 
 @pytest.mark.parametrize("values", [np.zeros((3, 5)), np.tile([1.0, 2, 3, 4, 9], (3, 1))])
