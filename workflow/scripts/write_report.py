@@ -9,7 +9,7 @@ from embryomap.io.results.folder import Run, write_manifest, write_provenance
 from embryomap.io.results.outlines import write_thumbnails
 from embryomap.measure.contact_sheets import thumbnails
 from embryomap.measure.sources import rows_of
-from embryomap.report import write_atlas, write_workbook
+from embryomap.report import main_findings, write_atlas, write_workbook
 
 params, output = job.params, job.output
 write_provenance(params.config, params.checksums, job.input.checksums, output.provenance)
@@ -27,4 +27,5 @@ write_workbook(run, output.workbook)
 results = [*filter(workspace.is_result, readable), output.atlas, output.workbook]
 write_manifest(map(workspace.name_of, results), Path(output.manifest))
 leftovers = workspace.list_leftovers([*results, output.manifest, *params.checksums])
-workspace.announce("3-findings", [*leftovers, f"The atlas is {output.atlas}"])
+findings = main_findings(run)
+workspace.announce("3-findings", [*leftovers, *findings, f"The atlas is {output.atlas}"])
