@@ -142,11 +142,6 @@ def parse_flip(text: str) -> str | None:
     return FLIPS.get(letters.replace("inverted", ""))  # BDGP writes AP_inverted.
 
 
-def embryo_name(image: str, scene: str) -> str:
-    """Name an embryo for a reader, by its file and any scene."""
-    return f"{image} [{scene}]" if scene else image
-
-
 def dataset_title(stage: str, view: str, synthetic: bool = False) -> str:
     """Name a dataset for figures and pages, as in "Stage 4-6, lateral"."""
     parts = []
