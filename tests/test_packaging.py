@@ -1,8 +1,8 @@
 import re
 import subprocess
 import tomllib
-from collections import defaultdict
 
+import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -12,10 +12,18 @@ import embryomap
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PYTHONS = list(SpecifierSet(PROJECT["requires-python"]).filter(f"3.{n}" for n in range(30)))
+CONSTRAINTS = (ROOT / "envs/constraints.txt").read_text().splitlines()
+CONDA = ROOT / "envs/embryomap.yaml"
 
 
-def names(requirements):
-    return {Requirement(text).name.lower() for text in requirements}
+def requirements(lines, **platform):
+    """The versions that these lines allow of each package, on this platform."""
+    allowed = {}
+    for required in (Requirement(line) for line in lines if not line.startswith("#")):
+        if required.marker is None or required.marker.evaluate(platform):
+            name = required.name.lower()
+            allowed[name] = allowed.get(name, SpecifierSet()) & required.specifier
+    return allowed
 
 
 def test_the_docs_name_the_pythons_that_pip_accepts():
@@ -25,11 +33,9 @@ def test_the_docs_name_the_pythons_that_pip_accepts():
 
 
 def test_intel_macs_get_the_last_releases_that_have_wheels_for_them():
-    intel_mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
-    allowed = defaultdict(SpecifierSet)
-    for required in map(Requirement, PROJECT["dependencies"]):
-        if required.marker is None or required.marker.evaluate(intel_mac):
-            allowed[required.name] &= required.specifier
+    allowed = requirements(
+        PROJECT["dependencies"], sys_platform="darwin", platform_machine="x86_64"
+    )
     assert "20230923" in allowed["triangle"]
     assert list(allowed["numba"].filter(["0.62.1", "0.63.0"])) == ["0.62.1"]
 
@@ -46,20 +52,24 @@ def test_the_latest_demo_takes_the_newest_python_and_pins_nothing(tmp_path, monk
 
 
 def test_the_conda_environment_has_every_dependency_of_a_job_at_its_pinned_version():
-    environment = yaml.safe_load((ROOT / "envs/embryomap.yaml").read_text())
-    pins = environment["dependencies"][-1]["pip"]
-    assert set(pins) <= set((ROOT / "envs/constraints.txt").read_text().splitlines())
-    needed = names(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["sift"])
+    python, _, installed_by_pip = yaml.safe_load(CONDA.read_text())["dependencies"]
+    version = python.removeprefix("python=")
+    needed = requirements(
+        PROJECT["dependencies"] + PROJECT["optional-dependencies"]["sift"], python_version=version
+    )
     used_by_no_job = {"snakemake", "snakemake-executor-plugin-slurm", "unearth"}
-    assert names(pins) == needed - used_by_no_job
+    pinned = requirements(CONSTRAINTS, python_version=version)
+    expected = {name: pinned[name] for name in needed.keys() - used_by_no_job}
+    assert requirements(installed_by_pip["pip"]) == expected
 
 
-def test_every_dependency_is_pinned_to_a_version_that_it_allows():
-    lines = (ROOT / "envs/constraints.txt").read_text().lower().splitlines()
-    pinned = dict(line.split("==") for line in lines if not line.startswith("#"))
-    for required in map(Requirement, PROJECT["dependencies"]):
-        if required.marker is None:
-            assert pinned[required.name.lower()] in required.specifier
+@pytest.mark.parametrize("python", PYTHONS)
+def test_every_dependency_is_pinned_to_a_version_that_it_allows(python):
+    pinned = requirements(CONSTRAINTS, python_version=python)
+    needed = requirements(PROJECT["dependencies"], python_version=python, sys_platform="linux")
+    for name, allowed in needed.items():
+        (pin,) = pinned[name]
+        assert pin.version in allowed, name
 
 
 def test_each_cited_paper_has_a_doi_and_people_for_authors():
