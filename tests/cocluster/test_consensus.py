@@ -48,6 +48,13 @@ def test_planted_domains_come_back_numbered_from_anterior_with_their_genes(bands
     )
 
 
+def test_each_stain_keeps_its_embryo(bands):
+    ids = [f"{n // 2:03}" for n in range(40)]
+    found = fit_domains(bands.with_rows(bands.rows.assign(embryo_id=ids)), 4, splits=0, **FITTING)
+    for table in (found.genes, found.gene_weights, found.tile_genes):
+        assert list(table["embryo_id"]) == ids
+
+
 def test_stability_is_the_share_of_restarts_that_agree():
     usual = np.repeat([0, 1, 2], 8)
     stray = np.where(np.arange(24) == 7, 1, usual)

@@ -96,6 +96,11 @@ def test_edges_lie_where_their_genes_overlap():
     assert list(fifths["share_of_genes"]) == pytest.approx([0.45, 0.05, 0, 0.25, 0.25])
 
 
-def test_an_unknown_penalty_is_refused():
+def test_an_unknown_choice_is_refused():
+    values = groups((3, 0.9))
     with pytest.raises(InputError, match="Choose scaled or single"):
-        fit(groups((3, 0.9)), penalty="paper")
+        fit(values, penalty="paper")
+    with pytest.raises(InputError, match="one of raw, above_median, above_tissue"):
+        fit(values, features="Raw")
+    with pytest.raises(InputError, match="one of network, sweep, degrees, places"):
+        fit(values).plot("modules")

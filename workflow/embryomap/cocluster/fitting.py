@@ -89,7 +89,8 @@ def fit_domains(
 def shuffled_domains(patterns: Patterns, k: int, *, seed: int, **settings: Any) -> pd.DataFrame:
     """Make domains.tsv from the matrix with its rows and columns in a random order.
 
-    This is the paper's check that the order plays no part. The keywords are `fit_domains`'s.
+    This is the paper's check that the order plays no part. The keywords are `fit_domains`'s,
+    except for `splits`.
     """
     patterns, rng = patterns.of_control(), np.random.default_rng(seed)
     rows, columns = (rng.permutation(size) for size in patterns.values.shape)
@@ -101,7 +102,7 @@ def shuffled_domains(patterns: Patterns, k: int, *, seed: int, **settings: Any) 
     )
     values = patterns.values[np.ix_(rows, columns)]
     shuffled = Patterns.from_rows(patterns.rows.iloc[rows], cells.names, values, cells)
-    return fit_domains(shuffled, k, seed=seed, **settings | {"splits": 0}).domains
+    return fit_domains(shuffled, k, splits=0, seed=seed, **settings).domains
 
 
 def _fit_tables(patterns: Patterns, k: int, settings: CoclusteringSettings, seed: int) -> Tables:

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from embryomap.arrays import Booleans, Floats, Integers
+from embryomap.errors import InputError
 from embryomap.tissue import ROUNDING, mean_by_gene, tissue_level
 
 FEATURE_METHODS = ("raw", "above_median", "above_tissue")
@@ -49,6 +50,9 @@ def extract_features(values: Floats, gene_of_row: Integers, method: str) -> Floa
     "above_tissue" subtracts the tissue, and then keeps what lies above the stain's own mean. Unlike
     the median, the mean spares a pattern that covers most of the embryo.
     """
+    if method not in FEATURE_METHODS:
+        choices = ", ".join(FEATURE_METHODS)
+        raise InputError(f'features is "{method}", but must be one of {choices}.')
     if method == "raw":
         return values
     if method == "above_median":

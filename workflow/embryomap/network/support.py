@@ -56,7 +56,7 @@ def edge_support(
 
 def find_patches(centres: Points) -> list[Integers]:
     """Divide the locations into compact patches of about equal size."""
-    patches = []
+    patches: list[Integers] = []
     for strip in np.array_split(np.argsort(centres[:, 0], kind="stable"), PATCHES_ALONG):
         from_the_top = strip[np.argsort(centres[strip, 1], kind="stable")]
         patches += [patch for patch in np.array_split(from_the_top, PATCHES_ACROSS) if len(patch)]
