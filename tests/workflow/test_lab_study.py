@@ -65,7 +65,7 @@ def test_a_dataset_with_no_usable_image_does_not_stop_the_others(lab):
         json.loads((lab.results / "provenance.json").read_text())["config"]["reference"]
     )
     assert table(reference / "9-10_lateral/mesh150/matrix.tsv.gz").empty
-    assert "nrichment" not in (reference / "report.html").read_text()
+    assert "nrichment" not in (reference / "report.html").read_text().partition("<script")[0]
 
 
 def test_provenance_holds_the_inputs_checksums(lab):

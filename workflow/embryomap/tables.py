@@ -8,8 +8,8 @@ from embryomap.phenotypes.tables import TABLES as PHENOTYPE_TABLES
 from embryomap.reference.tables import TABLES as REFERENCE_TABLES
 
 TABLES = [
-    EMBRYOS,
     IMAGES,
+    EMBRYOS,
     GENE_NAMES,
     *PHENOTYPE_TABLES,
     *DOMAIN_TABLES,

@@ -37,11 +37,16 @@ def write_sheets(run: Run, tables: Iterable[ResultTable], path: str | Path) -> N
 
 
 def _stacked(run: Run, kind: ResultTable) -> pd.DataFrame | None:
-    """Stack a table's files from all datasets, grids and k, with columns that tell them apart."""
+    """Stack a table's files from all datasets, grids and k, with columns that tell them apart.
+
+    A file without rows comes from an analysis that had nothing to work on, and gets no sheet.
+    """
     tables = []
     for name in run.files:
         if (origin := kind.match(name)) is not None:
             table = kind.read(run.path(name))
+            if table.empty:
+                continue
             if kind.sheet_rows:
                 table = table[table[kind.sheet_rows]]
             tables.append(pd.DataFrame(origin, index=table.index).join(table))
@@ -50,7 +55,7 @@ def _stacked(run: Run, kind: ResultTable) -> pd.DataFrame | None:
     if (rows := sum(map(len, tables))) > MAX_ROWS:
         note = f"{rows:,} rows are too many for a workbook. See the TSV files."
         return pd.DataFrame({"note": [note]})
-    # Empty tables would change the columns' types, so one is kept only for its header.
+    # Where no row has the flag, a header says so. Stacking empty tables would change column types.
     filled = [table for table in tables if len(table)]
     return pd.concat(filled) if filled else tables[0]
 

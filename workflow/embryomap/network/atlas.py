@@ -89,12 +89,15 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
         yield Detail(summary["reason"])
         return
     linked, total = summary["connected_genes"], summary["dataset_genes"]
+    modules = "They form no module."
+    if count := summary["modules"]:
+        modules = f"Of these genes, {summary['genes_in_modules']:,} are in "
+        modules += f"{counted(count, 'module')}."
     yield Sentence(
-        f"The network links {linked:,} of {total:,} genes ({linked / total:.0%}) by "
-        f"{counted(summary['edges'], 'edge')}. "
-        f"Of these genes, {summary['genes_in_modules']:,} are in ",
-        link(counted(summary["modules"], "module"), "network"),
-        ". An edge means co-expression, not regulation.",
+        link("The network", "network"),
+        f" links {linked:,} of {total:,} genes ({linked / total:.0%}) by ",
+        f"{counted(summary['edges'], 'edge')}. {modules} ",
+        "An edge means co-expression, not regulation.",
     )
     yield Detail(
         f"This is the network at lambda {summary['lambda']:g}. "

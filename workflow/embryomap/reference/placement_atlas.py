@@ -5,7 +5,6 @@ from pathlib import Path
 
 from embryomap.atlas.section import (
     DatasetAtlas,
-    Detail,
     Json,
     Section,
     Sentence,
@@ -49,8 +48,6 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
         " match a gene of the reference better than unrelated patterns do. ",
         f"The reference is {first['reference_dataset']}, with {first['reference_genes']:,} genes.",
     )
-    if first["terms_note"]:
-        yield Detail(first["terms_note"])
     ranks = placed["own_rank"].dropna()
     if len(ranks):
         chance = len(ranks) * min(1, TOP_RANKS / first["reference_genes"])
