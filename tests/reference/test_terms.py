@@ -7,6 +7,7 @@ from sklearn.kernel_ridge import KernelRidge as Peer
 from sklearn.metrics import roc_auc_score
 
 from embryomap.annotations import collect
+from embryomap.imaging.stain import STAIN
 from embryomap.mesh.cells import given_cells
 from embryomap.patterns import Patterns
 from embryomap.reference.matching import Matcher, is_unstained
@@ -63,7 +64,10 @@ def test_a_stored_model_names_new_stained_images(learnt, tmp_path, monkeypatch, 
     write_predictor(learnt[0], path := tmp_path / "model.npz")
     monkeypatch.setattr("embryomap.reference.predicting.read_cells", lambda _: CELLS)
     new, source = study(["tail", "head", "belly"], seed=5), {"term_model": path, "cells": ""}
-    table = borrow_terms(new, np.array(unstained, bool), source)["predictions"]
+    # A faint copy has the same pattern, but as the absorbance of a dye it is no stain.
+    values = new.values * np.where(unstained, 0.01, 1)[:, None]
+    dyed = new.with_rows(new.rows.assign(measure=STAIN), values=values)
+    table = borrow_terms(dyed, source)["predictions"]
     assert list(table["term"][table["likely"]]) == terms
 
 

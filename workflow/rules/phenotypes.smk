@@ -1,3 +1,5 @@
+# Profiles and stripes along the axes, and each condition against the control.
+
 from embryomap.phenotypes.tables import Boundaries, Comparison, Profiles
 
 
@@ -6,7 +8,6 @@ rule compare_conditions:
     input:
         **PATTERNS,
         traces=TRACES,
-        images=rules.list_images.output.images,
         guard=guard("compare_conditions"),
     output:
         **tables(Comparison),
@@ -31,11 +32,10 @@ rule compare_conditions:
 
 
 rule boundaries:
-    """Write each embryo's profiles, and measure its stripes and their shifts against the control."""
+    """Write each embryo's profiles, measure its stripes, and test their shifts."""
     input:
         **PATTERNS,
         traces=TRACES,
-        images=rules.list_images.output.images,
         guard=guard("boundaries"),
     output:
         **tables(Boundaries),

@@ -3,13 +3,11 @@ from dataclasses import replace
 from _job import job
 
 from embryomap import compare_conditions
-from embryomap.io.results.images import dataset_listing, read_images, with_listing
 from embryomap.io.results.matrix import read_patterns
 from embryomap.phenotypes.comparison_figures import abnormal_pages, condition_pages
 from embryomap.plotting.canvas import save_pages
 
-listing = dataset_listing(read_images(job.input.images), job.wildcards.dataset)
-patterns = with_listing(read_patterns(job.input, job.params.control), listing)
+patterns = read_patterns(job.input, job.params.control)
 comparison = compare_conditions(patterns, **job.params.settings)
 comparison.write(job.output)
 comparison.origin = replace(comparison.origin, title=job.params.title)

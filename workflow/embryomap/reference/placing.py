@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from embryomap.arrays import Booleans, Floats
+from embryomap.arrays import Floats
 from embryomap.cocluster.em import unit_columns
 from embryomap.cocluster.mapping import as_fitted
 from embryomap.cocluster.tables import Domains
@@ -21,6 +21,7 @@ from embryomap.io.results.matrix import read_patterns
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.patterns import Patterns, without_unused
 from embryomap.reference.matching import Matcher, carry_over, domain_weights, is_flat
+from embryomap.reference.predicting import unstained_rows
 from embryomap.settings import PlacementSettings, Settings
 from embryomap.tissue import tissue_of
 
@@ -44,7 +45,6 @@ NO_DOMAINS = "The reference has too few images for domains."
 def place(
     patterns: Patterns,
     source: Mapping[str, Any],
-    unstained: Booleans | bool = False,
     *,
     nearest: int = PlacementSettings.nearest,
     seed: int = Settings.seed,
@@ -52,14 +52,15 @@ def place(
     """Return placement.tsv, which has a row for the mean pattern of each gene and condition.
 
     `source` comes from `placement_source`, and names the reference's dataset, k and files.
-    `unstained` marks the stains that show nothing. The `nearest` genes of the reference are listed.
+    Each row lists the `nearest` genes of the reference.
     """
     table, means = patterns.means_by_condition()
     if not source["dataset"] or table.empty:
         table = table.assign(reason=NO_COUNTERPART, match=False)
         return without_unused(table.reindex(columns=COLUMNS))
     reference = read_patterns(source, source["control"]).of_control()
-    groups = patterns.rows.assign(unstained=unstained).groupby(["gene", "symbol", "condition"])
+    stains = patterns.rows.assign(unstained=unstained_rows(patterns))
+    groups = stains.groupby(["gene", "symbol", "condition"])
     lacks_stain, lacks_pattern = groups["unstained"].all().to_numpy(), is_flat(means)
     means = carry_over(means, patterns.cells, reference.cells)
 

@@ -19,7 +19,7 @@ from embryomap.io.annotations.anatomy import is_structure
 from embryomap.io.results.matrix import read_cells
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.network.graph import UNINFORMATIVE
-from embryomap.patterns import ROW_KEY, Patterns, without_unused
+from embryomap.patterns import Patterns, without_unused
 from embryomap.reference.matching import carry_over, is_flat, is_unstained
 from embryomap.reference.tables import LIKELY, PredictedTerms
 from embryomap.reference.term_model import Classifier, TermModel, auc, auc_error, learn
@@ -54,6 +54,20 @@ class Predictor:
         table = subjects.merge(self.accuracy.drop(columns="n_genes"), how="cross")
         table.insert(subjects.shape[1] + 1, "probability", probabilities.round(4).ravel())
         return table.assign(likely=table["offered"] & (table["probability"] >= LIKELY))
+
+
+def predict_terms(
+    patterns: Patterns, anatomy: Sequence[Annotations], source: Mapping[str, Any], seed: int
+) -> tuple[Predictor | None, PredictedTerms]:
+    """Return the dataset's own predictor, if it teaches any, and the tables of predicted terms.
+
+    If the `source` has a reference's model, the predictions and their accuracy are that model's.
+    The conflicts with the curators always come from the dataset's own.
+    """
+    predictor, found = learn_terms(patterns.of_control(), anatomy, seed)
+    if "term_model" in source:
+        found = PredictedTerms(found.sources | borrow_terms(patterns, source))
+    return predictor, found
 
 
 def learn_terms(
@@ -92,15 +106,13 @@ def learn_terms(
     return predictor, PredictedTerms(tables)
 
 
-def borrow_terms(
-    patterns: Patterns, unstained: Booleans, source: Mapping[str, Any]
-) -> dict[str, pd.DataFrame]:
+def borrow_terms(patterns: Patterns, source: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
     """Predict terms with a reference's model, for each gene and condition that shows a pattern.
 
     `source` comes from `terms_source`. Return the tables `predictions` and `accuracy`.
     """
     predictor = read_predictor(source["term_model"])
-    shown = patterns.where(~unstained & ~is_flat(patterns.values))
+    shown = patterns.where(~unstained_rows(patterns) & ~is_flat(patterns.values))
     groups = shown.rows.groupby(["gene", "symbol", "condition"])
     subjects = groups.size().index.to_frame(index=False)
     values = carry_over(shown.values, shown.cells, read_cells(source["cells"]))
@@ -111,11 +123,10 @@ def borrow_terms(
     }
 
 
-def unstained_rows(patterns: Patterns, images: pd.DataFrame) -> Booleans:
-    """Say which stains show nothing. `images` is images.tsv, which says how each was measured."""
-    listed = images.reindex(columns=[*ROW_KEY, "measure"], fill_value="")
-    dyed = pd.MultiIndex.from_frame(listed[listed["measure"] == STAIN][ROW_KEY])
-    is_absorbance = pd.MultiIndex.from_frame(patterns.rows[ROW_KEY]).isin(dyed)
+def unstained_rows(patterns: Patterns) -> Booleans:
+    """Say which stains show nothing. Those of a user's matrix do not say how they were measured."""
+    rows = patterns.rows
+    is_absorbance = (rows["measure"] == STAIN).to_numpy() if "measure" in rows else False
     return is_unstained(patterns.values, is_absorbance)
 
 

@@ -161,7 +161,7 @@ class SearchedDataset:
         """Return the mean pattern of one of the dataset's genes as a query."""
         index = self._find_gene(name)
         stains = self.patterns.where(self.patterns.gene_of_row == index)
-        unstained = bool(unstained_rows(stains, self.run.images).all())
+        unstained = bool(unstained_rows(stains).all())
         return Query(stains.rows["symbol"][0], {"": stains.values.mean(axis=0)}, unstained, index)
 
     def photograph_query(self, name: str, path: Path, reading: Mapping[str, Any]) -> Query:
