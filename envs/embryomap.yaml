@@ -2,7 +2,6 @@
 # Snakemake may run on another Python, so this has to hold every package that a job imports.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
