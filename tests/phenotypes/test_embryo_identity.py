@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import embryomap as em
+from embryomap.errors import InputError
 from embryomap.io.results.tables import read_table
 from embryomap.patterns import Patterns, Profile, Traces
 from embryomap.phenotypes.groups import embryos_by_gene
@@ -76,3 +77,12 @@ def test_a_batch_that_one_row_of_an_embryo_states_holds_for_its_other_stains():
     patterns = study(channels=("1", "2"))
     rows = patterns.rows.assign(batch=[""] * 16 + ["May"] * 16)
     assert set(em.compare_conditions(patterns.with_rows(rows)).embryos["batch"]) == {"May"}
+
+
+def test_a_control_without_embryos_is_noted_and_an_unknown_one_is_refused():
+    patterns = study()
+    mutants = patterns.where(patterns.rows["condition"] == "mutant")
+    for table in (em.find_boundaries(mutants).shifts, em.compare_conditions(mutants).summary):
+        assert list(table["note"]) == ["The control has no embryo of this gene."]
+    with pytest.raises(InputError, match="Name the control"):
+        em.find_boundaries(patterns, control="wild")

@@ -79,7 +79,9 @@ def find_boundaries(
     rows = traces.rows
     planned = {(gene, name) for gene, _, name in planned_comparisons(patterns, control or "")}
     conditions = sorted({*rows["condition"], *(condition for _, condition in planned)})
-    if (control and control not in conditions) or (not control and len(conditions) > 1):
+    # The study's own control may have no embryo left in this dataset. The shifts' notes say so.
+    is_named = control in (*conditions, patterns.control) if control else len(conditions) <= 1
+    if not is_named:
         raise InputError(f"Name the control, as one of the conditions: {', '.join(conditions)}.")
     # The stripes of a study with a single condition are numbered as those of a control are.
     baseline = control or next(iter(conditions), "")
