@@ -31,11 +31,12 @@ def test_its_results_are_taken_over_and_a_users_copy_is_not(released):
     assert {"outline", "write_report"} <= set(released.pending())
 
 
-def test_a_run_that_it_left_unfinished_goes_on(released):
-    (released.results / "manifest.tsv").unlink()
-    assert "outline" in released.pending()
-    (released.results / "logs/write_report.log").unlink()
-    assert "report.html (not written by it)" in released.run(succeeds=False)
+def test_an_edit_of_its_results_is_kept_and_the_rest_is_replaced(released):
+    (released.results / "gene_names.tsv").write_text("with my notes")
+    released.run("segment")
+    kept = [path for path in (released.results / "kept").rglob("*") if path.is_file()]
+    assert [path.read_text() for path in kept] == ["with my notes"]
+    assert "embryo_id" in table(released.results / "images.tsv")
 
 
 @pytest.mark.parametrize("use", ["reference", "template"])
