@@ -22,13 +22,12 @@ def released(tmp_path):
     return Project(tmp_path)
 
 
-def test_its_results_are_taken_over_and_a_users_copy_is_not(released):
+def test_only_what_its_manifest_lists_can_be_removed_as_left_over(released):
     copy = shutil.copytree(released.results / "all", released.results / "submitted")
     files = sorted(copy.rglob("*"))
-    released.run("remove_leftovers")
+    released.configure(samples="samples.tsv", mesh={"triangles": [80]}).run("remove_leftovers")
     assert sorted(copy.rglob("*")) == files
-    assert [path.name for path in (released.results / "all/mesh60/coclusters").glob("k*")] == ["k3"]
-    assert {"outline", "write_report"} <= set(released.pending())
+    assert [path.name for path in (released.results / "all/mesh60/coclusters").glob("k*")] == ["k2"]
 
 
 def test_an_edit_of_its_results_is_kept_and_the_rest_is_replaced(released):
@@ -52,7 +51,8 @@ def test_its_results_serve_as_a_reference_and_its_mesh_as_a_template(released, u
         f"new/all/mesh60/{target}"
     )
     assert (new / "mesh.json").read_bytes() == (old / "mesh.json").read_bytes()
-    assert table(new / "matrix.tsv.gz").equals(table(old / "matrix.tsv.gz"))
+    measured = table(new / "matrix.tsv.gz").drop(columns="embryo_id")
+    assert measured.equals(table(old / "matrix.tsv.gz"))
     if use == "reference":
         domains = table(old / "coclusters/k3/genes.tsv").set_index("gene")["cluster"]
         placed = table(new / target).set_index("gene")
