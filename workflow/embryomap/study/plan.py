@@ -268,6 +268,8 @@ def as_params(table: pd.DataFrame, columns: Sequence[str] | None = None) -> Dige
 def excluded_embryos(study: Study) -> pd.DataFrame:
     """Return the pictures of which corrections leave no row, so that no other job reads them."""
     samples = study.samples
+    if study.matrix:
+        return pd.DataFrame(columns=["image", "scene", "path"])
     is_gone = (samples["exclude"] != "").groupby(samples[EMBRYO_ID]).transform("all")
     gone = samples[is_gone & samples["corrected"].str.contains("exclude")]
     return gone.drop_duplicates(EMBRYO_ID)[["image", "scene", "path"]]
