@@ -8,7 +8,7 @@ from embryomap.io.results.matrix import PATTERN_FILES, STAINS, read_patterns
 pytestmark = pytest.mark.snakemake
 
 
-def test_a_note_reaches_the_jobs_patterns_and_its_edit_reads_no_image(tmp_path):
+def test_a_note_reaches_the_jobs_patterns_and_its_edit_measures_no_image_again(tmp_path):
     sheet = write_study(tmp_path, ["even"], 3).assign(age=[30, 40, 50])
     sheet.to_csv(tmp_path / "s.csv", index=False)
     project = Project(tmp_path).configure(samples="s.csv", mesh={"triangles": [60]})
@@ -20,7 +20,4 @@ def test_a_note_reaches_the_jobs_patterns_and_its_edit_reads_no_image(tmp_path):
 
     sheet.assign(age=[31, 40, 50]).to_csv(tmp_path / "s.csv", index=False)
     jobs = set(project.pending("segment", "matrix")) - {"segment", "matrix"}
-    assert jobs == {"list_images", "gather_matrix"}
-    # The figures of the mesh name their genes, so they do follow an edit of those.
-    sheet.assign(gene=list("abc")).to_csv(tmp_path / "s.csv", index=False)
-    assert "draw_measuring" in project.pending("matrix")
+    assert jobs == {"list_images", "gather_matrix", "draw_measuring"}

@@ -98,11 +98,8 @@ rule import_matrix:
 rule draw_measuring:
     """Draw the mesh and the bands of the profiles over sample embryos."""
     input:
-        # The edit of a note gathers the matrix again, but must not make this job read images. So
-        # the matrix is ancient, and what it is gathered from is listed beside it.
-        **{key: ancient(path) for key, path in PATTERNS.items()},
-        traces=ancient(TRACES),
-        chunks=each_chunk(rules.measure.output),
+        **PATTERNS,
+        traces=TRACES,
         outlines=each_chunk(rules.outline.output.outlines),
         pixels=each_chunk(rules.outline.output.checksums),
         pictures=each_chunk(rules.outline.output.pictures),
@@ -123,7 +120,6 @@ rule draw_measuring:
         runtime=needs(5),
     params:
         rows=STAINS,
-        labels=rows("gene", "symbol", "condition"),
         stacks=STACKS,
         settings=settings("imaging", "measure", title=title),
         banding=banding,
