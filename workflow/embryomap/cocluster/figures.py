@@ -89,7 +89,7 @@ def choice_figure(summary: pd.DataFrame, enriched: pd.DataFrame, title: str) -> 
         return notice(title, summary["reason"].iloc[0])
     beaten = fitted["k"][fitted["beats_tiles"].eq(False)]
     if len(beaten):
-        title += f"\nNo better than tiles on unseen genes: k = {', '.join(map(str, beaten))}"
+        title += f". No better than tiles on unseen genes: k = {', '.join(map(str, beaten))}"
     # Each panel has its table, its curves, its label, and the most that a curve can reach.
     panels = [
         (fitted, EXPLAINED_CURVES, "Variance explained in unseen genes", 1),

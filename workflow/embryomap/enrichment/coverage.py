@@ -61,7 +61,7 @@ def coverage_warnings(table: pd.DataFrame) -> list[str]:
             text += f" (likewise in {others} more of the datasets)"
         return text
 
-    # The tables of version 0.1 have no column `n_dropped`.
+    # Older results have no column `n_dropped`.
     table = table.assign(
         share=table["n_annotated"] / table["n_genes"], n_dropped=table.get("n_dropped", 0)
     )
