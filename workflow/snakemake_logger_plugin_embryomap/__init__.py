@@ -19,6 +19,7 @@ JOB_FAILED = "The job failed."  # A job that ends with an exception writes this 
 JOB_STARTED = "The job started."
 # Snakemake marks these lines with no event, so they are known by their first words.
 ROUTINE_LINES = (
+    "Activating conda environment",
     "Assuming unrestricted shared filesystem",
     "Building DAG of jobs",
     "Complete log",
