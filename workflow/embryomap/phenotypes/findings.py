@@ -15,12 +15,12 @@ from embryomap.atlas.section import Sentence, joined, link
 from embryomap.embryos import counted
 from embryomap.phenotypes.abnormality import FALSE_CALLS
 from embryomap.phenotypes.shifts import REARRANGED
+from embryomap.phenotypes.stripe_findings import stripe_findings
 from embryomap.phenotypes.tables import Boundaries, Comparison
 
 FDR = 0.05  # A shift is a finding at this false discovery rate.
 MAX_GENES_NAMED = 8  # In one sentence.
-MAX_SENTENCES = 6  # About shifts, and as many again about lost and extra stripes.
-MAX_CLAUSES = 2  # In a sentence about lost and extra stripes.
+MAX_SENTENCES = 6  # About shifts.
 DIRECTIONS = {"AP": ("anterior", "posterior"), "DV": ("dorsal", "ventral")}  # At 0 and at 100%.
 
 Row = Mapping[Any, Any]
@@ -47,9 +47,7 @@ def shift_findings(shifts: pd.DataFrame, stripes: pd.DataFrame) -> list[str]:
     told = moved.loc[largest].iloc[:MAX_SENTENCES]
     sentences = [_shift_sentence(row) for row in told.to_dict("records")]
 
-    changed = stripes[stripes["change"] != ""].sort_values("p", kind="stable")
-    groups = [group for _, group in changed.groupby(["condition", "symbol", "axis"], sort=False)]
-    sentences += [_change_sentence(group.sort_index()) for group in groups[:MAX_SENTENCES]]
+    sentences += stripe_findings(stripes)
 
     tested = int(shifts["p"].notna().sum())
     if not tested:
@@ -60,8 +58,6 @@ def shift_findings(shifts: pd.DataFrame, stripes: pd.DataFrame) -> list[str]:
         sentences.append(
             f"In all, {len(moved)} of {tested} stripe measures shifted at an FDR of {FDR:.0%}."
         )
-    if len(groups) > MAX_SENTENCES:
-        sentences.append("stripes.tsv has more lost or extra stripes.")
     return sentences
 
 
@@ -84,25 +80,6 @@ def _shift_sentence(row: Row) -> str:
     if REARRANGED in row["note"]:
         text += f" {REARRANGED}"
     return Sentence(_subject(row), text)
-
-
-def _change_sentence(stripes: pd.DataFrame) -> str:
-    """Tell the lost and extra stripes of one gene. Those with the same counts share a clause."""
-    key = ["change", "n_showing", "n_embryos", "n_control_showing", "n_control"]
-    clauses = []
-    for _, alike in stripes.groupby(key, sort=False):
-        change, showing, embryos, controls_showing, controls = alike[key].iloc[0]
-        names = f"{'stripes' if len(alike) > 1 else 'stripe'} {', '.join(alike['stripe'])}"
-        if change == "lost":
-            what = f"lacks {names} in {embryos - showing} of {embryos} embryos"
-            clauses.append(f"{what} (control: {controls - controls_showing} of {controls})")
-        else:
-            places = ", ".join(f"{peak:.0f}%" for peak in alike["peak"])
-            what = f"gains {names} at {places} in {showing} of {embryos} embryos"
-            clauses.append(f"{what} (control: {controls_showing} of {controls})")
-    if len(clauses) > MAX_CLAUSES:
-        clauses = [*clauses[:MAX_CLAUSES], "and more, in stripes.tsv"]
-    return Sentence(_subject(stripes.iloc[0].to_dict()), f" {'; '.join(clauses)}.")
 
 
 def _subject(row: Row) -> str:
