@@ -7,8 +7,7 @@ from pathlib import Path
 from embryomap.arrays import Floats
 from embryomap.io.sheets.matrix import GivenMatrix, read_given_matrix
 from embryomap.measure.one_image import measure_image
-from embryomap.mesh.meshing import mesh_ellipse
-from embryomap.mesh.template import TYPICAL_ASPECT
+from embryomap.mesh.meshing import standard_mesh
 from embryomap.mesh.warp import ElasticMesh, interior_response
 
 
@@ -23,7 +22,7 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def elastic_mesh(triangles: int) -> ElasticMesh:
-    template = mesh_ellipse(TYPICAL_ASPECT, triangles)
+    template = standard_mesh(triangles)
     return ElasticMesh(template, interior_response(template))
 
 

@@ -80,7 +80,7 @@ def test_the_experiments_on_images_run_on_the_demo(tmp_path):
         "source == 'GO:BP' and rule == 'fdr'"
     )
     assert dict(zip(terms["grid"], terms["enriched_clusters"], strict=True)) == {
-        "mesh311": 3,
+        "zhang311": 3,
         "frise311": 3,
     }
     scores = (

@@ -67,9 +67,30 @@ class FinishedRun(Run):
         return read(self.path(name))
 
     def to_anndata(
-        self, dataset: Name = None, grid: Name = None, *, by_image: bool = False
+        self, dataset: Name = None, grid: Name = None, *, view: Name = None, by_image: bool = False
     ) -> "AnnData":
-        """Return the patterns as AnnData, with any domains and modules that the run has."""
+        """Return the patterns as AnnData, with any domains and modules that the run has.
+
+        Without a `dataset`, all stages are joined. Name the `view` if the run has several, since a
+        location is another part of the embryo in each.
+        """
+        from embryomap.io.results.anndata import join_stages  # An optional dependency.
+
+        if dataset is not None:
+            return self._dataset_as_anndata(dataset, grid, by_image)
+        views = sorted({its_view for _, its_view in self.datasets.values()})
+        if view is None and len(views) == 1:
+            view = views[0]
+        if view not in views:
+            listed = ", ".join(f'"{name}"' for name in views)
+            raise InputError(f"Name one of the run's views, whose stages are joined: {listed}.")
+        stages = {name: stage for name, (stage, its) in self.datasets.items() if its == view}
+        parts = {name: self._dataset_as_anndata(name, grid, by_image) for name in stages}
+        if len(self.datasets) == 1:
+            return parts.popitem()[1]
+        return join_stages(parts, stages)
+
+    def _dataset_as_anndata(self, dataset: str, grid: Name, by_image: bool) -> "AnnData":
         from embryomap.io.results.anndata import to_anndata  # An optional dependency.
 
         folder = self.grid_folder(dataset, grid)

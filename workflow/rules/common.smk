@@ -147,7 +147,7 @@ report: str(WORKFLOW / "captions/workflow.rst")
 
 wildcard_constraints:
     dataset=r"[\w-]+",
-    grid=r"(?:mesh|frise)\d+|given",
+    grid=r"(?:mesh|zhang|frise)\d+|given",
     chunk=r"\w+",
     k=r"\d+",
 

@@ -45,7 +45,7 @@ rule gather_matrix:
     log:
         f"{GRID_LOGS}/gather_matrix.log",
     wildcard_constraints:
-        grid=r"(?:mesh|frise)\d+",
+        grid=r"(?:mesh|zhang|frise)\d+",
     conda:
         ENVIRONMENT
     threads: 1

@@ -19,8 +19,7 @@ from embryomap.measure.sources import Row
 from embryomap.measure.staging import suggestion_for
 from embryomap.measure.stains import Stain, join_rows
 from embryomap.mesh.cells import triangle_cells
-from embryomap.mesh.meshing import mesh_ellipse
-from embryomap.mesh.template import TYPICAL_ASPECT
+from embryomap.mesh.meshing import standard_mesh
 from embryomap.mesh.warp import ElasticMesh, interior_response
 from embryomap.settings import ImagingSettings, MeshSettings, OrientationSettings
 
@@ -154,5 +153,5 @@ def _elastic_mesh(mesh: ElasticMesh | int | str | Path) -> ElasticMesh:
 
 @cache
 def _typical_mesh(triangles: int) -> ElasticMesh:
-    template = mesh_ellipse(TYPICAL_ASPECT, triangles)
+    template = standard_mesh(triangles)
     return ElasticMesh(template, interior_response(template))

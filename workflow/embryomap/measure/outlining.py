@@ -4,7 +4,7 @@ The embryos' ids are made here, as the keys of what `outline_chunk` finds. Every
 its embryos from those, and not from the sheet.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -41,10 +41,8 @@ from embryomap.io.microscopes.images import OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.measure.sources import Reader, Row, by_embryo
 from embryomap.measure.stains import only_channel
-from embryomap.mesh.ellipse import Ellipse, average_aspect, fit_ellipse
-from embryomap.mesh.meshing import frise_mesh, mesh_ellipse
+from embryomap.mesh.ellipse import Ellipse, fit_ellipse
 from embryomap.mesh.sampling import interior_pixels
-from embryomap.mesh.template import TYPICAL_ASPECT, Template
 from embryomap.progress import progress
 
 THINNEST = 4  # The least minor semi-axis, in pixels at the size for outlining.
@@ -221,13 +219,3 @@ def _read_mask(path: str) -> Picture:
         return read_picture(path, StackSettings(camera_bits=32))  # Any label is then in range.
     except UnusableImageError as error:
         raise UnusableImageError(f"unusable mask: {error}") from None
-
-
-def template_for(grid: str, findings: Mapping[str, Finding]) -> Template:
-    """Return the mesh of a grid such as `mesh311`, on the average ellipse of a dataset."""
-    if grid.startswith("frise"):
-        return frise_mesh(int(grid.removeprefix("frise")))
-    ellipses = [found.ellipse for found in findings.values() if isinstance(found, Embryo)]
-    # The aspect is rounded, so that one more embryo seldom moves the triangles.
-    aspect = round(average_aspect(ellipses), 2) if ellipses else TYPICAL_ASPECT
-    return mesh_ellipse(aspect, int(grid.removeprefix("mesh")))

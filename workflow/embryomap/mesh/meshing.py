@@ -1,11 +1,11 @@
 """Mesh an ellipse with a requested number of well-shaped triangles.
 
-Do not change the arithmetic here or in `polygon.arc_lengths`, not even the order of a sum. The
-ellipse is symmetric, so the Triangle library meets many ties, and it breaks them by the last bit of
-its input. Any change gives users other triangles, and so other columns in their matrix.
+A count of triangles stands for one mesh, so that a location's name means the same place in every
+dataset and study. Any change to that mesh gives users other columns in their matrix, and a test
+holds its checksum. The papers' meshes are here too, for `reproduce`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,15 +13,65 @@ import triangle
 
 from embryomap.arrays import Points
 from embryomap.errors import InputError
-from embryomap.mesh.ellipse import points_at_polar_angles
+from embryomap.mesh.ellipse import Ellipse, average_aspect, points_at_polar_angles
 from embryomap.mesh.polygon import arc_lengths
-from embryomap.mesh.template import Template
+from embryomap.mesh.template import TYPICAL_ASPECT, Template
 
 MIN_ANGLE = 25  # In degrees. Thinner triangles hold few pixels, and fold easily.
 COUNT_TOLERANCE = 0.03  # The number of triangles may miss the request by this fraction.
+RELAXING_STEPS = 30
+GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 # A function that places a number of boundary vertices on an ellipse of a given aspect.
 Boundary = Callable[[float, int], Points]
+
+
+def template_for(grid: str, ellipses: Sequence[Ellipse]) -> Template:
+    """Return the mesh of a grid such as `mesh311`, on the average of a dataset's ellipses.
+
+    The grids `zhang311` and `frise311` are meshed as in those papers.
+    """
+    kind = grid.rstrip("0123456789")
+    count = int(grid.removeprefix(kind))
+    if kind == "frise":
+        return frise_mesh(count)
+    # The aspect is rounded, so that one more embryo seldom changes the matrix.
+    aspect = round(average_aspect(ellipses), 2) if ellipses else TYPICAL_ASPECT
+    if kind == "zhang":
+        return mesh_ellipse(aspect, count)
+    return standard_mesh(count, aspect)
+
+
+def standard_mesh(count: int, aspect: float = TYPICAL_ASPECT) -> Template:
+    """Return the one mesh of `count` triangles, stretched to an ellipse of this aspect.
+
+    Triangle's own refinement meets many ties, which it breaks by the last bit of their arithmetic,
+    and that bit differs between processors. So we place the vertices ourselves, along a
+    spiral. Such points have only one Delaunay triangulation, which rounding cannot change.
+    """
+    # By Euler's formula, there are 2 * interior + sides - 2 triangles.
+    sides = _boundary_sides(TYPICAL_ASPECT, count)
+    sides += (count - sides) % 2
+    interior = _sunflower((count - sides + 2) // 2) / (1, TYPICAL_ASPECT)
+    mesh = _relaxed(equal_chords(TYPICAL_ASPECT, sides), interior)
+    # They are numbered from anterior. Of two mirror images at a tip, the dorsal one comes first.
+    order = np.argsort(mesh.centres @ (1, 1e-6))
+    return Template(mesh.vertices * (1, TYPICAL_ASPECT / aspect), mesh.triangles[order], sides)
+
+
+def _relaxed(boundary: Points, interior: Points) -> Template:
+    """Triangulate points in a convex boundary, and even out the triangles by Lloyd's method.
+
+    Each step moves every interior vertex to the centre of mass of the triangles around it.
+    """
+    mesh = _delaunay(boundary, interior)
+    for _ in range(RELAXING_STEPS):
+        corners, weights = mesh.triangles.ravel(), mesh.areas.repeat(3)
+        centroids = mesh.corners.mean(axis=1).repeat(3, axis=0)
+        moments = np.column_stack([np.bincount(corners, weights * axis) for axis in centroids.T])
+        centres = moments / np.bincount(corners, weights)[:, None]
+        mesh = _delaunay(boundary, centres[len(boundary) :])
+    return mesh
 
 
 def equal_chords(aspect: float, count: int) -> Points:
@@ -37,14 +87,12 @@ def equal_chords(aspect: float, count: int) -> Points:
 
 
 def mesh_ellipse(aspect: float, count: int, boundary: Boundary = equal_chords) -> Template:
-    """Mesh the ellipse of semi-axes 1 and 1 / aspect with about `count` triangles.
+    """Mesh an ellipse of semi-axes 1 and 1 / aspect as Zhang et al. do, in about `count` triangles.
 
     Triangle takes a bound on their area, not a count. The bound is therefore searched for, and the
     number of boundary vertices is varied until the count is met.
     """
-    # Start with boundary sides as long as those of `count` equilateral triangles of this area.
-    side = np.sqrt(4 / np.sqrt(3) * np.pi / aspect / count)
-    boundary_sides = round(arc_lengths(equal_chords(aspect, 64))[-1] / side)
+    boundary_sides = _boundary_sides(aspect, count)
 
     def miss(template: Template) -> int:
         return abs(len(template.triangles) - count)
@@ -84,6 +132,24 @@ def smallest_angle(template: Template) -> float:
     sides /= np.linalg.norm(sides, axis=2, keepdims=True)
     cosines = -(sides * np.roll(sides, 1, axis=1)).sum(axis=2)
     return float(np.degrees(np.arccos(cosines.max())))
+
+
+def _boundary_sides(aspect: float, count: int) -> int:
+    """Count the boundary's sides, if they are those of `count` equilateral triangles inside it."""
+    side = np.sqrt(4 / np.sqrt(3) * np.pi / aspect / count)
+    return round(float(arc_lengths(equal_chords(aspect, 64))[-1] / side))
+
+
+def _sunflower(count: int) -> Points:
+    """Spread points evenly over the unit disc, as a sunflower does its seeds, clear of the rim."""
+    seeds = np.arange(count) + 0.5
+    radii, angles = np.sqrt(seeds / (count + 1.7 * np.sqrt(count) + 1)), seeds * GOLDEN_ANGLE
+    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
+
+
+def _delaunay(boundary: Points, interior: Points) -> Template:
+    vertices = np.vstack([boundary, interior])
+    return Template(vertices, triangle.delaunay(vertices).astype(np.int64), len(boundary))
 
 
 def _is_well_shaped(template: Template) -> bool:

@@ -13,7 +13,7 @@ def signed_area(polygon: Points) -> float:
 
 def arc_lengths(polygon: Points) -> Floats:
     """Return the distance along the polygon to each vertex, and lastly the perimeter."""
-    # Do not change this arithmetic: the template's triangles depend on its last bit (meshing.py).
+    # The triangles of the papers' meshes depend on the last bit of this arithmetic (meshing.py).
     ring = np.concatenate([polygon[:1], polygon, polygon[:1]])
     x, y = (ring[1:] - ring[:-1]).T
     return np.asarray(np.hypot(x, y).cumsum())

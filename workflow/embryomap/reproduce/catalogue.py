@@ -12,7 +12,7 @@ from importlib.util import find_spec
 # Zhang et al. show maps for these values of k, and one map of PAPER_K domains on each mesh.
 PAPER_KS = (10, 15, 20, 25, 30)
 PAPER_K = 39
-PAPER_MESHES = ("mesh300", "mesh600", "mesh1000")
+PAPER_MESHES = ("zhang300", "zhang600", "zhang1000")
 
 
 class Requirement(Enum):
@@ -50,7 +50,7 @@ EXPERIMENTS = {
     "shuffled_order": Experiment("domains after shuffling the matrix's order"),
     "terms_by_k": Experiment("GO terms against k", (Requirement.GO,)),
     "terms_by_mesh": Experiment(
-        "GO terms on our mesh and Frise's", (*OTHER_MESHES, Requirement.GO)
+        "GO terms on Zhang's mesh and Frise's", (*OTHER_MESHES, Requirement.GO)
     ),
     "affinity_propagation": Experiment("two ways of clustering", TERMS),
     "terms_on_domains": Experiment("enriched terms on their domains", TERMS),

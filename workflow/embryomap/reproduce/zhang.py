@@ -74,7 +74,7 @@ def shuffled_order(evidence: Evidence, title: str) -> Outcome:
 
 
 def go_terms(evidence: Evidence, title: str) -> Outcome:
-    """Table 1: the number of enriched GO terms against k, on our mesh or also on Frise et al.'s."""
+    """Table 1: the number of enriched GO terms against k, on their mesh and on Frise et al.'s."""
     nulls = evidence.stacked("nulls")
     table = nulls[nulls["source"].str.startswith("GO:") & (nulls["clusters"] > 0)]
     if table.empty:

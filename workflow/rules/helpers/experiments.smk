@@ -1,4 +1,4 @@
-# What each of the papers' experiments reads. They use the first configured grid.
+# What each of the papers' experiments reads. They use the first configured count of triangles.
 
 from snakemake.settings.types import DeploymentMethod
 
@@ -7,6 +7,8 @@ from embryomap.settings import lambdas, with_penalty
 
 UNDER_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 FREE_MESH = SOURCE != "matrix" and not SETTINGS["mesh"]["template"] and not BORROWS_MESH
+# Zhang et al. mesh each dataset's own ellipse, where we stretch one standard mesh.
+PAPER_GRID = GRIDS[0].replace("mesh", "zhang") if FREE_MESH else GRIDS[0]
 IS_AVAILABLE = {
     Requirement.IMAGES: SOURCE != "matrix",
     Requirement.FREE_MESH: FREE_MESH,
@@ -30,7 +32,7 @@ def paper_tables(kind):
 
 def experiment_inputs(wildcards):
     """Return the files that an experiment reads. Those not named below read the network."""
-    base, published = GRIDS[0], rules.cocluster_as_published.output
+    base, published = PAPER_GRID, rules.cocluster_as_published.output
 
     def at(pattern, grids=(base,), ks=(PAPER_K,)):
         """Return this dataset's file for each of these grids and values of k."""
@@ -69,7 +71,7 @@ def experiment_inputs(wildcards):
             cells=list(dict.fromkeys(maps(PATTERNS["cells"]))),
         ),
         "terms_by_k": nulls(base),
-        "terms_by_mesh": nulls(base, base.replace("mesh", "frise")),
+        "terms_by_mesh": nulls(base, base.replace("zhang", "frise")),
         "affinity_propagation": terms | dict(genes=at(published.genes)),
         "terms_on_domains": domains()
         | dict(enrichment=at(rules.enrich_as_published.output.terms)[0]),

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from embryomap.embryos import EMBRYO_ID
+from embryomap.errors import InputError
 from embryomap.mesh.cells import Cells
 from embryomap.patterns import Patterns, without_unused
+
+SAME_PLACE = 1e-4  # In fractions of the egg. Stored positions are rounded more finely than this.
 
 
 def to_anndata(
@@ -47,6 +50,39 @@ def to_anndata(
     if cells.placed:
         data.obs["x"], data.obs["y"] = cells.centres.T
         data.obsm["spatial"] = 100 * cells.isotropic_centres
+    return data
+
+
+def join_stages(parts: Mapping[str, anndata.AnnData], stages: Mapping[str, str]) -> anndata.AnnData:
+    """Join the AnnData of several datasets, which must have the same locations.
+
+    The variables are named `dataset:gene`, and each dataset's domains `dataset:domain`.
+    `obsm["spatial"]` is that of the datasets' mean shape.
+    """
+    first_name, first = next(iter(parts.items()))
+    shared = first.obs.filter(["x", "y"])
+    obs, variables = [shared], []
+    for name, part in parts.items():
+        places = part.obs.filter(["x", "y"])
+        if not places.index.equals(shared.index) or not np.allclose(places, shared, 0, SAME_PLACE):
+            raise InputError(
+                f"{first_name} and {name} have different triangles, so joining them would scramble "
+                "their patterns. Versions before 0.3 gave each dataset a mesh of its own, which a "
+                "study also takes from such a reference. Run the workflow again, and first that "
+                "of any reference, or name one dataset."
+            )
+        obs.append(part.obs.drop(columns=shared.columns).add_prefix(f"{name}:"))
+        labelled = part.var.assign(dataset=name, stage=stages[name])
+        variables.append(labelled.add_prefix(f"{name}:", axis="index"))
+    embryos = pd.concat([part.uns["embryos"] for part in parts.values()])
+    data = anndata.AnnData(
+        np.hstack([part.X for part in parts.values()]),
+        obs=pd.concat(obs, axis="columns"),
+        var=_storable(pd.concat(variables)),
+        uns={"embryos": _storable(embryos)},
+    )
+    if "spatial" in first.obsm:
+        data.obsm["spatial"] = np.mean([part.obsm["spatial"] for part in parts.values()], axis=0)
     return data
 
 

@@ -48,7 +48,7 @@ def read_named_mesh(path: str | Path) -> tuple[str, Template]:
         expected = 2 * len(vertices) - template.boundary_count - 2
         if len(triangles) != expected or not np.all(template.areas > 0):
             raise ValueError("its triangles do not tile its boundary")
-        if not re.fullmatch(r"(mesh|frise)\d+", content["grid"]):
+        if not re.fullmatch(r"(mesh|zhang|frise)\d+", content["grid"]):
             raise ValueError("its grid has no valid name")
         return content["grid"], template
     except (OSError, ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
