@@ -20,7 +20,11 @@ def lab(tmp_path_factory):
     sheet = write_study(atlas.folder, stage="4-6", view="lateral")
     sheet.loc[len(sheet)] = ["empty.png", "late", "none", "9-10", "lateral"]
     (atlas.folder / "empty.png").touch()
+    shutil.copy(atlas.folder / "img/even0_0.png", atlas.folder / "spare.png")
+    sheet.loc[len(sheet)] = ["spare.png", "even0", "none", "4-6", "lateral"]
     sheet.to_csv(atlas.folder / "s.csv", index=False)
+    corrections = "image\tflip\texclude\nimg/even0_0.png\tnone\t\nspare.png\t\texcluded by eye\n"
+    (atlas.folder / "corrections.tsv").write_text(corrections)
     atlas.configure(
         samples="s.csv", mesh={"triangles": [150]}, coclustering={"clusters": [3], "restarts": 2}
     ).run()

@@ -9,13 +9,12 @@ from lab_support import download, open_tab, whole_run
 from playwright.sync_api import expect
 from support import table
 
+from embryomap.atlas.thumbnails import thumbnails, write_thumbnails
 from embryomap.checksums import file_checksum
 from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run
 from embryomap.io.results.images import IMAGES
-from embryomap.io.results.outlines import write_thumbnails
-from embryomap.measure.contact_sheets import thumbnails
 from embryomap.measure.listing import list_images
 from embryomap.measure.sources import rows_of
 from embryomap.report import write_atlas

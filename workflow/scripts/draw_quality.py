@@ -1,20 +1,18 @@
 from _job import job
 
+from embryomap.atlas.thumbnails import by_urgency, thumbnails, write_thumbnails
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import IMAGES
-from embryomap.io.results.outlines import read_findings, write_thumbnails
+from embryomap.io.results.outlines import read_findings
 from embryomap.measure.contact_sheets import draw_quality, save_contact_sheets
-from embryomap.measure.sources import kept_in, rows_of
+from embryomap.measure.sources import for_each_embryo, kept_in, rows_of
 from embryomap.measure.stains import read_elastic_mesh
 
-pages, thumbnails = draw_quality(
-    rows_of(job.params.rows),
-    read_findings(job.input.outlines),
-    IMAGES.read(job.input.review),
-    read_elastic_mesh(job.input.mesh, job.input.response),
-    stacks=StackSettings(**job.params.stacks),
-    read=kept_in(job.input.pictures),
-    **job.params.settings,
-)
+rows, findings = rows_of(job.params.rows), read_findings(job.input.outlines)
+review, mesh = IMAGES.read(job.input.review), read_elastic_mesh(job.input.mesh, job.input.response)
+stacks, read = StackSettings(**job.params.stacks), kept_in(job.input.pictures)
+
+pages = draw_quality(rows, findings, review, mesh, stacks=stacks, read=read, **job.params.settings)
 save_contact_sheets(pages, *job.output.sheets)
-write_thumbnails(thumbnails, job.output.thumbnails)
+urgent = by_urgency(for_each_embryo(rows, findings), review)
+write_thumbnails(thumbnails(urgent, findings, stacks, read), job.output.thumbnails)

@@ -3,11 +3,10 @@ from pathlib import Path
 
 from _job import job, workspace
 
+from embryomap.atlas.thumbnails import thumbnails, write_thumbnails
 from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run, write_manifest, write_provenance
-from embryomap.io.results.outlines import write_thumbnails
-from embryomap.measure.contact_sheets import thumbnails
 from embryomap.measure.sources import rows_of
 from embryomap.report import main_findings, write_atlas, write_workbook
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from embryomap.atlas.section import DatasetAtlas, Json, json_value, pack_patterns, pack_table
+from embryomap.atlas.thumbnails import read_thumbnails
 from embryomap.embryos import OK, REJECTED
 from embryomap.io.results.folder import Run
 from embryomap.io.results.images import (
@@ -16,7 +17,6 @@ from embryomap.io.results.images import (
     FAR_FROM_STAGE,
     UNSURE,
 )
-from embryomap.io.results.outlines import read_thumbnails
 from embryomap.tissue import tissue_level
 
 MAX_REASONS = 6  # Rarer reasons for a rejection are counted together.

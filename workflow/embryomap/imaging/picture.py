@@ -86,14 +86,14 @@ class Picture:
 
     def for_display(self) -> NDArray[np.uint8]:
         """Return an RGB image of (height, width, 3), brightened to fill the range."""
-        colours = np.array([COLOURS[name] for name in self._display_colours()], np.float32)
+        colours = np.array([COLOURS[name] for name in self.display_colours()], np.float32)
         planes = np.tensordot(colours.T, np.moveaxis(self.pixels, 2, 0), 1)
         # The floor keeps the noise of an empty image from being brightened to white.
         floor = min(5 / self.camera.top, 0.02)
         white = max(float(np.percentile(planes[:, ::2, ::2], 99.8)), floor)
         return np.dstack(list(np.asarray(255 * np.clip(planes / white, 0, 1), np.uint8)))
 
-    def _display_colours(self) -> tuple[str, ...]:
+    def display_colours(self) -> tuple[str, ...]:
         """Return the file's colours if they differ, and else red, green, blue and then grey."""
         if all(self.colours) and len(set(self.colours)) > 1:
             return self.colours

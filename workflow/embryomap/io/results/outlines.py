@@ -1,10 +1,9 @@
-"""The files about outlines: what outlining found, outlines.geojson, and the atlas's thumbnails."""
+"""The files about outlines: what outlining found, and outlines.geojson."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,6 @@ from embryomap.imaging.stage import Suggestion
 from embryomap.imaging.standard_view import CoarseEmbryoImage
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.mesh.ellipse import Ellipse
-
-MOST_BYTES = 8_000_000  # All the thumbnails of an atlas may take this much.
 
 
 def write_findings(findings: Mapping[str, Finding], path: str) -> None:
@@ -91,34 +88,3 @@ def write_geojson(review: pd.DataFrame, findings: Mapping[str, Finding], path: s
         polygon = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
         features.append({"type": "Feature", "properties": properties, "geometry": polygon})
     Path(path).write_text(json.dumps({"type": "FeatureCollection", "features": features}) + "\n")
-
-
-class Thumbnail(TypedDict):
-    """A small picture of an embryo, for the atlas."""
-
-    embryo: str  # Its `embryo_id`.
-    jpeg: str  # In base64.
-    size: list[int]
-    outline: str  # The points of an SVG polygon.
-    is_level: bool
-
-
-def write_thumbnails(thumbnails: Iterable[Thumbnail], path: str) -> None:
-    """Write as many of the first thumbnails as an atlas could hold."""
-    Path(path).write_text(json.dumps(list(_within_budget(thumbnails))))
-
-
-def read_thumbnails(paths: Iterable[str]) -> list[Thumbnail]:
-    """Take one from each file in turn, so that what a small dataset leaves goes to the others."""
-    lists = [json.loads(Path(path).read_bytes()) for path in paths]
-    in_turn = chain.from_iterable(zip_longest(*lists))
-    return list(_within_budget(thumbnail for thumbnail in in_turn if thumbnail))
-
-
-def _within_budget(thumbnails: Iterable[Thumbnail]) -> Iterator[Thumbnail]:
-    spent = 0
-    for thumbnail in thumbnails:
-        spent += len(json.dumps(thumbnail))
-        if spent > MOST_BYTES:
-            return
-        yield thumbnail
