@@ -32,6 +32,7 @@ imaging: # how images are read and measured
   kind: auto # or bright-field, colour, grey, fluorescent or dark-field; the sheet overrides it
   dye: auto # or NBT/BCIP, DAB, Fast Red or X-gal; the sheet overrides it
   measure: auto # goes by each image's kind; stain or darkness measures all images in one way
+  take: auto # or central or all; auto takes the embryo that fills a picture, or else every whole one
   z_projection: auto # or max, mean or min; auto is max for fluorescent stacks and mean for others
   pages: null # z or channels: what the pages of a TIFF are, if the file does not say
   camera_bits: null # such as 12, for all files deeper than 8 bits; null goes by each file

@@ -80,6 +80,7 @@ KEYS = {
     "imaging.measure": ("darkness", "measure", FITS - {"outline"}),
     "imaging.kind": ("colour", "outline", FITS),
     "imaging.dye": ("NBT/BCIP", "measure", FITS - {"outline"}),
+    "imaging.take": ("central", "outline", FITS),
     "orientation.anterior": ("left", "measure", FITS - {"outline"}),
     "orientation.dorsal": ("up", "measure", FITS - {"outline"}),
     "orientation.markers": ({"even0": "anterior"}, "review_images", {"cocluster", *NETWORK}),

@@ -121,6 +121,11 @@ class ImagingSettings:
         "goes by each image's kind; stain or darkness measures all images in one way",
         enum=["auto", "stain", "darkness"],
     )
+    take: str = setting(
+        "auto",
+        "or central or all; auto takes the embryo that fills a picture, or else every whole one",
+        enum=["auto", "central", "all"],
+    )
     z_projection: str = setting(
         "auto",
         "or max, mean or min; auto is max for fluorescent stacks and mean for others",

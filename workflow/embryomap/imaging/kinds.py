@@ -39,6 +39,8 @@ class Kind:
     """The channels that are bright on a dark background. Of identical copies, only the first."""
     dark: tuple[int, ...]
     """The channels that are not transmitted light: those that glow, and empty ones."""
+    is_rgb: bool = False
+    """Whether the channels are a screen's three colours, in which stains may have been merged."""
 
     @property
     def is_transmitted(self) -> bool:
@@ -60,7 +62,8 @@ def recognise(picture: Picture, stated: str = "") -> Kind:
     # A stack may hold transmitted light beside its fluorescence, but an RGB image cannot.
     is_on_dark = dark.all() if picture.is_rgb else glowing.any()
     if is_on_dark:
-        return Kind(stated or FLUORESCENT, picture.channels, _indices(glowing), _indices(dark))
+        name = stated or FLUORESCENT
+        return Kind(name, picture.channels, _indices(glowing), _indices(dark), picture.is_rgb)
     if len(dark) not in (1, 3) and not _channels_are_copies(pixels):
         raise UnusableImageError(
             "no embryo: no channel of the stack is bright on a dark background"

@@ -27,6 +27,7 @@ class CameraRange:
 
 
 EIGHT_BITS = CameraRange(255)
+Box = tuple[float, float, float, float]  # The left, top, right and bottom edge, in a file's pixels.
 
 
 @dataclass(frozen=True)
@@ -51,19 +52,36 @@ class Picture:
     """The side, in µm, of one of the pixels that `file_size` counts."""
     stored_size: tuple[int, int] | None = None
     """The width and height as stored. They differ from `file_size` if the pixels are oblong."""
+    crop: Box | None = None
+    """The part of the file that the pixels show, unless they show all of it."""
+
+    @property
+    def box(self) -> Box:
+        """The part of the file that the pixels show."""
+        return self.crop or (0, 0, *self.file_size)
 
     @property
     def reduction(self) -> Floats:
         """The number of the file's pixels that one of ours spans, in x and in y."""
-        return np.divide(self.file_size, self.pixels.shape[1::-1])
+        return np.subtract(self.box[2:], self.box[:2]) / self.pixels.shape[1::-1]
 
     def to_file(self, points: Points) -> Points:
         """Convert positions in our pixels to positions in the file's."""
-        return (points + 0.5) * self.reduction - 0.5
+        return (points + 0.5) * self.reduction + self.box[:2] - 0.5
 
     def from_file(self, points: Points) -> Points:
         """Convert positions in the file's pixels to positions in ours."""
-        return (points + 0.5) / self.reduction - 0.5
+        return (points + 0.5 - self.box[:2]) / self.reduction - 0.5
+
+    def cropped(self, left: float, top: float, right: float, bottom: float) -> "Picture":
+        """Return those of our pixels that cover this box of the file's. They are not copied."""
+        first, last = self.from_file(np.array([[left, top], [right, bottom]]) - 0.5) + 0.5
+        size = np.array(self.pixels.shape[1::-1])
+        start = np.floor(first).clip(0, size - 1).astype(int)
+        stop = np.ceil(last).clip(start + 1, size).astype(int)
+        edges = self.to_file(np.array([start, stop]) - 0.5) + 0.5
+        pixels = self.pixels[start[1] : stop[1], start[0] : stop[0]]
+        return replace(self, pixels=pixels, crop=tuple(edges.ravel().tolist()))
 
     def shrunk(self, longest_side: int) -> "Picture":
         """Return the picture with no side longer than this, by averaging its pixels."""

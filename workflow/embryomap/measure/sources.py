@@ -13,17 +13,22 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 
+from embryomap.arrays import Points
 from embryomap.checksums import short_digest
 from embryomap.embryos import embryo_id
-from embryomap.imaging.picture import Picture
+from embryomap.imaging.embryo import Finding
+from embryomap.imaging.picture import Box, Picture
 from embryomap.io.microscopes.images import LONGEST_SIDE, OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import Raster, StackSettings, to_picture
+from embryomap.limits import MOST_PIXELS
 from embryomap.patterns import ROW_KEY
 
 Key = tuple[str, str, str]  # A stain's values in the columns of ROW_KEY.
 # A reader takes what `read_picture` takes: the path, the settings, the longest side and the scene.
 Reader = Callable[[str, StackSettings | None, int, str], Picture]
 OPEN_ARCHIVES = 32  # A dataset may have more chunks than a process may open files.
+FULL_RESOLUTION = MOST_PIXELS  # As a longest side, this reduces no picture.
+CLOSE_UP_MARGIN = 0.2  # As a fraction of the embryo's extent.
 
 
 @dataclass(frozen=True)
@@ -49,11 +54,27 @@ class Row:
     condition: str = ""
     dataset: str = ""
     stage: str = ""
+    take: str = ""
+    outline_from: str = ""
+    outline_path: str = ""
+    pixel_size_um: str = ""
     number: int = 0  # Which embryo of the picture this is, if outlining has found several.
 
     @property
+    def picture_id(self) -> str:
+        """The name of the picture in which this row's embryos are outlined."""
+        return embryo_id(self.outline_from or self.image, self.scene)
+
+    @property
     def embryo_id(self) -> str:
-        return embryo_id(self.image, self.scene, self.number)
+        return embryo_id(self.outline_from or self.image, self.scene, self.number)
+
+    @property
+    def outlined(self) -> "Row":
+        """This row with the file that shows its outline in place of its own."""
+        if not self.outline_from:
+            return self
+        return replace(self, image=self.outline_from, path=self.outline_path)
 
     @property
     def key(self) -> Key:
@@ -83,7 +104,7 @@ def for_each_embryo(rows: Iterable[Row], outlined: Container[str]) -> list[Row]:
             repeated.append(row)
             continue
         number = 1
-        while embryo_id(row.image, row.scene, number) in outlined:
+        while replace(row, number=number).embryo_id in outlined:
             repeated.append(replace(row, number=number))
             number += 1
         if number == 1:
@@ -99,6 +120,31 @@ def by_embryo(rows: Iterable[Row]) -> dict[str, Row]:
 def keys_of(table: pd.DataFrame) -> list[Key]:
     """Return the `Row.key` of each stain in a table."""
     return list(table[ROW_KEY].itertuples(index=False, name=None))
+
+
+def close_up(
+    row: Row, finding: Finding | None, stacks: StackSettings, longest_side: int, read: Reader
+) -> Picture:
+    """Read a row's picture or, if it holds several embryos, the part around this row's.
+
+    That part is cut from the full resolution, and only then reduced to `longest_side`.
+    """
+    if not row.number or finding is None or finding.outline is None:
+        return row.picture(stacks, longest_side, read)
+    whole = row.picture(stacks, FULL_RESOLUTION, read)
+    return whole.cropped(*surroundings(finding.outline)).shrunk(longest_side)
+
+
+def surroundings(outline: Points) -> Box:
+    """Return the box around an outline, with a margin of background."""
+    margin = CLOSE_UP_MARGIN * np.ptp(outline, axis=0).max()
+    (left, top), (right, bottom) = outline.min(axis=0) - margin, outline.max(axis=0) + margin
+    return left, top, right + 1, bottom + 1
+
+
+def remembering(read: Reader) -> Reader:
+    """Return a reader that keeps its last pictures, since stains and embryos share them."""
+    return lru_cache(maxsize=2)(read)
 
 
 def keeping(archive: ZipFile) -> Reader:

@@ -26,7 +26,7 @@ def listed_rows(wildcards):
 
 def pictures(wildcards):
     """Return the columns that outlining needs. A further channel or gene leaves them as they are."""
-    columns = ["image", "path", "scene", "mask_path", "kind"]
+    columns = ["image", "path", "scene", "mask_path", "kind", "take"]
     return as_params(samples_of(wildcards)[columns].drop_duplicates())
 
 

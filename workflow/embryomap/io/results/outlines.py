@@ -61,7 +61,8 @@ def _finding(record: dict[str, Any], outline: Points | None, planes: Iterator[Fl
     if "reason" in record:
         return Rejection(record["reason"], outline, record["kind"])
     kind: dict[str, Any] = {
-        key: value if key == "name" else tuple(value) for key, value in record["kind"].items()
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in record["kind"].items()
     }
     parts: dict[str, Any] = {
         "outline": outline,

@@ -57,11 +57,12 @@ NAMES = {
     "dye": Names("chromogen"),
     "anterior": Names(),
     "dorsal": Names(),
+    "take": Names(),
     "batch": Names("batchid batchname batchno batchnumber"),
 }
 # Missing one of these columns pools nothing in silence, so we do not ask about headers that
 # resemble them, such as `anterior border`.
-NOT_ASKED_ABOUT = ("scene", "kind", "dye", "anterior", "dorsal")
+NOT_ASKED_ABOUT = ("scene", "kind", "dye", "anterior", "dorsal", "take")
 # A short word is one slip away from too many ordinary words. So typos are sought only in a
 # column's own name, and in other spellings of at least this length.
 MIN_TYPO_LETTERS = 8

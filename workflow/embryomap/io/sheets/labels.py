@@ -45,6 +45,7 @@ SPELLINGS = {
     },
     "anterior": _DIRECTIONS,
     "dorsal": _DIRECTIONS,
+    "take": {"central": "", "all": ""},
 }
 STATEMENTS = tuple(SPELLINGS)
 HORIZONTAL = ("left", "right")

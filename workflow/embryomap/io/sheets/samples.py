@@ -38,7 +38,7 @@ EXTRA_PREFIX = "sheet:"  # It keeps the user's own columns apart from ours, what
 
 SHEET_KEY = ["image", "scene", "channel"]  # These tell one row of a sheet from every other.
 SAME_PICTURE = ["path", "scene"]  # Rows that agree on these show the same embryo.
-STATED_ONCE = ("flip", "mask", "kind", "anterior", "dorsal")  # One row may state these for all.
+STATED_ONCE = ("flip", "mask", "kind", "anterior", "dorsal", "take")  # One row may state these.
 SHARED_BY_AN_EMBRYO = ("stage", "view", "condition", *STATED_ONCE)
 
 # Under `exclude`, these words are neither a plain no nor a reason to leave a row out.
