@@ -3,7 +3,7 @@
 
 # Set at most one source: samples, matrix or bdgp. With none, the synthetic demo runs.
 samples: null # a sample sheet
-matrix: null # or {values: FILE, locations: FILE, stage: 4-6, credit: TEXT}; only values is needed
+matrix: null # or {values: FILE}, with any of locations, positions, stage and credit
 bdgp: null # or {} to download from BDGP; docs/bdgp.md lists its settings
 corrections: null # flips and exclusions from the atlas; null takes corrections.tsv, if it is there
 

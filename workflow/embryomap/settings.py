@@ -41,6 +41,11 @@ class MatrixSettings:
 
     values: str = setting(MISSING, "the table with a row for each stain")
     locations: str | None = setting(None, "the table that says where each of its columns lies")
+    positions: str | None = setting(
+        None,
+        "percent or fraction of egg length; without locations, the numeric headers are positions",
+        enum=["percent", "fraction", None],
+    )
     stage: str | None = setting(None, "the stage of the rows that state none")
     credit: str | None = setting(None, "who made the data, for the atlas to say")
 
@@ -374,7 +379,7 @@ class Settings:
 
     samples: str | None = setting(None, "a sample sheet")
     matrix: MatrixSettings | None = setting(
-        None, "or {values: FILE, locations: FILE, stage: 4-6, credit: TEXT}; only values is needed"
+        None, "or {values: FILE}, with any of locations, positions, stage and credit"
     )
     bdgp: BdgpSettings | None = setting(
         None, "or {} to download from BDGP; docs/bdgp.md lists its settings"

@@ -12,7 +12,8 @@ from embryomap.plotting.canvas import save
 from embryomap.plotting.embryo import plot_patterns
 
 samples, files = pd.DataFrame(job.params.rows, dtype=object), job.params.settings["files"]
-patterns = take_rows(samples, read_given_matrix(files["values"], files["locations"]))
+given = read_given_matrix(files["values"], files["locations"], files["positions"])
+patterns = take_rows(samples, given)
 write_table(list_images(samples, []), job.output.stains)
 write_patterns(patterns, job.output)
 write_traces(traces_of(patterns, Banding(**job.params.banding)), job.output.traces)

@@ -18,6 +18,7 @@ from embryomap.patterns import (
 )
 
 SAMPLES_ACROSS = 21  # A band is averaged over this many points across it.
+NEGLIGIBLE_WEIGHT = 1e-3  # Rounded positions give a neighbouring location this much.
 
 
 def traces_of(patterns: Patterns, banding: Banding | None = None) -> Traces:
@@ -25,14 +26,22 @@ def traces_of(patterns: Patterns, banding: Banding | None = None) -> Traces:
     if patterns.traces:
         return patterns.traces
     share = (banding or Banding()).width / 100
+    embryos = patterns.embryos.assign(height_um=np.nan)
+    if "length_um" not in embryos:
+        embryos["length_um"] = np.nan
+    return Traces(embryos, patterns.stains, profiles_of(patterns.values, patterns.cells, share))
+
+
+def profiles_of(values: Floats, cells: Cells, share: float = 1) -> dict[str, Profile]:
+    """Return the profiles of (stains, locations) values. They are NaN next to a missing value."""
     profiles = {}
-    if patterns.cells.placed:
-        for axis in AXES:
-            percent, weights = band_weights(patterns.cells, axis, share)
-            if len(percent):
-                profiles[axis] = Profile(percent, (patterns.values @ weights.T).astype(np.float32))
-    embryos = patterns.embryos.assign(length_um=np.nan, height_um=np.nan)
-    return Traces(embryos, patterns.stains, profiles)
+    for axis in AXES if cells.placed else ():
+        percent, weights = band_weights(cells, axis, share)
+        if len(percent):
+            along = np.nan_to_num(values) @ weights.T
+            along[np.isnan(values) @ weights.T > NEGLIGIBLE_WEIGHT] = np.nan
+            profiles[axis] = Profile(percent, along.astype(np.float32))
+    return profiles
 
 
 def percents(count: int) -> Floats:
@@ -56,7 +65,10 @@ def band_weights(cells: Cells, axis: str, share: float) -> tuple[Floats, Floats]
         -1
     ]
     if thinnest_spread < 1e-4:
-        weights = _weights_on_a_line(centres, places)
+        # Where locations lie closer than places do, a place is the mean of several readings.
+        readings = max(round(1 / PLACES / np.median(np.diff(np.unique(centres)))), 1)
+        offsets = (percents(readings) / 100 - 0.5) / PLACES
+        weights = np.mean([_weights_on_a_line(centres, places + by) for by in offsets], axis=0)
     else:
         across = 0.5 + share * (percents(SAMPLES_ACROSS) / 100 - 0.5)
         x, y = (places[:, None], across) if axis == "AP" else (across, places[:, None])

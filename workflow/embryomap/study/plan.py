@@ -192,7 +192,7 @@ def _read_source(config: Config) -> tuple[pd.DataFrame, GivenMatrix | None]:
     if config["samples"]:
         return read_sheet(config["samples"]), None
     if given := config["matrix"]:
-        matrix = read_given_matrix(given["values"], given["locations"])
+        matrix = read_given_matrix(given["values"], given["locations"], given["positions"])
         stages = matrix.samples["stage"].replace("", parse_stage(given["stage"] or ""))
         return matrix.samples.assign(stage=stages), matrix
     if bdgp := config["bdgp"]:

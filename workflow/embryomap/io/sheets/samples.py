@@ -96,11 +96,13 @@ def read_sample_table(
     optional: Sequence[str],
     locations: Collection[str] = (),
     find_locations: Callable[[pd.DataFrame], Collection[str]] = lambda cells: (),
+    image_stand_ins: Sequence[str] = (),
 ) -> Table:
     """Read a sheet or a matrix, and give our names to the headers that are variants of them.
 
     A matrix's locations are never taken for misspelt headers. They are either listed in
-    `locations`, or picked out of the cells by `find_locations`.
+    `locations`, or picked out of the cells by `find_locations`. Where no column names the image,
+    the first of `image_stand_ins` that the table has does.
     """
     optional = (*optional, *CARRIED)
     known = {*REQUIRED, *optional}
@@ -117,7 +119,12 @@ def read_sample_table(
 
     def renaming(cells: pd.DataFrame, where: str) -> dict[str, str]:
         unlisted = cells[[name for name in cells if name.casefold() not in listed or name in known]]
-        return name_columns(unlisted, where, REQUIRED, optional, find_locations(unlisted))
+        renamed = {}
+        if "image" not in map(column_of, unlisted.columns):
+            present = [name for own in image_stand_ins for name in cells if name.casefold() == own]
+            renamed = dict.fromkeys(present[:1], "image")
+        unlisted = unlisted.rename(columns=renamed)
+        return renamed | name_columns(unlisted, where, REQUIRED, optional, find_locations(unlisted))
 
     return read_user_table(path, REQUIRED, optional, score, renaming)
 
