@@ -36,6 +36,8 @@ imaging: # how images are read and measured
   z_projection: auto # or max, mean or min; auto is max for fluorescent stacks and mean for others
   pages: null # z or channels: what the pages of a TIFF are, if the file does not say
   camera_bits: null # such as 12, for all files deeper than 8 bits; null goes by each file
+  gamma: auto # or srgb or linear: how colour files encode light; auto goes by their profile, then depth
+  pixel_size_um: null # for files that do not state it; the sheet overrides it
   contact_sheet_images: 240 # how many rejected and doubtful images of a dataset are shown
 
 orientation: # how the embryos lie

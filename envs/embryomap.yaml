@@ -20,9 +20,9 @@ dependencies:
       - numpy==2.4.6
       - oiffile==2026.2.8
       - opencv-python-headless==5.1.0.95
+      - openpyxl==3.1.5
       - pandas==2.3.3
       - pillow==13.0.0
-      - python-calamine==0.12.0
       - pyyaml==6.0.5
       - requests==2.34.2
       - scikit-fem==12.0.2
@@ -33,3 +33,4 @@ dependencies:
       - triangle==20250106
       - urllib3==2.8.1
       - xlsxwriter==3.3.7
+      - zarr==3.1.6

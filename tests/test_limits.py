@@ -15,6 +15,7 @@ from embryomap.io.sheets.tables import read_export, read_user_table
 def test_the_docs_and_the_schema_state_the_codes_limits():
     stated = {
         "MOST_PIXELS": f"| Pixels in an image | {limits.MOST_PIXELS / 1e6:g} million;",
+        "MOST_PLANE_BYTES": f" {limits.MOST_PLANE_BYTES / 1e9:g} GB for all channels of one plane",
         "MOST_STACK_BYTES": f" {limits.MOST_STACK_BYTES / 1e9:g} GB for a decoded stack",
         "MOST_TRIANGLES_ASKED": f"`mesh.triangles` | {limits.MOST_TRIANGLES_ASKED:,} |",
         "MOST_LOCATIONS": f"a saved mesh | {limits.MOST_LOCATIONS:,} |",

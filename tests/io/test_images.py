@@ -86,7 +86,8 @@ FORMS = {
 def test_every_format_gives_the_same_pixels(tmp_path, name):
     expected, write = FORMS[name]
     write(tmp_path / name)
-    picture = read_picture(tmp_path / name, StackSettings(camera_bits=12 if "12" in name else None))
+    settings = StackSettings(camera_bits=12 if "12" in name else None, gamma="srgb")
+    picture = read_picture(tmp_path / name, settings)
     assert np.abs(picture.pixels - np.atleast_3d(expected) / 255).mean() < 0.004
 
 

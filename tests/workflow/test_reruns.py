@@ -87,6 +87,7 @@ KEYS = {
     "imaging.z_projection": ("min", "outline", FITS),
     "imaging.pages": ("z", "outline", FITS),
     "imaging.camera_bits": (12, "outline", FITS),
+    "imaging.gamma": ("linear", "outline", FITS),
     "imaging.contact_sheet_images": (3, "draw_quality", set()),
     "mesh.triangles": ([60, 80], "measure", FITS - {"outline"}),
     "coclustering.method": ("paper", "cocluster", {"cocluster"}),

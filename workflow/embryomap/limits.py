@@ -4,7 +4,8 @@ The docs state each of these limits, and a test keeps the two in step.
 """
 
 MOST_PIXELS = 150_000_000  # In one plane of an image.
-MOST_STACK_BYTES = 2_000_000_000  # In all planes and channels of an image, once decoded.
+MOST_PLANE_BYTES = 2_000_000_000  # In all channels of one plane, once decoded.
+MOST_STACK_BYTES = 200_000_000_000  # This bounds the time, since planes are read one by one.
 MOST_LOCATIONS = 50_000  # The triangles of a saved mesh, or the columns of a matrix.
 MOST_TRIANGLES_ASKED = 25_000  # In the setting `mesh.triangles`.
 MOST_NETWORK_GENES = 20_000  # In one dataset. A network holds matrices of genes by genes.

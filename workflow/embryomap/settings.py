@@ -20,6 +20,8 @@ WEB_ADDRESS = {"pattern": "^https?://"}
 DISTINCT_VALUES = {"minItems": 1, "uniqueItems": True}
 PROBABILITY = {"exclusiveMinimum": 0, "exclusiveMaximum": 1}
 LAMBDA_RANGE = {"minimum": 0.01, "maximum": 1}
+# An egg would be only 25 such pixels long, so a larger size describes a screen or a printer.
+MAX_PIXEL_MICRONS = 20
 DIRECTIONS = ["auto", "left", "right", "up", "down"]
 
 
@@ -146,6 +148,17 @@ class ImagingSettings:
         "such as 12, for all files deeper than 8 bits; null goes by each file",
         minimum=1,
         maximum=32,
+    )
+    gamma: str = setting(
+        "auto",
+        "or srgb or linear: how colour files encode light; auto goes by their profile, then depth",
+        enum=["auto", "srgb", "linear"],
+    )
+    pixel_size_um: float | None = setting(
+        None,
+        "for files that do not state it; the sheet overrides it",
+        exclusiveMinimum=0,
+        exclusiveMaximum=MAX_PIXEL_MICRONS,
     )
     contact_sheet_images: int = setting(
         240, "how many rejected and doubtful images of a dataset are shown", minimum=1

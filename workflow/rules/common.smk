@@ -75,7 +75,7 @@ GENE_MATRIX = f"{GRID}/{matrix_files.GENE_MATRIX}"
 TRACES = f"{GRID}/{traces_file.TRACES}"
 GRID_LOGS = f"{LOGS}/{{dataset}}/{{grid}}"
 
-STACK_KEYS = ("z_projection", "pages", "camera_bits")
+STACK_KEYS = ("z_projection", "pages", "camera_bits", "gamma")
 
 
 # This rule comes first, because its output shows where the results are under a module's `prefix`.

@@ -52,6 +52,8 @@ class Picture:
     """The side, in µm, of one of the pixels that `file_size` counts."""
     stored_size: tuple[int, int] | None = None
     """The width and height as stored. They differ from `file_size` if the pixels are oblong."""
+    gamma: str = ""
+    """How a colour file encoded light: "srgb", "linear" or a power. `pixels` are now sRGB."""
     crop: Box | None = None
     """The part of the file that the pixels show, unless they show all of it."""
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from embryomap.errors import InputError
-from embryomap.io.microscopes.images import FORMATS, SUFFIXES
+from embryomap.io.microscopes.images import FORMATS, SUFFIXES, is_zarr
 
 # Cellpose ends a mask's name with "cp_masks", and ImageJ starts it with "Mask of".
 MASK_WORD = re.compile(r"(?i:(?<![a-z])(cp_)?masks?( of)?(?![a-z]))|(?<=[a-z])Mask$")
@@ -31,6 +31,8 @@ def list_images(folder: Path) -> Listing:
     """List the images at any depth, and pair each mask with the one image that it is named for."""
     if not folder.is_dir():
         raise InputError(f'"{folder}" is not a folder.')
+    if is_zarr(folder):
+        raise InputError(f'"{folder}" is itself an OME-Zarr image. Name the folder that holds it.')
     reasons = {path.relative_to(folder): reason for path, reason in _walk(folder)}
     skipped = {path: reason for path, reason in reasons.items() if reason}
 
@@ -68,6 +70,10 @@ def _walk(folder: Path) -> Iterator[tuple[Path, str]]:
             yield path, "a name that is not UTF-8"
         elif not os.access(path, os.R_OK):
             yield path, "cannot be opened"
+        elif is_zarr(path):
+            yield path, ""
+        elif path.suffix.lower() == ".ome":
+            yield path, "the companion file of an OME-TIFF set"
         elif not path.is_dir():
             yield path, "" if path.suffix.lower() in SUFFIXES else f"not a {FORMATS} file"
         elif path.is_symlink():

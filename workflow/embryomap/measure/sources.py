@@ -162,6 +162,7 @@ def keeping(archive: ZipFile) -> Reader:
             kept.add(name)
             with archive.open(name, "w") as stream:
                 np.save(stream, picture.file_size)
+                np.save(stream, picture.gamma)
                 np.save(stream, np.rint(255 * np.moveaxis(picture.pixels, 2, 0)).astype(np.uint8))
         return picture
 
@@ -178,11 +179,12 @@ def kept_in(archives: Iterable[str]) -> Reader:
         if name in archive_of:
             with opened(archive_of[name]).open(name) as stream:
                 width, height = np.lib.format.read_array(stream)
+                gamma = str(np.lib.format.read_array(stream))
                 planes = np.lib.format.read_array(stream)
             if max(planes.shape) > longest_side / 2:
                 is_rgb = len(planes) > 1
                 raster = Raster(np.moveaxis(planes, 0, 2), (int(width), int(height)), is_rgb)
-                return replace(to_picture(raster, longest_side), is_jpeg=True)
+                return replace(to_picture(raster, longest_side), is_jpeg=True, gamma=gamma)
         return read_picture(path, stacks, longest_side, scene)
 
     return read

@@ -270,7 +270,7 @@ def _reading_of(run: Run, dataset: str | None) -> dict[str, Any]:
     """
     rows = run.images[run.images["dataset"] == dataset] if dataset else run.images[:0]
     imaging = run.provenance["config"]["imaging"]
-    stacks = StackSettings(imaging["z_projection"], imaging["pages"], imaging.get("camera_bits"))
+    stacks = StackSettings.of(imaging)
     return {
         "view": next(iter(rows["view"]), ""),
         "measure": "darkness" if "darkness" in set(rows.get("measure", ())) else "auto",

@@ -75,7 +75,7 @@ def _scene(xml: ElementTree.Element, blocks: list[Block]) -> Scene:
         name="" if description is None else description.get("Name", ""),
         sizes=sizes,
         dtype=first.dtype,
-        decode=partial(_join_blocks, blocks, origin, shape),
+        planes=partial(_planes, blocks, origin, shape),
         channels=tuple(channel.get("Name", "") for channel in channels),
         colours=tuple(_channel_colour(xml, channel) for channel in channels),
         bits=max(depths, default=None),
@@ -105,12 +105,24 @@ def _channel_colour(xml: ElementTree.Element, channel: ElementTree.Element) -> s
     return ""
 
 
-def _join_blocks(blocks: list[Block], origin: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:
-    values = np.zeros(shape, blocks[0].dtype)
+def _planes(
+    blocks: list[Block], origin: NDArray[Any], shape: NDArray[Any]
+) -> Iterator[NDArray[Any]]:
+    """Yield each Z plane, joined from the blocks that reach into it."""
+    is_z = np.array(blocks[0].axes) == "Z"
+    blocks_of_plane = defaultdict(list)
     for block in blocks:
-        start = block.start - origin
-        values[tuple(map(slice, start, start + block.shape))] = block.read().reshape(block.shape)
-    return values
+        first = int((block.start - origin)[is_z].sum())  # It is 0 if there is no Z.
+        for step in range(np.array(block.shape)[is_z].prod()):
+            blocks_of_plane[first + step].append((block, step))
+    for z in sorted(blocks_of_plane):
+        values = np.zeros(shape[~is_z], blocks[0].dtype)
+        for block, step in blocks_of_plane[z]:
+            start, end = block.start - origin, block.start - origin + block.shape
+            within_block = tuple(step if axis == "Z" else slice(None) for axis in block.axes)
+            within_plane = tuple(map(slice, start[~is_z], end[~is_z]))
+            values[within_plane] = block.read().reshape(block.shape)[within_block]
+        yield values
 
 
 @contextmanager

@@ -4,14 +4,18 @@ Pillow decodes photographs (JPEG, PNG and BMP) here. The formats that can hold s
 scenes have readers of their own in this package.
 """
 
+import errno
 import math
+import os
+import re
 import struct
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -22,6 +26,7 @@ from PIL.PngImagePlugin import PngImageFile
 from embryomap.errors import InputError, UnusableImageError
 from embryomap.imaging.picture import Picture
 from embryomap.io.download_cache import recorded_refusal
+from embryomap.io.microscopes.gamma import as_srgb, choose_gamma, gamma_of_photograph
 from embryomap.io.microscopes.rasters import (
     STRAIGHT_ALPHA,
     Raster,
@@ -32,8 +37,18 @@ from embryomap.io.microscopes.rasters import (
     shrunk_size,
     to_picture,
 )
-from embryomap.io.microscopes.scenes import Scene, check_size, find_scene, is_ramp, table_colour
+from embryomap.io.microscopes.scenes import (
+    Scene,
+    check_size,
+    choose_scene,
+    find_scene,
+    is_ramp,
+    table_colour,
+)
 from embryomap.io.microscopes.vendors import open_lif, open_nd2, open_oib
+
+if TYPE_CHECKING:
+    from embryomap.io.microscopes.ome_sets import OmeSet, SetImage
 
 
 @dataclass(frozen=True)
@@ -59,7 +74,10 @@ KNOWN_FORMATS = (
     Format("ND2", (".nd2",), (b"\xda\xce\xbe\x0a", b"\0\0\0\x0cjP")),
     Format("OIB", (".oib",), (b"\xd0\xcf\x11\xe0",)),
     Format("LSM", (".lsm",), ()),  # An LSM file starts as a TIFF does, and is read as one.
+    Format("OME-Zarr", (".zarr",), ()),  # This is a folder.
 )
+DESKTOP_FILES = (".DS_Store", "Thumbs.db", "desktop.ini")  # Looking at a folder can write these.
+ZARR_MARKERS = ("zarr.json", ".zgroup")  # A Zarr folder has one of these files.
 SUFFIXES = tuple(suffix for known in KNOWN_FORMATS for suffix in known.suffixes)
 FORMATS = f"{', '.join(known.name for known in KNOWN_FORMATS[:-1])} or {KNOWN_FORMATS[-1].name}"
 
@@ -77,6 +95,14 @@ DECODING_ERRORS = (
     OSError, SyntaxError, ValueError, EOFError, LookupError, RuntimeError, TypeError,
     ArithmeticError, AssertionError, struct.error, zlib.error,
 )  # fmt: skip
+# A damaged file can point to a place that no file has. Any other error number is the system's.
+BAD_OFFSET_ERRNOS = (errno.EINVAL, errno.EOVERFLOW)
+OUT_OF_MEMORY = re.compile(
+    r"(out of|not enough|insufficient) memory|mem(ory)?_error|(failed|unable) to allocate"
+    r"|can't start new thread",
+    re.IGNORECASE,
+)
+JPEG_BYTES_PER_PIXEL = 8  # At most this much memory goes into decoding a progressive JPEG.
 
 
 def read_picture(
@@ -93,23 +119,16 @@ def read_picture(
     """
     stacks = stacks or StackSettings()
     file_format, first_bytes = _identify(path)
-    with _rejecting_damage():
-        if file_format not in PILLOW_READERS:
+    with _rejecting_damage(path):
+        if file_format in PILLOW_READERS:
+            find_scene([""], scene)  # A photograph has one scene, so any other is an error.
+            is_deep = file_format == "PNG" and first_bytes[PNG_DEPTH_OFFSET:] == b"\x10"
+            raster = _decode_with_pillow(path, file_format, is_deep, stacks, longest_side)
+        else:
             with _open_scenes(path, file_format, stacks) as scenes:
-                chosen = scenes[find_scene([each.name for each in scenes], scene)]
-                return to_picture(decode_scene(chosen, stacks), longest_side)
-        find_scene([""], scene)  # A photograph has one scene, so asking for another is an error.
-        with PILLOW_READERS[file_format](path) as image:
-            check_size(*image.size)
-            if file_format == "PNG" and getattr(image, "n_frames", 1) > 1:
-                raise UnusableImageError(
-                    "several frames: save the one to analyse as a file of its own"
-                )
-            if file_format == "PNG" and first_bytes[PNG_DEPTH_OFFSET] == 16:
-                raster = _decode_16_bit_png(image, path, stacks)
-            else:
-                raster = _decode_photograph(image, longest_side)
-            return replace(to_picture(raster, longest_side), is_jpeg=file_format == "JPEG")
+                raster = decode_scene(scenes[choose_scene(scenes, scene, str(path))], stacks)
+        picture = replace(to_picture(raster, longest_side), is_jpeg=file_format == "JPEG")
+    return as_srgb(picture, choose_gamma(stacks.gamma, raster.gamma, raster.values.dtype))
 
 
 def list_scenes(path: str | Path) -> list[Scene]:
@@ -117,12 +136,56 @@ def list_scenes(path: str | Path) -> list[Scene]:
     file_format, _ = _identify(path)
     if file_format in PILLOW_READERS:
         return [Scene()]
-    with _rejecting_damage(), _open_scenes(path, file_format, StackSettings()) as scenes:
+    with _rejecting_damage(path), _open_scenes(path, file_format, StackSettings()) as scenes:
         return scenes
+
+
+def files_of(path: str | Path, scene: str = "") -> list[str]:
+    """Return every file that `read_picture(path, scene=scene)` depends on.
+
+    Usually that is `path` alone. An OME-TIFF set adds the files that hold the scene's planes, and
+    its companion file. An OME-Zarr folder gives all the files in it. Those that are missing are
+    left out, so the list changes when one of them turns up.
+    """
+    path = str(path)
+    if is_zarr(path):
+        found = (file for file in Path(path).rglob("*") if file.name not in DESKTOP_FILES)
+        return sorted(str(file) for file in found if file.is_file())
+    files = [path]
+    if found_in_set := find_in_set(path, scene):
+        ome_set, image = found_in_set
+        files += [*ome_set.companions, *image.files]
+    return [file for file in dict.fromkeys(files) if os.path.isfile(file)]
+
+
+def find_in_set(path: str, scene: str) -> "tuple[OmeSet, SetImage] | None":
+    """Return the OME-TIFF set that a file belongs to, and the image that `scene` names in it.
+
+    The answer is None for any other file. It is also None where the file is damaged or has no such
+    scene, which `read_picture` reports.
+    """
+    if not os.path.isfile(path):
+        return None
+    with suppress(UnusableImageError):
+        if _identify(path)[0] == "TIFF":
+            from embryomap.io.microscopes.ome_sets import set_of
+
+            with _rejecting_damage(path):
+                ome_set = set_of(path)
+            if ome_set:
+                scenes = [Scene(image.name, files=image.files) for image in ome_set.images]
+                return ome_set, ome_set.images[choose_scene(scenes, scene, path)]
+    return None
+
+
+def is_zarr(path: str | Path) -> bool:
+    return any(os.path.isfile(os.path.join(path, name)) for name in ZARR_MARKERS)
 
 
 def _identify(path: str | Path) -> tuple[str, bytes]:
     """Return the name of the file's format, and its first bytes."""
+    if is_zarr(path):
+        return "OME-Zarr", b""
     try:
         with open(path, "rb") as stream:
             first_bytes = stream.read(PNG_DEPTH_OFFSET + 1)
@@ -140,26 +203,50 @@ def _identify(path: str | Path) -> tuple[str, bytes]:
 
 
 @contextmanager
-def _rejecting_damage() -> Iterator[None]:
-    """Turn whatever a reader raises on a damaged file into UnusableImageError."""
+def _rejecting_damage(path: str | Path) -> Iterator[None]:
+    """Turn whatever a reader raises on a damaged file into UnusableImageError.
+
+    A fault of the machine must fail the job instead, since a rejection is never tried again.
+    """
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
-    except DECODING_ERRORS as error:
-        if getattr(error, "errno", None):
-            raise  # The disk failed. The job must fail too, since a rejection is never retried.
+    except (MemoryError, *DECODING_ERRORS) as error:
+        if fault := _fault_of_machine(error):
+            fault.add_note(f"The machine failed while reading {path}. Run the workflow again.")
+            raise fault from None
         raise UnusableImageError(f"unreadable or truncated file: {error}") from None
+
+
+def _fault_of_machine(error: BaseException | None) -> BaseException | None:
+    """Return the lack of memory or the system's error behind an exception, if there is one.
+
+    Readers wrap such errors in their own, and decoders in C report them only in words.
+    """
+    while error is not None:
+        if isinstance(error, MemoryError):
+            return error
+        if isinstance(error, OSError) and error.errno and error.errno not in BAD_OFFSET_ERRNOS:
+            return error
+        if OUT_OF_MEMORY.search(str(error)):
+            return MemoryError(str(error))
+        error = error.__cause__ or error.__context__
+    return None
 
 
 def _open_scenes(
     path: str | Path, file_format: str, settings: StackSettings
 ) -> AbstractContextManager[list[Scene]]:
-    """Open a file with its format's reader. czifile and tifffile are slow to import."""
+    """Open a file with its format's reader. czifile, zarr and tifffile are slow to import."""
     if file_format == "CZI":
         from embryomap.io.microscopes.czi import open_czi
 
         return open_czi(path)
+    if file_format == "OME-Zarr":
+        from embryomap.io.microscopes.ome_zarr import open_zarr
+
+        return open_zarr(path)
     if file_format == "LIF":
         return open_lif(path)
     if file_format == "ND2":
@@ -169,6 +256,27 @@ def _open_scenes(
     from embryomap.io.microscopes.tiff import open_tiff
 
     return open_tiff(path, settings)
+
+
+def _decode_with_pillow(
+    path: str | Path, file_format: str, is_deep: bool, settings: StackSettings, longest_side: int
+) -> Raster:
+    with PILLOW_READERS[file_format](path) as image:
+        check_size(*image.size)
+        if file_format == "PNG" and getattr(image, "n_frames", 1) > 1:
+            raise UnusableImageError("several frames: save the one to analyse as a file of its own")
+        pixel_count = math.prod(image.size)
+        try:
+            if is_deep:
+                raster = _decode_16_bit_png(image, path, settings)
+            else:
+                raster = _decode_photograph(image, longest_side)
+        except OSError:
+            # The JPEG library reports a lack of memory as a broken stream. If memory is short, this
+            # raises MemoryError.
+            np.empty(pixel_count * JPEG_BYTES_PER_PIXEL, np.uint8)
+            raise
+        return replace(raster, gamma=gamma_of_photograph(image))
 
 
 def _decode_16_bit_png(image: Image.Image, path: str | Path, settings: StackSettings) -> Raster:

@@ -6,8 +6,9 @@ so that the levels of two images can be compared.
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -43,6 +44,12 @@ class StackSettings:
     z_projection: str = ImagingSettings.z_projection
     pages: str | None = ImagingSettings.pages
     camera_bits: int | None = ImagingSettings.camera_bits
+    gamma: str = ImagingSettings.gamma
+
+    @classmethod
+    def of(cls, imaging: Mapping[str, Any]) -> Self:
+        """Take them from a config's section. That of an earlier version may lack some."""
+        return cls(**{each.name: imaging.get(each.name, each.default) for each in fields(cls)})
 
 
 @dataclass(frozen=True)
@@ -60,17 +67,16 @@ class Raster:
     camera: CameraRange = EIGHT_BITS
     ceiling: float = 1
     pixel_size: tuple[float, float] | None = None  # Width and height in µm.
+    gamma: float | None = None  # As in `Scene`.
 
 
 def decode_scene(scene: Scene, settings: StackSettings) -> Raster:
     """Decode a scene of an open file, and project its Z planes to one."""
     scene.check()
-    values = _as_zyxc(scene.decode(), scene.sizes)
-    if scene.is_rgb and not scene.alpha:
-        values = values[..., :3]
-    camera = camera_range(values.dtype, scene.bits, settings.camera_bits)
-    ceiling = checked_ceiling(values[..., :-1] if scene.alpha else values, camera)
-    plane, projection = _project(values, settings.z_projection)
+    planes = (_as_yxc(values, scene) for values in scene.planes())
+    plane, brightest, projection = _project(planes, settings.z_projection)
+    camera = camera_range(plane.dtype, scene.bits, settings.camera_bits)
+    ceiling = checked_ceiling(brightest[..., :-1] if scene.alpha else brightest, camera)
 
     def if_one_per_channel(labels: tuple[str, ...]) -> tuple[str, ...]:
         return labels if len(labels) == scene.channel_count and not scene.is_rgb else ()
@@ -87,36 +93,50 @@ def decode_scene(scene: Scene, settings: StackSettings) -> Raster:
         camera=camera,
         ceiling=ceiling,
         pixel_size=scene.pixel_size,
+        gamma=scene.gamma,
     )
 
 
-def _as_zyxc(values: NDArray[Any], sizes: dict[str, int]) -> NDArray[Any]:
-    """Rearrange the values as (Z, Y, X, channels), where colour samples count as channels."""
-    kept = {axis: size for axis, size in sizes.items() if size > 1}
-    kept |= {axis: 1 for axis in "ZCS" if axis not in kept}
-    order = [list(kept).index(axis) for axis in "ZYXCS"]
+def _as_yxc(values: NDArray[Any], scene: Scene) -> NDArray[Any]:
+    """Rearrange a plane as (Y, X, channels), where colour samples count as channels."""
+    kept = {axis: size for axis, size in scene.plane_sizes.items() if size > 1}
+    kept |= {axis: 1 for axis in "CS" if axis not in kept}
+    order = [list(kept).index(axis) for axis in "YXCS"]
     values = values.reshape(*kept.values()).transpose(order)
-    return values.reshape(*values.shape[:3], -1)
+    values = values.reshape(*values.shape[:2], -1)
+    return values[..., :3] if scene.is_rgb and not scene.alpha else values
 
 
-def _project(values: NDArray[Any], method: str) -> tuple[NDArray[Any], str]:
-    """Project (Z, Y, X, channels) values along Z. Return the plane, and how it was made."""
-    if len(values) == 1:
-        return values[0], ""
+def _project(planes: Iterable[NDArray[Any]], method: str) -> tuple[NDArray[Any], NDArray[Any], str]:
+    """Project planes along Z, holding only one at a time.
+
+    Return the projection, the brightest value at each pixel, and how the projection was made.
+    """
+    planes = iter(planes)
+    brightest = darkest = total = next(planes)
+    count = 1
+    for plane in planes:
+        count += 1
+        brightest = np.maximum(brightest, plane)
+        if method == "min":
+            darkest = np.minimum(darkest, plane)
+        elif method != "max":
+            total = np.add(total, plane, dtype=np.float32)
+    if count == 1:
+        return brightest, brightest, ""
+
     if method == "auto":
         # The maximum shows fluorescence best, but it would erase a dark stain on a bright field.
-        step = max(1, max(values.shape[1:3]) // BACKGROUND_SAMPLE_SIDE)
-        sample = values[:, ::step, ::step].mean(axis=0, dtype=np.float32)
+        step = max(1, max(total.shape[:2]) // BACKGROUND_SAMPLE_SIDE)
+        sample = total[::step, ::step]
         method = "max" if has_dark_background(sample / max(sample.max(), 1e-9)).any() else "mean"
-    if method == "max":
-        plane = values.max(axis=0)
-    elif method == "mean":
-        plane = values.mean(axis=0, dtype=np.float32)
-        if values.dtype.kind != "f":
-            plane = plane.round().astype(values.dtype)
+    if method == "mean":
+        projected = total / count
+        if brightest.dtype.kind != "f":
+            projected = projected.round().astype(brightest.dtype)
     else:
-        plane = values.min(axis=0)
-    return plane, f"{method} of {len(values)} planes"
+        projected = brightest if method == "max" else darkest
+    return projected, brightest, f"{method} of {count} planes"
 
 
 def to_picture(raster: Raster, longest_side: int) -> Picture:

@@ -5,7 +5,7 @@ format's reader makes `Scene` objects, with the help of the functions here for u
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.picture import COLOURS
-from embryomap.limits import MOST_PIXELS, MOST_STACK_BYTES
+from embryomap.limits import MOST_PIXELS, MOST_PLANE_BYTES, MOST_STACK_BYTES
+from embryomap.settings import MAX_PIXEL_MICRONS
 
 MISSING_PIXELS = "unreadable or truncated file: some of its pixels are missing"
 XZ_SCAN = "XZ or line scan: it cuts through the specimen, and is no picture of an embryo"
@@ -28,11 +29,10 @@ REFUSED_AXES = {"E": WAVELENGTH_SCAN, "T": TIME_SERIES, "M": TILE_SCAN}
 
 MIN_SIDE = 16  # In pixels. A smaller image cannot show an embryo.
 MAX_SCENES_LISTED = 12  # A message names this many scenes at most.
-# An egg would be only 25 such pixels long, so a larger size describes a screen or a printer.
-MAX_PIXEL_MICRONS = 20
 MICRONS_PER_UNIT = {
     "m": 1e6, "cm": 1e4, "mm": 1e3, "nm": 1e-3, "inch": 25400, "in": 25400,
     "µm": 1, "μm": 1, "um": 1, "\\u00b5m": 1, "micron": 1, "microns": 1, "micrometer": 1,
+    "meter": 1e6, "centimeter": 1e4, "millimeter": 1e3, "nanometer": 1e-3,
 }  # fmt: skip
 COLOUR_NAMES = {rgb: name for name, rgb in COLOURS.items()}
 TABLE_TOLERANCE = 2  # Rounding moves a colour table's entries by this many 8-bit levels at most.
@@ -42,14 +42,15 @@ TABLE_TOLERANCE = 2  # Rounding moves a colour table's entries by this many 8-bi
 class Scene:
     """One image of a file, with a function that decodes its pixels.
 
-    `sizes` lists the axes in the order in which `decode` returns them. We read Z, C (channels),
-    Y, X and S (the samples of a colour pixel). Any other axis must have the size 1.
+    `planes` yields an array for each step along Z, so that a stack is never in memory at once. Its
+    axes are the others of `sizes`, in that order. We read C (channels), Y, X and S (the samples of
+    a colour pixel). Any other axis must have the size 1.
     """
 
     name: str = ""
     sizes: dict[str, int] = field(default_factory=dict)
     dtype: DTypeLike = np.uint8
-    decode: Callable[[], NDArray[Any]] = lambda: np.empty(0)
+    planes: Callable[[], Iterable[NDArray[Any]]] = tuple
     channels: tuple[str, ...] = ()  # The name of each channel.
     colours: tuple[str, ...] = ()  # The colour in which each channel is displayed.
     bits: int | None = None  # The camera's depth, if the file states it.
@@ -58,6 +59,14 @@ class Scene:
     alpha: str = ""  # The kind of alpha in the last sample, as in `Raster`.
     orientation: int = 1  # EXIF's code for how a viewer turns the image.
     refusal: str = ""  # Why it cannot be analysed, where only its format's reader can tell.
+    gamma: float | None = None  # The power that turns values into light, if the file states it.
+    files: tuple[str, ...] = ()  # The files that hold its planes, if it belongs to a set of files.
+    copy_of: str = ""  # The scene that the microscope's software has made this one from.
+
+    @property
+    def plane_sizes(self) -> dict[str, int]:
+        """The axes of each array that `planes` yields."""
+        return {axis: size for axis, size in self.sizes.items() if axis != "Z"}
 
     @property
     def channel_count(self) -> int:
@@ -87,7 +96,12 @@ class Scene:
                     f"{axis}; process it into one with only channels and Z"
                 )
         check_size(self.sizes.get("X", 1), self.sizes.get("Y", 1))
-        if math.prod(self.sizes.values()) * np.dtype(self.dtype).itemsize > MOST_STACK_BYTES:
+        plane_bytes = math.prod(self.plane_sizes.values()) * np.dtype(self.dtype).itemsize
+        if plane_bytes > MOST_PLANE_BYTES:
+            raise UnusableImageError(
+                f"too large: one plane is past the limit of {MOST_PLANE_BYTES / 1e9:g} GB"
+            )
+        if plane_bytes * self.sizes.get("Z", 1) > MOST_STACK_BYTES:
             raise UnusableImageError(
                 f"too large: the stack is past the limit of {MOST_STACK_BYTES / 1e9:g} GB"
             )
@@ -101,6 +115,14 @@ def check_size(width: int, height: int) -> None:
         )
     if min(width, height) < MIN_SIDE:
         raise UnusableImageError(f"no embryo: the image has only {width} x {height} pixels")
+
+
+def choose_scene(scenes: Sequence[Scene], wanted: str, path: str) -> int:
+    """Return the index of the wanted scene. In a set, no name means the one in the file `path`."""
+    held = [index for index, scene in enumerate(scenes) if path in scene.files]
+    if not wanted and len(held) == 1:
+        return held[0]
+    return find_scene([scene.name for scene in scenes], wanted)
 
 
 def find_scene(names: Sequence[str], wanted: str) -> int:

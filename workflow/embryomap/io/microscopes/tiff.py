@@ -5,8 +5,10 @@ inverted grey, RGB, YCbCr or a palette), and then its channels, camera and pixel
 """
 
 import logging
+import math
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -20,6 +22,14 @@ from numpy.typing import NDArray
 
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.picture import RGB
+from embryomap.io.microscopes.gamma import gamma_of_profile
+from embryomap.io.microscopes.ome_sets import (
+    OmeSet,
+    SetImage,
+    check_identity,
+    missing_file,
+    read_set,
+)
 from embryomap.io.microscopes.rasters import (
     PREMULTIPLIED_ALPHA,
     STRAIGHT_ALPHA,
@@ -29,6 +39,7 @@ from embryomap.io.microscopes.rasters import (
 )
 from embryomap.io.microscopes.scenes import (
     MICRONS_PER_UNIT,
+    MIN_SIDE,
     MISSING_PIXELS,
     READABLE_AXES,
     REFUSED_AXES,
@@ -42,6 +53,7 @@ from embryomap.io.microscopes.scenes import (
 )
 
 POSITION_AXES = "PR"  # tifffile's letters for stage positions.
+PLAIN_KINDS = ("shaped", "generic", "uniform")  # tifffile's words for series without metadata.
 MAX_PREVIEW_AREA_RATIO = 1 / 8  # A preview is much smaller than the file's largest image.
 MAX_GREY_PREVIEW_SIDE = 256  # A larger grey image is data, unless it is marked as reduced.
 
@@ -63,12 +75,23 @@ LSM_12_BIT_DATA_TYPE = 2
 
 @contextmanager
 def open_tiff(path: str | Path, settings: StackSettings) -> Iterator[list[Scene]]:
-    """Yield a scene for each series and stage position, to be decoded while the file is open."""
+    """Yield a scene for each series and stage position, to be decoded while the file is open.
+
+    A file of an OME-TIFF set gives the scenes of the whole set.
+    """
     with _raising_logged_errors(), tifffile.TiffFile(path) as tiff:
         if not tifffile.logger().isEnabledFor(logging.ERROR):
             _check_last_page(tiff)
+        _check_description(tiff)
+        if ome_set := read_set(tiff, str(path)):
+            yield [
+                _set_scene(image, ome_set, tiff.pages.first, settings) for image in ome_set.images
+            ]
+            return
         yield [
-            _with_metadata(_with_colour_model(scene, series, settings), tiff, series)
+            _with_metadata(
+                _with_colour_model(scene, series.keyframe, series.kind, settings), tiff, series
+            )
             for series in _without_previews(tiff)
             for scene in _positions(series, settings.pages)
         ]
@@ -103,6 +126,16 @@ def _check_last_page(tiff: tifffile.TiffFile) -> None:
             raise UnusableImageError(MISSING_PIXELS)
 
 
+def _check_description(tiff: tifffile.TiffFile) -> None:
+    """Find a file that is cut inside its description, which many programs write last.
+
+    Without its description, the channels of a stack would pass for plain pages.
+    """
+    tag = tiff.pages.first.tags.get("ImageDescription")
+    if tag is not None and tag.valueoffset + tag.count > tiff.filehandle.size:
+        raise ValueError("its description is cut short")
+
+
 def _without_previews(tiff: tifffile.TiffFile) -> list[Any]:
     """Return the file's series, without thumbnails and photographs of the slide's label."""
     if tiff.is_lsm:
@@ -126,7 +159,7 @@ def _positions(series: Any, pages: str | None) -> list[Scene]:
     axes, shape, count = series.axes, series.shape, 1
     if axes[0] in POSITION_AXES:
         axes, shape, count = axes[1:], shape[1:], shape[0]
-    named_axes = _name_axes(axes, series.kind, pages)
+    named_axes = _name_axes(axes, shape, series, pages)
     scene = Scene(
         name=series.name if count == 1 else "",
         sizes=dict(zip(named_axes or axes, shape, strict=True)),
@@ -134,18 +167,21 @@ def _positions(series: Any, pages: str | None) -> list[Scene]:
         orientation=int(series.keyframe.tags.valueof("Orientation", 1)),
     )
     if named_axes is None:
+        planes = math.prod(shape) // (scene.sizes["Y"] * scene.sizes["X"])
         refusal = (
-            f"unlabelled pages: the TIFF does not say what its {len(series)} pages are; set "
+            f"unlabelled pages: the TIFF does not say what its {planes} planes are; set "
             "imaging.pages to z or channels, or save it as an ImageJ or OME stack"
         )
         scene = replace(scene, refusal=refusal)
-    return [replace(scene, decode=partial(_decode, series, n, count)) for n in range(count)]
+    return [replace(scene, planes=partial(_planes, series, scene.sizes, n)) for n in range(count)]
 
 
-def _name_axes(axes: str, kind: str, pages: str | None) -> str | None:
+def _name_axes(axes: str, shape: tuple[int, ...], series: Any, pages: str | None) -> str | None:
     """Name an unlabelled axis as the setting `imaging.pages` says. Return None if it cannot."""
-    if kind == "imagej" and pages == "channels" and "C" not in axes:
+    if series.kind == "imagej" and pages == "channels" and "C" not in axes:
         return axes.replace("Z", "C")  # ImageJ calls the pages of any plain stack slices.
+    if series.kind in PLAIN_KINDS:
+        axes = _undo_writers_guess(axes, shape, series, pages)
     unlabelled = [axis for axis in axes if axis not in (*READABLE_AXES, *REFUSED_AXES)]
     if not unlabelled:
         return axes
@@ -155,13 +191,105 @@ def _name_axes(axes: str, kind: str, pages: str | None) -> str | None:
     return axes.replace(unlabelled[0], stated_axis)
 
 
-def _decode(series: Any, position: int, position_count: int) -> NDArray[Any]:
+def _undo_writers_guess(axes: str, shape: tuple[int, ...], series: Any, pages: str | None) -> str:
+    """Return the axes of an array that was saved without their names, with Q for an unknown one.
+
+    Its writer takes the last two axes for the picture, and three or four planes for colours.
+    """
+    if axes.endswith("QYX") and shape[-1] < MIN_SIDE <= min(shape[-3:-1]):
+        return axes.removesuffix("QYX") + ("YXZ" if pages == "z" and axes == "QYX" else "YXC")
+    if axes.endswith("SYX") and series.keyframe.photometric == Photometric.RGB:
+        has_four_planes = shape[-3] == 4 and series.kind == "shaped"  # Cameras save no alpha.
+        if axes == "SYX" and (pages or has_four_planes):
+            return "QYX"
+        if has_four_planes and "C" not in axes:
+            return axes.replace("S", "C")
+    return axes
+
+
+def _planes(series: Any, sizes: dict[str, int], position: int) -> Iterator[NDArray[Any]]:
+    """Yield each Z plane of one stage position, reading only the pages that it needs."""
     _check_complete(series)
-    if position_count == 1:
-        return np.asarray(series.asarray(maxworkers=1))
-    page_count = len(series) // position_count
-    pages = slice(position * page_count, (position + 1) * page_count)
-    return np.asarray(series.parent.asarray(key=pages, series=series, maxworkers=1))
+    # The last axes lie within a page, and the others count through the pages.
+    axes, shape = list(sizes), list(sizes.values())
+    split = next(n for n in range(len(shape) + 1) if math.prod(shape[n:]) <= series.keyframe.size)
+    page_count = math.prod(shape[:split])
+    numbers = position * page_count + np.arange(page_count).reshape(shape[:split])
+
+    def read(numbers: NDArray[Any]) -> NDArray[Any]:
+        pages = [_read_page(series, int(number)) for number in numbers.flat]
+        values = pages[0] if len(pages) == 1 else np.stack(pages)
+        return values.reshape(*numbers.shape, *shape[split:])
+
+    if "Z" not in axes:
+        yield read(numbers)
+    elif axes.index("Z") < split:
+        for z in range(sizes["Z"]):
+            yield read(np.take(numbers, [z], axes.index("Z")))
+    else:
+        yield from np.moveaxis(read(numbers), axes.index("Z"), 0)
+
+
+def _read_page(series: Any, number: int) -> NDArray[Any]:
+    if series.dataoffset is None:
+        return np.asarray(series[number].asarray(maxworkers=1))
+    # The pixels are in one piece. ImageJ then lists only the first page of a stack over 4 GB.
+    tiff, page = series.parent, series.keyframe
+    tiff.filehandle.seek(series.dataoffset + number * page.nbytes)
+    return np.asarray(tiff.filehandle.read_array(tiff.byteorder + series.dtype.char, page.size))
+
+
+def _set_scene(image: SetImage, ome_set: OmeSet, page: Any, settings: StackSettings) -> Scene:
+    """Describe an image of an OME-TIFF set. All of a set's pages are stored as `page` is."""
+    lengths = {axis: int(image.pixels.attrib[f"Size{axis}"]) for axis in "YX"}
+    lengths["S"] = page.samplesperpixel
+    sizes = {axis: size for axis, size in image.sizes.items() if size > 1}
+    sizes |= {axis: lengths[axis] for axis in page.axes}
+    refusal = ""
+    if missing := [path for path in image.files if not os.path.isfile(path)]:
+        refusal = missing_file(missing[0])
+    elif len(image.places) < math.prod(image.sizes.values()):
+        refusal = MISSING_PIXELS
+    elif ome_set.has_further_axes:
+        refusal = "further dimension: process the set into one with only channels and Z"
+    scene = Scene(
+        name=image.name,
+        sizes=sizes,
+        dtype=page.dtype,
+        planes=partial(_set_planes, image),
+        refusal=refusal,
+        files=image.files,
+    )
+    scene = _with_page_metadata(_with_colour_model(scene, page, "ome", settings), page, {})
+    return _with_default_colours(_with_ome_metadata(scene, image.pixels))
+
+
+def _set_planes(image: SetImage) -> Iterator[NDArray[Any]]:
+    """Yield each Z plane. Only the files of one plane are open at a time."""
+    numbers = np.arange(len(image.places)).reshape(*image.sizes.values())
+    opened: dict[str, tifffile.TiffFile] = {}
+    try:
+        for plane in np.moveaxis(numbers, list(image.sizes).index("Z"), 0):
+            places = [image.places[number] for number in plane.flat]
+            for path in opened.keys() - {place.path for place in places}:
+                opened.pop(path).close()
+            for place in places:
+                if place.path not in opened:
+                    opened[place.path] = tifffile.TiffFile(place.path)
+                    check_identity(opened[place.path], place)
+            pages = [opened[place.path].pages[place.page] for place in places]
+            if not all(map(_is_whole, pages)):
+                raise UnusableImageError(MISSING_PIXELS)
+            yield np.stack([page.asarray(maxworkers=1) for page in pages])
+    finally:
+        for tiff in opened.values():
+            tiff.close()
+
+
+def _is_whole(page: Any) -> bool:
+    if page is None:
+        return False
+    return bool(max(np.add(page.dataoffsets, page.databytecounts)) <= page.parent.filehandle.size)
 
 
 def _check_complete(series: Any) -> None:
@@ -169,21 +297,16 @@ def _check_complete(series: Any) -> None:
     if series.dataoffset is not None:  # The pixels are stored in one piece.
         is_complete = series.dataoffset + series.nbytes <= series.parent.filehandle.size
     else:
-        is_complete = all(
-            page is not None
-            and max(np.add(page.dataoffsets, page.databytecounts)) <= page.parent.filehandle.size
-            for page in series
-        )
+        is_complete = all(map(_is_whole, series))
     if not is_complete:
         raise UnusableImageError(MISSING_PIXELS)
 
 
-def _with_colour_model(scene: Scene, series: Any, settings: StackSettings) -> Scene:
+def _with_colour_model(scene: Scene, page: Any, kind: str, settings: StackSettings) -> Scene:
     """Make the scene decode to grey or RGB, in which a higher value is brighter."""
-    if series.kind == "lsm":
+    if kind == "lsm":
         return scene  # Its channels hold counts, whatever its tags say.
-    page, decode_stored = series.keyframe, scene.decode
-    if "C" not in scene.sizes:
+    if "C" not in scene.sizes and "S" in scene.sizes:
         alphas = [ALPHA_KINDS[code] for code in page.extrasamples if code in ALPHA_KINDS]
         is_rgb = page.photometric in (Photometric.RGB, Photometric.YCBCR)
         scene = replace(scene, alpha=alphas[0] if alphas else "", is_rgb=is_rgb)
@@ -191,14 +314,18 @@ def _with_colour_model(scene: Scene, series: Any, settings: StackSettings) -> Sc
         case Photometric.MINISBLACK | Photometric.RGB:
             return scene
         case Photometric.MINISWHITE:
-            return replace(scene, decode=lambda: _invert(decode_stored(), page, settings))
+            return _converted(scene, lambda values: _invert(values, page, settings))
         case Photometric.PALETTE:
-            return scene if "C" in scene.sizes else _with_palette(scene, series)
+            return scene if "C" in scene.sizes else _with_palette(scene, page, kind)
         case Photometric.YCBCR if page.compression in JPEG_COMPRESSIONS and page.planarconfig == 1:
             return scene  # The JPEG decoder gives RGB.
         case Photometric.YCBCR if page.bitspersample == 8 and scene.sizes.get("S") == 3:
-            return replace(scene, decode=lambda: _ycbcr_to_rgb(decode_stored(), scene.sizes, page))
+            return _converted(scene, lambda values: _ycbcr_to_rgb(values, scene.plane_sizes, page))
     return replace(scene, refusal="unreadable file: save this TIFF as RGB or grey")
+
+
+def _converted(scene: Scene, convert: Callable[[NDArray[Any]], NDArray[Any]]) -> Scene:
+    return replace(scene, planes=lambda: map(convert, scene.planes()))
 
 
 def _invert(values: NDArray[Any], page: Any, settings: StackSettings) -> NDArray[Any]:
@@ -211,22 +338,17 @@ def _invert(values: NDArray[Any], page: Any, settings: StackSettings) -> NDArray
     return camera.top - values
 
 
-def _with_palette(scene: Scene, series: Any) -> Scene:
+def _with_palette(scene: Scene, page: Any, kind: str) -> Scene:
     """Apply a photograph's palette, but not a display table, whose indices are the measurement."""
-    table = series.keyframe.colormap.T
+    table = page.colormap.T
     if table.max() > 255:  # The standard asks for 16-bit entries, but some programs write 8 bits.
         table = table >> 8
     table = table.astype(np.uint8)
-    is_from_microscopy = series.kind in ("imagej", "ome")
-    if series.dtype.itemsize > 1 or is_ramp(table) or (is_from_microscopy and is_smooth(table)):
+    is_from_microscopy = kind in ("imagej", "ome")
+    if page.dtype.itemsize > 1 or is_ramp(table) or (is_from_microscopy and is_smooth(table)):
         return replace(scene, colours=(table_colour(table),))
-    return replace(
-        scene,
-        sizes=scene.sizes | {"S": 3},
-        is_rgb=True,
-        bits=8,
-        decode=lambda: table[scene.decode().astype(np.uint8)],
-    )
+    coloured = _converted(scene, lambda indices: table[indices.astype(np.uint8)])
+    return replace(coloured, sizes=scene.sizes | {"S": 3}, is_rgb=True, bits=8)
 
 
 def _ycbcr_to_rgb(values: NDArray[Any], sizes: dict[str, int], page: Any) -> NDArray[Any]:
@@ -254,15 +376,27 @@ def _with_metadata(scene: Scene, tiff: tifffile.TiffFile, series: Any) -> Scene:
     """Add the channels' names and colours, the camera's depth and the pixel size."""
     if tiff.is_lsm:
         return _with_lsm_metadata(scene, tiff.lsm_metadata or {})
-    page, imagej = series.keyframe, tiff.imagej_metadata or {}
-    max_sample = np.max(page.tags.valueof("MaxSampleValue", 0))
-    bits = scene.bits or BITS_OF_MAX_SAMPLE.get(max_sample, page.bitspersample)
-    scene = replace(scene, bits=bits, pixel_size=_pixel_size(page, imagej))
+    imagej = tiff.imagej_metadata or {}
+    scene = _with_page_metadata(scene, series.keyframe, imagej)
     if "LUTs" in imagej:
         tables = np.reshape(imagej["LUTs"], (-1, 3, 256))
         scene = replace(scene, colours=tuple(table_colour(table.T) for table in tables))
     if series.kind == "ome" and (pixels := _ome_pixels(tiff, series)) is not None:
         scene = _with_ome_metadata(scene, pixels)
+    return _with_default_colours(scene)
+
+
+def _with_page_metadata(scene: Scene, page: Any, imagej: dict[str, Any]) -> Scene:
+    max_sample = np.max(page.tags.valueof("MaxSampleValue", 0))
+    return replace(
+        scene,
+        bits=scene.bits or BITS_OF_MAX_SAMPLE.get(max_sample, page.bitspersample),
+        pixel_size=_pixel_size(page, imagej),
+        gamma=gamma_of_profile(page.iccprofile),
+    )
+
+
+def _with_default_colours(scene: Scene) -> Scene:
     is_unlabelled = not scene.colours and not any(scene.channels)
     if is_unlabelled and 1 < scene.channel_count <= len(RGB):
         return replace(scene, colours=RGB[: scene.channel_count])  # ImageJ shows them so.

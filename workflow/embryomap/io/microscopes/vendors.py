@@ -5,6 +5,8 @@ libraries are slow to import, so each is imported only when a file needs it.
 """
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -31,6 +33,14 @@ from embryomap.io.microscopes.scenes import (
 LIF_AXES = {"λ": "E", "Λ": "E", "N": "T", "Q": "T", "A": "rotation", "L": "loop"}
 OIB_AXES = {"L": "E"}
 LIF_DESCRIPTION = "Data/Image/ImageDescription"
+LIF_IMAGES = ("Data/Image", "Data/SingleMoleculeDetection[@IsImage='true']")
+LIF_SCAN = "ATLConfocalSettingDefinition"
+# What LAS X adds to a series' name when it deconvolves, clears, projects, crops or edits it.
+LIF_PROCESSED = re.compile(
+    r"([ _](lng|lightning|icc|svcc|lvcc|thunder|processed|crop|resize|projection|maxproj|edf|decon"
+    r"|deconvolved|dye ?separation|adaptive|global|copy)[ _]?\d*)+$",
+    re.IGNORECASE,
+)
 LIF_X, LIF_Y = 1, 2  # The DimID of each axis.
 OIB_NO_DYE = ("", "None", "(null)")
 
@@ -38,15 +48,44 @@ OIB_NO_DYE = ("", "None", "(null)")
 @contextmanager
 def open_lif(path: str | Path) -> Iterator[list[Scene]]:
     """Yield a scene for each series of a Leica file."""
-    from liffile import LifFile
+    from liffile import LifFile, LifImage
 
     with LifFile(path) as lif:
-        yield [_lif_scene(image) for image in lif.images]
+        # `lif.images` keeps only one of the series that share a name, in the releases for 3.11.
+        scenes = [
+            _lif_scene(LifImage(lif, element, name))
+            if element.find("Data/SingleMoleculeDetection") is None
+            else Scene(name, refusal="lifetime image: export its intensities as a TIFF")
+            for project in lif.xml_element.iterfind("Element")
+            for name, element in _lif_series(project, "")
+        ]
+        yield _with_originals(scenes)
+
+
+def _lif_series(parent: ElementTree.Element, folder: str) -> Iterator[tuple[str, Any]]:
+    """Yield the path and the XML of each series under an element, in the order of the file."""
+    for element in parent.iterfind("Children/Element"):
+        name = folder + element.attrib["Name"]
+        if any(element.find(kind) is not None for kind in LIF_IMAGES):
+            yield name, element
+        yield from _lif_series(element, f"{name}/")
+
+
+def _with_originals(scenes: list[Scene]) -> list[Scene]:
+    """Mark the series that LAS X has made from another, which it shows by adding to the name.
+
+    If the recorded series has been deleted, the first of its copies takes its place.
+    """
+    stems = [LIF_PROCESSED.sub("", scene.name) for scene in scenes]
+    originals = {stem: stem for stem in stems if any(scene.name == stem for scene in scenes)}
+    marked = []
+    for scene, stem in zip(scenes, stems, strict=True):
+        original = originals.setdefault(stem, scene.name)
+        marked.append(scene if original == scene.name else replace(scene, copy_of=original))
+    return marked
 
 
 def _lif_scene(image: Any) -> Scene:
-    if image.is_flim:
-        return Scene(image.path, refusal="lifetime image: export its intensities as a TIFF")
     xml = image.xml_element
     channels = sorted(
         xml.iterfind(f"{LIF_DESCRIPTION}/Channels/ChannelDescription"),
@@ -61,8 +100,8 @@ def _lif_scene(image: Any) -> Scene:
         name=image.path,
         sizes={LIF_AXES.get(axis, axis): size for axis, size in sizes.items()},
         dtype=dtype,
-        decode=image.asarray,
-        channels=tuple(_lif_dye(channel) for channel in channels),
+        planes=partial(_lif_planes, image),
+        channels=_lif_dyes(xml, channels),
         colours=tuple(name if name in COLOURS else "" for name in colours),
         bits=max(int(channel.attrib["Resolution"]) for channel in channels),
         pixel_size=in_microns(_lif_pixel_microns(xml, LIF_X), _lif_pixel_microns(xml, LIF_Y), "µm"),
@@ -70,9 +109,47 @@ def _lif_scene(image: Any) -> Scene:
     )
 
 
-def _lif_dye(channel: ElementTree.Element) -> str:
-    """Return the dye's name, without the catalogue's name that LAS X puts in front of it."""
-    return channel.findtext("ChannelProperty[Key='DyeName']/Value", "").removeprefix("Leica/")
+def _lif_planes(image: Any) -> Iterator[NDArray[Any]]:
+    """Yield each Z plane. A frame is one channel of one plane, or all of an RGB plane."""
+    sizes = image.sizes
+    for z in range(sizes.get("Z", 1)):
+        place = {"Z": z} if "Z" in sizes else {}
+        if "C" in sizes:
+            frames = [image.frame(C=channel, **place) for channel in range(sizes["C"])]
+            yield np.stack(frames, [axis for axis in sizes if axis != "Z"].index("C"))
+        else:
+            yield image.frame(**place)
+
+
+def _lif_dyes(xml: ElementTree.Element, channels: list[ElementTree.Element]) -> tuple[str, ...]:
+    """Return each channel's dye, without the catalogue's name that LAS X puts in front of it.
+
+    Newer files name it in the channel. In others, the channels are the detectors that were on, in
+    the order of the scans of a sequence, and each detector's band names its dye.
+    """
+    dyes = [each.findtext("ChannelProperty[Key='DyeName']/Value", "") for each in channels]
+    if not any(dyes):
+        main = xml.findall(f"Data/Image/Attachment/{LIF_SCAN}")[:1]
+        sequence = xml.findall(f"Data/Image/Attachment//LDM_Block_Sequential_List/{LIF_SCAN}")
+        detected = [
+            _lif_detector_dye(detector, [scan, *main])
+            for scan in sequence or main
+            for detector in scan.iterfind("DetectorList/Detector[@IsActive='1']")
+        ]
+        if len(detected) == len(channels):
+            dyes = detected
+    return tuple(dye.removeprefix("Leica/") for dye in dyes)
+
+
+def _lif_detector_dye(detector: ElementTree.Element, scans: list[ElementTree.Element]) -> str:
+    """Return the dye of a detector's band, from the first of the scans that lists the band."""
+    if detector.get("ScanType") == "TLD":  # Transmitted light has no dye.
+        return detector.get("Name", "")
+    for scan in scans:
+        for band in scan.iterfind("Spectro/MultiBand"):
+            if band.get("Channel") == detector.get("Channel"):
+                return band.get("DyeName", "")
+    return ""
 
 
 def _lif_pixel_microns(xml: ElementTree.Element, axis_id: int) -> float:
@@ -97,7 +174,7 @@ def open_nd2(path: str | Path) -> Iterator[list[Scene]]:
             )
         scene = _nd2_scene(file)
         yield [
-            replace(scene, name=name, decode=partial(_decode_nd2, file, position))
+            replace(scene, name=name, planes=partial(_nd2_planes, file, position))
             for position, name in enumerate(_nd2_position_names(file))
         ]
 
@@ -132,9 +209,12 @@ def _nd2_position_names(file: Any) -> list[str]:
     return names if len(names) == count else [""] * count
 
 
-def _decode_nd2(file: Any, position: int) -> NDArray[Any]:
-    values = np.asarray(file.asarray(position))
-    return values[..., ::-1] if "S" in file.sizes else values  # Colour is stored as BGR.
+def _nd2_planes(file: Any, position: int) -> Iterator[NDArray[Any]]:
+    """Yield the frames of one stage position. A frame has all channels of one Z plane."""
+    for number, place in enumerate(file.loop_indices or [{}]):
+        if place.get("P", 0) == position:
+            frame = np.array(file.read_frame(number))  # A copy outlives the file's memory map.
+            yield frame[..., ::-1] if "S" in file.sizes else frame  # Colour is stored as BGR.
 
 
 @contextmanager
@@ -162,7 +242,7 @@ def _oib_scene(oib: Any) -> Scene:
     return Scene(
         sizes={OIB_AXES.get(axis, axis): size for axis, size in sizes.items()},
         dtype=oib.dtype,
-        decode=planes.asarray,
+        planes=partial(_oib_planes, oib, planes),
         channels=tuple(_oib_channel_name(oib, number) for number in channel_numbers),
         colours=tuple(_oib_channel_colour(oib, number) for number in channel_numbers),
         bits=int(image["ValidBitCounts"]),
@@ -171,6 +251,15 @@ def _oib_scene(oib: Any) -> Scene:
         ),
         refusal="" if is_complete or "T" in sizes else MISSING_PIXELS,
     )
+
+
+def _oib_planes(oib: Any, tiffs: Any) -> Iterator[NDArray[Any]]:
+    """Yield each Z plane, from the TIFFs of its channels."""
+    names_of_plane = defaultdict(list)
+    for index, name in sorted(zip(tiffs.indices, tiffs, strict=True)):
+        names_of_plane[dict(zip(tiffs.axes, index, strict=True)).get("Z", 0)].append(name)
+    for z in sorted(names_of_plane):
+        yield np.stack([oib.asarray(name) for name in names_of_plane[z]])
 
 
 def _oib_channel_name(oib: Any, number: int) -> str:

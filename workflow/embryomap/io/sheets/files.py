@@ -1,16 +1,15 @@
 """Open a user's table file, as text or as a workbook, within the limits on its size."""
 
-import datetime
 import gzip
+import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO
-
-from python_calamine import CalamineError, CalamineSheet, CellError, SheetTypeEnum, load_workbook
+from typing import IO, Any
 
 from embryomap import limits
 from embryomap.errors import InputError
@@ -18,6 +17,14 @@ from embryomap.errors import InputError
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 REFUSED_SUFFIXES = (".xls", ".ods", ".numbers")
 MAX_EXACT_INTEGER = 2**53  # A larger number in a cell has lost its last digits.
+# openpyxl has no exception of its own for a damaged workbook.
+WORKBOOK_ERRORS = (
+    OSError, zipfile.BadZipFile, zlib.error, EOFError, SyntaxError, LookupError, ValueError,
+    TypeError, RuntimeError,
+)  # fmt: skip
+UNSAVED_FORMULA = "#NO SAVED VALUE!"
+# Such as #N/A, #REF!, #NAME? and #DIV/0!, in Excel's languages, and LibreOffice's Err:502.
+ERROR_VALUE = re.compile(r"#(N/[ABD]|NV|[¡¿]?[A-ZÀ-Ý][A-ZÀ-Ý0-9/_ ]+[!?])|Err:\d{3}")
 
 # A worksheet's cells as text. An empty row is an empty list, and all other rows are equally long.
 Grid = list[list[str]]
@@ -83,46 +90,103 @@ def check_text_size(path: str | Path, separators: str) -> None:
 
 
 def read_worksheets(path: str) -> Iterator[tuple[str, Grid]]:
-    """Yield the title and the cells of each worksheet of an xlsx workbook."""
+    """Yield the title and the cells of each worksheet of an xlsx workbook.
+
+    A formula gives the value that was saved with it, or else UNSAVED_FORMULA.
+    """
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(path) as archive, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # openpyxl warns of each feature that it leaves out.
             # Pictures are never unpacked, so they do not count.
             parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-        check_table_size(path, size=sum(part.file_size for part in parts))
-        with load_workbook(path) as book:
-            for entry in book.sheets_metadata:
-                if entry.typ == SheetTypeEnum.WorkSheet:
-                    sheet = book.get_sheet_by_name(entry.name, load_merged_cells=True)
-                    yield entry.name, _read_grid(path, sheet)
-    except (OSError, zipfile.BadZipFile, CalamineError) as error:
-        if str(error).startswith("Cell limit exceeded"):  # calamine's limit is above ours.
-            raise _past_limit(path, f"{limits.MOST_TABLE_CELLS:,} cells") from None
+            check_table_size(path, size=sum(part.file_size for part in parts))
+            grids = _read_grids(path, archive)
+    except WORKBOOK_ERRORS as error:
         raise InputError(f"{path}: cannot be read as an xlsx workbook ({error}).") from None
+    yield from grids.items()
 
 
-def _read_grid(path: str, sheet: CalamineSheet) -> Grid:
-    if sheet.end is None:
-        return []
-    height, width = sheet.end[0] + 1, sheet.end[1] + 1
-    check_table_size(path, rows=height, cells=height * width)
-    grid = []
-    for values in sheet.to_python(skip_empty_area=False, preserve_errors=True):
-        cells = [_cell_text(value) for value in values]
-        grid.append(cells if any(cells) else [])
-    for first, last in sheet.merged_cell_ranges:
-        _unmerge(grid, first, last)
-    return grid
+def _read_grids(path: str, archive: zipfile.ZipFile) -> dict[str, Grid]:
+    """Read the cells. openpyxl gives formulas, their values and merges in a pass each."""
+    from openpyxl import load_workbook  # Slow to import.
+
+    grids, formulas = {}, {}
+    with closing(load_workbook(path, read_only=True)) as book:
+        for sheet in book.worksheets:
+            grids[sheet.title], formulas[sheet.title] = _read_grid(path, sheet)
+
+    if any(formulas.values()):
+        # A script that cannot calculate saves 0 for each formula, and asks Excel to do the work.
+        has_placeholders = _mentions(archive, "xl/workbook", b'fullCalcOnLoad="1"')
+        with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+            for sheet in book.worksheets:
+                for row, column, cell in _cells(sheet):
+                    if (row, column) in formulas[sheet.title]:
+                        grids[sheet.title][row][column] = _saved_text(cell, has_placeholders)
+
+    # Merges show only in a workbook that is loaded whole, which takes far more memory.
+    if _mentions(archive, "xl/worksheets/", b"mergeCell"):
+        for sheet in load_workbook(path).worksheets:
+            for merged in sheet.merged_cells.ranges:
+                first = merged.min_row - 1, merged.min_col - 1
+                _unmerge(grids[sheet.title], first, (merged.max_row - 1, merged.max_col - 1))
+    return grids
+
+
+def _mentions(archive: zipfile.ZipFile, prefix: str, text: bytes) -> bool:
+    return any(text in archive.read(name) for name in archive.namelist() if name.startswith(prefix))
+
+
+def _cells(sheet: Any) -> Iterator[tuple[int, int, Any]]:
+    """Yield the row and column, counted from 0, of each cell up to the last one in its row."""
+    sheet.reset_dimensions()  # Some programs state a size that leaves out part of the table.
+    for row, cells in enumerate(sheet.iter_rows()):
+        for column, cell in enumerate(cells):
+            yield row, column, cell
+
+
+def _read_grid(path: str, sheet: Any) -> tuple[Grid, set[tuple[int, int]]]:
+    """Return a worksheet's cells, and the row and column of each that holds a formula."""
+    grid: Grid = []
+    formulas, width = set(), 0
+    for row, column, cell in _cells(sheet):
+        if cell.value is None:
+            continue
+        if row >= len(grid) or column >= width:
+            width = max(width, column + 1)
+            check_table_size(path, rows=row + 1, cells=(row + 1) * width)
+            grid += [[] for _ in range(len(grid), row + 1)]
+        grid[row] += [""] * (column - len(grid[row])) + [_cell_text(cell.value)]
+        if cell.data_type == "f":
+            formulas.add((row, column))
+    return [cells + [""] * (width - len(cells)) if cells else [] for cells in grid], formulas
+
+
+def _saved_text(cell: Any, has_placeholders: bool) -> str:
+    if cell.value is None:
+        return "" if cell.data_type == "str" else UNSAVED_FORMULA  # A formula may give "".
+    if has_placeholders and cell.data_type == "n" and cell.value == 0:
+        return UNSAVED_FORMULA
+    return _cell_text(cell.value)
 
 
 def _cell_text(value: object) -> str:
     """Return a cell as text. An error such as #N/A keeps its name, and so is not an empty cell."""
-    if isinstance(value, CellError):
-        return value.value
     if isinstance(value, float) and value.is_integer() and abs(value) < MAX_EXACT_INTEGER:
-        return str(int(value))  # A workbook stores the channel 2 as the float 2.0.
-    if type(value) is datetime.date:  # Dates are written in one way, with or without a time.
-        return f"{value} 00:00:00"
+        return str(int(value))  # A workbook may store the channel 2 as the float 2.0.
     return str(value)
+
+
+def spreadsheet_fault(text: str) -> str:
+    """Say what is wrong with a cell that holds a formula's failure. Return "" for any other."""
+    if text == UNSAVED_FORMULA:
+        return (
+            "the cell is a formula with no saved value. Open the workbook in Excel or LibreOffice, "
+            "recalculate it and save it, or write values in place of formulas"
+        )
+    if ERROR_VALUE.fullmatch(text):
+        return f'"{text}" is a spreadsheet\'s error. Mend the formula, or type the value'
+    return ""
 
 
 def _unmerge(grid: Grid, first: tuple[int, int], last: tuple[int, int]) -> None:

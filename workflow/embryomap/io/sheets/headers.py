@@ -46,6 +46,10 @@ NAMES = {
     ),
     "flip": Names("flipped", "flipping mirror mirrored invert inverted orientation"),
     "mask": Names("masked maskfile maskfilename maskpath maskimage", "outline"),
+    "outline_from": Names("outlinefrom outlinedfrom"),
+    "pixel_size_um": Names(
+        "pixelsizeum pixelsizeμm pixelsizemicron umperpixel μmperpixel micronsperpixel"
+    ),
     "exclude": Names(
         "excluded exclusion",
         "excl include included keep use skip skipped omit omitted ignore ignored discard "
@@ -62,7 +66,16 @@ NAMES = {
 }
 # Missing one of these columns pools nothing in silence, so we do not ask about headers that
 # resemble them, such as `anterior border`.
-NOT_ASKED_ABOUT = ("scene", "kind", "dye", "anterior", "dorsal", "take")
+NOT_ASKED_ABOUT = (
+    "outline_from",
+    "pixel_size_um",
+    "scene",
+    "kind",
+    "dye",
+    "anterior",
+    "dorsal",
+    "take",
+)
 # A short word is one slip away from too many ordinary words. So typos are sought only in a
 # column's own name, and in other spellings of at least this length.
 MIN_TYPO_LETTERS = 8

@@ -67,6 +67,7 @@ _DATE = re.compile(
 _STAGE = re.compile(
     r"(?:stages?|st\.?|s)?[ _]*(\d{1,2})(?:\.0)?(?: *(?:[-‐-―−]|to) *(\d{1,2}))?", re.IGNORECASE
 )
+_FORMATTED_NUMBER = re.compile(r"\d+[.,]0+|\d([.,]\d+)?E\+0\d", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +75,13 @@ log = logging.getLogger(__name__)
 def tidy(text: str) -> str:
     """Give text that looks the same one spelling, with composed accents and single spaces."""
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def plain_integer(text: str) -> str:
+    """Undo a spreadsheet's format of a whole number, so that `5.00` and `5E+00` become `5`."""
+    if _FORMATTED_NUMBER.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return str(int(number))
+    return text
 
 
 def is_date(text: str) -> bool:
@@ -94,7 +102,7 @@ def dated_genes(genes: Iterable[str]) -> set[str]:
 
 def parse_stage(text: str) -> str:
     """Spell a stage in one way, so that `Stage 4–6` becomes `4-6`. Other labels are kept."""
-    text = tidy(text)
+    text = plain_integer(tidy(text))
     if numbers := _STAGE.fullmatch(text):
         return "-".join(str(int(number)) for number in numbers.groups() if number)
     if text.casefold() == AUTO_STAGE:

@@ -6,6 +6,7 @@ find and check them. Every cell stays text, and an empty cell is "".
 
 import logging
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -13,6 +14,8 @@ from pathlib import Path
 import pandas as pd
 
 from embryomap.errors import UnusableImageError, raise_problems
+from embryomap.io.microscopes.images import find_in_set, is_zarr, list_scenes
+from embryomap.io.microscopes.scenes import find_scene
 from embryomap.io.sheets.headers import column_of, name_columns
 from embryomap.io.sheets.labels import (
     NO,
@@ -22,23 +25,34 @@ from embryomap.io.sheets.labels import (
     parse_flip,
     parse_stage,
     parse_view,
+    plain_integer,
     read_statements,
     tidy,
 )
-from embryomap.io.sheets.tables import Table, read_user_table
+from embryomap.io.sheets.tables import (
+    MISSING_VALUES,
+    NUMBER,
+    Table,
+    failed_formulas,
+    read_user_table,
+)
+from embryomap.settings import MAX_PIXEL_MICRONS
 
 REQUIRED = ("image", "gene")
 DESCRIPTIVE = ("stage", "view", "scene", "channel", "condition", "exclude")  # A matrix's too.
-OPTIONAL = (*DESCRIPTIVE, *STATEMENTS, "flip", "mask")
+OPTIONAL = (*DESCRIPTIVE, *STATEMENTS, "flip", "mask", "outline_from", "pixel_size_um")
+# The columns that name files, and those that get the files' paths.
+PATH_COLUMNS = {"image": "path", "mask": "mask_path", "outline_from": "outline_path"}
 # Every source of samples provides these columns. The user's own follow them.
-COLUMNS = (*REQUIRED, *OPTIONAL, "path", "mask_path", "line")
+COLUMNS = (*REQUIRED, *OPTIONAL, *PATH_COLUMNS.values(), "line")
 # The headers of these may be spelt in several ways, like ours. They travel as the user's own.
 CARRIED = ("batch",)
 EXTRA_PREFIX = "sheet:"  # It keeps the user's own columns apart from ours, whatever their names.
 
 SHEET_KEY = ["image", "scene", "channel"]  # These tell one row of a sheet from every other.
-SAME_PICTURE = ["path", "scene"]  # Rows that agree on these show the same embryo.
-STATED_ONCE = ("flip", "mask", "kind", "anterior", "dorsal", "take")  # One row may state these.
+SAME_PICTURE = ["path", "scene"]  # Rows that agree on these read the same picture.
+# One row of an embryo may state these for all.
+STATED_ONCE = ("flip", "mask", "kind", "anterior", "dorsal", "take", "pixel_size_um")
 SHARED_BY_AN_EMBRYO = ("stage", "view", "condition", *STATED_ONCE)
 
 # Under `exclude`, these words are neither a plain no nor a reason to leave a row out.
@@ -51,8 +65,8 @@ log = logging.getLogger(__name__)
 def read_sheet(path: str | Path) -> pd.DataFrame:
     """Read and check a sample sheet, and report all of its problems at once.
 
-    The result is indexed by line number. It has COLUMNS, in which `path` and `mask_path` lead to
-    the files, and then the user's own columns, each with EXTRA_PREFIX.
+    The result is indexed by line number. It has COLUMNS, in which `path`, `mask_path` and
+    `outline_path` lead to the files, and then the user's own columns, each with EXTRA_PREFIX.
     """
     table = read_sample_table(path, OPTIONAL)
     samples, problems = describe_samples(table)
@@ -62,13 +76,16 @@ def read_sheet(path: str | Path) -> pd.DataFrame:
     samples[list(STATEMENTS)], notes, wrong_statements = read_statements(table, used)
     problems += wrong_flips + wrong_statements
 
-    samples["mask"] = table.cells.get("mask", "")
-    for column, target in (("image", "path"), ("mask", "mask_path")):
+    samples["pixel_size_um"], wrong_sizes = _read_pixel_sizes(table, used)
+    problems += wrong_sizes
+
+    for column, target in PATH_COLUMNS.items():
+        samples[column] = table.cells.get(column, "")
         samples[target], missing = _find_files(table, samples[column], used)
         problems += missing
 
     if samples["scene"].any():
-        found = samples[samples["path"].map(os.path.isfile)]
+        found = samples[samples["path"].map(_exists)]
         samples.loc[found.index, "scene"], is_note, misnamed = _scenes_in_sheet(table, found)
         problems += misnamed
         if is_note:
@@ -77,10 +94,15 @@ def read_sheet(path: str | Path) -> pd.DataFrame:
     # The dyes of a double stain tell its rows apart, as channels do.
     is_repeated = samples[used].duplicated([*SAME_PICTURE, "channel"], keep=False)
     samples.loc[is_repeated & (samples["channel"] == ""), "channel"] = samples["dye"]
-    raise_problems(problems + repeated_rows(table, samples, "path") + _conflicts(table, samples))
+    problems += repeated_rows(table, samples, "path")
 
+    stains, wrong_sets = _with_sets_joined(table, samples[used])
+    stains, wrong_outlines = _with_outlines_shared(table, stains)
+    raise_problems(problems + wrong_sets + wrong_outlines + _conflicts(table, stains))
     for column in (*STATED_ONCE, "mask_path"):
-        samples.loc[used, column] = _fill_within_embryo(samples[used], column)
+        stains[column] = _stated_once(stains[column], _embryos(stains))
+    samples = pd.concat([_without_repeats_of_sets(table, stains), samples[~used]]).sort_index()
+
     ours = [name for name in (*REQUIRED, *OPTIONAL) if name not in notes]
     return samples.join(table.cells.drop(columns=ours, errors="ignore").add_prefix(EXTRA_PREFIX))
 
@@ -133,8 +155,17 @@ def describe_samples(table: Table) -> tuple[pd.DataFrame, list[str]]:
     """Return the REQUIRED and DESCRIPTIVE columns in one spelling each, and their problems."""
     given = [name for name in (*REQUIRED, *DESCRIPTIVE) if name in table.cells]
     samples = complete(table.cells[given].assign(line=table.cells.index.astype(str)))
+    for column in ("scene", "channel", "exclude"):
+        samples[column] = _map_distinct(samples[column], plain_integer)
     samples.loc[samples["exclude"].str.casefold().isin(NO), "exclude"] = ""
     used = samples[samples["exclude"] == ""]
+
+    # A failed formula would be misreported by the other checks, so it stops the reading here.
+    counted = table.cells.filter([*REQUIRED, *OPTIONAL, *CARRIED])
+    raise_problems(
+        failed_formulas(table, counted.loc[used.index])
+        + failed_formulas(table, samples[["exclude"]])
+    )
     problems = _cell_problems(table, used)
     problems += [
         f'{table.at(line)}: "{text}" under exclude would leave the row out. Empty it instead.'
@@ -189,7 +220,7 @@ def _dates(column: pd.Series) -> set[str]:
     return dated_genes(texts) if column.name == "gene" else set(filter(is_date, texts))
 
 
-def _map_distinct(column: pd.Series, parse: Callable[[str], str]) -> pd.Series:
+def _map_distinct(column: pd.Series, parse: Callable[[str], str | None]) -> pd.Series:
     """Parse each distinct text once, since a long sheet repeats a few of them."""
     return column.map({text: parse(text) for text in column.unique()}).astype(object)
 
@@ -252,34 +283,137 @@ def _locate(folder: str, name: str) -> str | None:
     accented = [unicodedata.normalize(form, slashed) for form in ("NFC", "NFD")]
     for spelling in (name, slashed, *accented):
         path = os.path.join(folder, spelling)
-        if os.path.isfile(path):
+        if _exists(path):
             # Past a link to a folder, shortening ".." would lead to another file.
             return path.replace("/./", "/") if ".." in path else os.path.normpath(path)
     return None
 
 
-def _conflicts(table: Table, samples: pd.DataFrame) -> list[str]:
-    """Report the rows of one picture that disagree about their embryo."""
-    used = samples[(samples["exclude"] == "") & (samples["image"] != "")]
-    has_company = used.duplicated(SAME_PICTURE, keep=False)
-    is_repeat = used.duplicated([*SAME_PICTURE, "channel"])  # These are reported as repeats.
-    shared = used[has_company & ~is_repeat]
+def _exists(path: str) -> bool:
+    """Tell whether this is a file or an OME-Zarr image, which is a folder."""
+    return os.path.isfile(path) or is_zarr(path)
+
+
+def _read_pixel_sizes(table: Table, used: pd.Series) -> tuple[pd.Series | str, list[str]]:
+    """Return each row's pixel size in one spelling, and the cells that cannot be one."""
+    if "pixel_size_um" not in table.cells:
+        return "", []
+
+    def parse(text: str) -> str | None:
+        number = re.sub(r"\s*[uµμ]m$", "", text).replace(",", ".")
+        if text.casefold() in MISSING_VALUES:
+            return ""
+        if NUMBER.fullmatch(number) and number[0] != "−" and 0 < float(number) < MAX_PIXEL_MICRONS:
+            return str(float(number))
+        return None
+
+    cells = table.cells["pixel_size_um"]
+    sizes = _map_distinct(cells, parse)
+    problems = [
+        f'{table.at(line)}: the pixel size "{text}" is not a number of µm between 0 and '
+        f"{MAX_PIXEL_MICRONS}, such as 0.65."
+        for line, text in cells[sizes.isna() & used].items()
+    ]
+    return sizes.where(sizes.notna(), ""), problems
+
+
+def _with_sets_joined(table: Table, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Name each image of an OME-TIFF set as its first row does, whichever of its files a row names.
+
+    Rows that then repeat a stain are a problem only if they disagree, or if the file that they name
+    holds an embryo that no row reads.
+    """
+    is_tiff = rows["path"].str.contains(r"\.(?:tiff?|btf|tf[28])$", case=False)
+    first_lines: dict[tuple[str, int], int] = {}  # By the place of an image's first plane.
+    joined, files_read, strays = rows.copy(), set(), []
+    for line, path, scene in rows.loc[is_tiff, SAME_PICTURE].itertuples():
+        if found := find_in_set(path, scene):
+            _, image = found
+            start = image.places[min(image.places)]
+            first = first_lines.setdefault((os.path.realpath(start.path), start.page), line)
+            joined.loc[line, ["image", *SAME_PICTURE]] = rows.loc[first, ["image", *SAME_PICTURE]]
+            files_read.update(image.files)
+            if first != line and path not in image.files:
+                strays.append((line, path, first))
+    problems = [
+        f"{table.at(line)}: scenes count through the whole OME-TIFF set, so this row repeats line "
+        f'{first}. Empty its scene to read the embryo in "{rows["image"][line]}".'
+        for line, path, first in strays
+        if path not in files_read
+    ]
+    first_stains = joined.groupby([*SAME_PICTURE, "channel"])[["gene", "line"]].transform("first")
+    is_renamed = (joined[SAME_PICTURE] != rows[SAME_PICTURE]).any(axis=1)
+    problems += [
+        f'{table.at(line)}: "{image}" belongs to the same OME-TIFF image as line '
+        f"{first_stains['line'][line]}, which has another gene. Give each row its channel."
+        for line, image in rows["image"][
+            is_renamed & (first_stains["gene"] != rows["gene"])
+        ].items()
+    ]
+    return joined, problems
+
+
+def _without_repeats_of_sets(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """Drop the rows that name a stain again, through another file of its OME-TIFF set."""
+    is_repeat = rows.duplicated([*SAME_PICTURE, "channel"])
+    if is_repeat.any():
+        log.warning(
+            f"{table.at(is_repeat.idxmax())}: an earlier row already names this stain, through "
+            "another file of its OME-TIFF set. Each stain counts once, which leaves "
+            f"{sum(~is_repeat)} of {len(rows)} rows."
+        )
+    return rows[~is_repeat]
+
+
+def _with_outlines_shared(table: Table, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Give `outline_from` one spelling, on all rows of the embryo that it outlines."""
+    if not rows["outline_from"].any():
+        return rows, []
+    own_name = dict(zip(rows["path"], rows["image"], strict=True))
+    spelling = dict(zip(rows["outline_path"], rows["outline_from"], strict=True)) | own_name
+    pictures = [rows[name] for name in SAME_PICTURE]
+    outlines = rows["outline_path"].mask(rows["outline_path"] == "")
+    stated = _stated_once(rows["outline_path"], pictures)
+    # The row of a file that outlines others need not name itself.
+    sources = set(zip(stated, rows["scene"], strict=True))
+    is_source = pd.Series(
+        [picture in sources for picture in zip(*pictures, strict=True)], rows.index
+    )
+    paths = stated.mask(is_source, rows["path"])
+    problems = [
+        f'{table.at(line)}: "{row["image"]}" cannot take its outline from "{row["outline_from"]}", '
+        "since another row outlines it differently. Name one file for all rows of an embryo."
+        for line, row in rows[outlines.notna() & (outlines != paths)].iterrows()
+    ]
+    names = paths.map(lambda path: spelling[path] if path else "")
+    return rows.assign(outline_path=paths, outline_from=names), problems
+
+
+def _embryos(rows: pd.DataFrame) -> list[pd.Series]:
+    """Return what the rows of one embryo share: the file that outlines it, and the scene."""
+    return [rows["outline_path"].mask(rows["outline_path"] == "", rows["path"]), rows["scene"]]
+
+
+def _conflicts(table: Table, used: pd.DataFrame) -> list[str]:
+    """Report the rows of one embryo that disagree about it."""
+    named = used[used["image"] != ""]
+    shared = named[pd.concat(_embryos(named), axis=1).duplicated(keep=False)]
     problems = []
     for column in SHARED_BY_AN_EMBRYO:
         rows = shared[shared[column] != ""] if column in STATED_ONCE else shared
-        first = rows.groupby(SAME_PICTURE)[[column, "line"]].transform("first")
+        first = rows[[column, "line"]].groupby(_embryos(rows)).transform("first")
         problems += [
-            f'{table.at(line)}: the {column} "{row[column]}" differs from that of the same image '
+            f'{table.at(line)}: the {column} "{row[column]}" differs from that of the same embryo '
             f"on line {first['line'][line]}."
             for line, row in rows[rows[column] != first[column]].iterrows()
         ]
     return problems
 
 
-def _fill_within_embryo(samples: pd.DataFrame, column: str) -> pd.Series:
-    """Give every row of a picture the value that one of them states."""
-    stated = samples[column].mask(samples[column] == "")
-    return stated.groupby([samples[name] for name in SAME_PICTURE]).transform("first").fillna("")
+def _stated_once(cells: pd.Series, groups: list[pd.Series]) -> pd.Series:
+    """Give every row of a group the value that one of them states."""
+    first = cells.mask(cells == "").groupby(groups).transform("first").astype(object)
+    return first.where(first.notna(), "")
 
 
 def _scenes_in_sheet(table: Table, samples: pd.DataFrame) -> tuple[pd.Series, bool, list[str]]:
@@ -314,8 +448,6 @@ def warn_of_scene_note(table: Table, scenes: pd.Series, why: str) -> None:
 
 
 def _scene_names(path: str) -> list[str]:
-    from embryomap.io.microscopes.images import list_scenes  # Most sheets need no image reader.
-
     try:
         return [scene.name for scene in list_scenes(path)]
     except UnusableImageError:
@@ -323,8 +455,6 @@ def _scene_names(path: str) -> list[str]:
 
 
 def _position(names: list[str], scene: str) -> int | None:
-    from embryomap.io.microscopes.scenes import find_scene
-
     try:
         return find_scene(names, scene)
     except UnusableImageError:

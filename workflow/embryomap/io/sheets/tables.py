@@ -27,6 +27,7 @@ from embryomap.io.sheets.files import (
     is_spreadsheet,
     open_text,
     read_worksheets,
+    spreadsheet_fault,
 )
 
 SEPARATORS = "\t;,"  # Where several fit equally well, the earlier one is taken.
@@ -225,6 +226,11 @@ def _to_frame(path: str, header_line: int, header: list[str], body: list[Row]) -
         if name and count > 1
     ]
     problems += [
+        f"{path}, line {header_line}, column {number}: {fault}."
+        for number, name in enumerate(header, 1)
+        if (fault := spreadsheet_fault(name))
+    ]
+    problems += [
         f"{path}, line {line}: {len(cells)} cells, but the header has {width}. "
         "Does a cell hold the separator, such as a decimal comma?"
         for line, cells in body
@@ -240,6 +246,18 @@ def _to_frame(path: str, header_line: int, header: list[str], body: list[Row]) -
     filled = [column for column in range(min(named, default=width)) if frame[column].any()]
     kept = filled[-1:] + named
     return frame[kept].set_axis([header[column] for column in kept], axis=1)
+
+
+def failed_formulas(table: Table, cells: pd.DataFrame) -> list[str]:
+    """Report each of these cells of the table that is an error, or a formula without a value."""
+    problems = []
+    for column, texts in cells.items():
+        faults = {text: fault for text in texts.unique() if (fault := spreadsheet_fault(text))}
+        problems += [
+            f'{table.at(line)}, column "{column}": {faults[text]}.'
+            for line, text in texts[texts.isin(faults)].items()
+        ]
+    return problems
 
 
 def read_numbers(table: Table, columns: Sequence[str], *, signed: bool = True) -> Floats:
@@ -288,6 +306,8 @@ def _with_plain_marks(text: str) -> str:
 def _describe_fault(text: str, value: float) -> str:
     if text.casefold() in MISSING_VALUES:
         return f'the value is missing ("{text}")'
+    if fault := spreadsheet_fault(text):
+        return fault
     if np.isfinite(value):
         return f"{text} is negative, but expression must be 0 or more"
     return f'"{text}" is not a number'
