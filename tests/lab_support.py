@@ -20,7 +20,7 @@ SMALL = {
 
 def whole_run(results, without=()):
     """The run with the work files that the atlas reads, but no file whose name holds `without`."""
-    work = [path.relative_to(results).as_posix() for path in results.glob("work/*/*/*.npz")]
+    work = [path.relative_to(results).as_posix() for path in results.glob("work/**/*.npz")]
     names = [*Run.open(results).files, *work]
     return Run(results, {name: "" for name in names if not any(part in name for part in without)})
 

@@ -82,4 +82,5 @@ def page(browser, lab):
     page.on("request", lambda request: request.url.startswith("http") and faults.append(request))
     page.goto((lab.results / "report.html").as_uri())
     yield page
+    page.context.close()
     assert not faults

@@ -1,11 +1,15 @@
+import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 from lab_support import HOSTILE, VENTRAL, download, first_column, open_tab, whole_run
+from matplotlib.colors import to_hex
 from playwright.sync_api import expect
 from support import table
 
+from embryomap import open_run
 from embryomap.atlas.section import DatasetAtlas
 from embryomap.enrichment.atlas import numbered_lists
 from embryomap.enrichment.tables import DomainTerms
@@ -136,6 +140,29 @@ def test_the_network_leaves_scrolling_to_the_page_and_downloads(page, grid, tmp_
     saved = download(page, page.locator("#node-status + .controls"), "SVG", tmp_path)
     edges = "".join(path.get("d") for path in ElementTree.parse(saved).findall(".//{*}path"))
     assert edges.count("M") == len(table(grid / "network/edges.tsv"))
+
+
+def test_a_module_that_is_opened_after_a_zoom_is_in_the_picture(page):
+    visit(page, "network?zoom.nc14_lateral=500_500_3")
+    page.get_by_role("link", name="Module 1").click()
+    box = page.locator(".network").evaluate(
+        "n => [n.viewBox.baseVal.width, n.viewBox.baseVal.height]"
+    )
+    assert all(0 < x < box[0] and 0 < y < box[1] for x, y in dots(page))
+
+
+def test_the_network_has_the_colours_and_the_sides_of_its_pdf(page, lab, tmp_path):
+    (axes,) = open_run(lab.results).network().plot().axes
+    in_pdf = axes.collections[-1]
+    open_tab(page, "Network")
+    fills = page.locator(".network circle").evaluate_all(
+        "all => all.map(n => n.getAttribute('fill'))"
+    )
+    assert [fill.lower() for fill in fills] == [to_hex(rgb) for rgb in in_pdf.get_facecolors()]
+    assert np.corrcoef(np.array(dots(page))[:, 1], in_pdf.get_offsets()[:, 1])[0, 1] < -0.99
+    saved = download(page, page.locator("#node-status + .controls"), "SVG", tmp_path)
+    assert re.fullmatch(r"network_lambda[\d.]+_nc14_lateral.svg", saved.name)
+    assert "Stage nc14" in saved.read_text()
 
 
 @pytest.mark.parametrize(

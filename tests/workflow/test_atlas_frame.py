@@ -110,7 +110,7 @@ def test_only_the_unsure_image_is_marked_and_it_links_to_quality(staged):
 
 def test_back_a_reload_and_another_dataset_keep_the_place(staged):
     staged.set_viewport_size({"width": 1000, "height": 300})
-    visit(staged, "genes?k=2")
+    visit(staged, "genes")
     staged.get_by_label("Filter").fill("e")
     for _ in range(2):
         staged.locator("th button").click()
@@ -129,7 +129,52 @@ def test_back_a_reload_and_another_dataset_keep_the_place(staged):
         step()
         expect(first_column(staged, "genes")).to_have_text(shown)
         expect(staged.get_by_label("Filter")).to_have_value("e")
-        assert (staged.evaluate("scrollY"), "k=2" in staged.url) == (150, True)
+        assert staged.evaluate("scrollY") == 150
+
+
+def test_k_and_a_domain_stay_with_their_dataset(staged):
+    visit(staged, "domains?k=3&domain=3")
+    open_tab(staged, "Genes")
+    open_tab(staged, "Domains")
+    expect(staged.locator("#view h2")).to_have_text("Domain 3 of 3")
+    open_tab(staged, "Genes")
+    staged.get_by_label("Dataset").select_option("late")
+    open_tab(staged, "Domains")
+    assert staged.url.endswith("#domains?dataset=late")
+    visit(staged, "domains?k=3&domain=3&domain-terms.term=x")
+    staged.get_by_label("Dataset").select_option("late")
+    assert not re.search("k=|domain=|term=", staged.url)
+
+
+def test_a_filter_stays_with_the_rows_that_it_was_typed_for(page):
+    visit(page, "domains?k=3&domain=1")
+    page.locator("[data-table=domain-genes]").get_by_label("Filter").fill("no such gene")
+    page.locator("[data-table=domains]").get_by_label("Filter").fill("2")
+    page.locator("[data-table=domains]").get_by_role("link", name="Domain\u00a02").click()
+    expect(first_column(page, "domain-genes")).to_have_count(3)
+    expect(page.locator("[data-table=domains]").get_by_label("Filter")).to_have_value("2")
+
+
+def test_every_search_box_knows_a_genes_other_names(page):
+    visit(page, "genes")
+    page.get_by_label("Filter").fill("CG2328")
+    expect(first_column(page, "genes")).to_have_text(["even1"])
+    visit(page, "network")
+    page.get_by_label("Find a gene").fill("CG232")
+    expect(page.locator("#node-matches a")).to_have_text(["even1"])
+    visit(page, "quality?search=CG2328")
+    expect(page.locator(".specimens li strong")).to_have_text(["even1"] * 5)
+
+
+def test_a_genes_page_has_its_stages_and_its_curated_terms(staged):
+    visit(staged, "genes?gene=ventral0")
+    expect(staged.locator("#curated li")).to_have_text([re.compile(": <b>belly</b>$")])
+    first, second = (each.bounding_box() for each in staged.locator("#stages canvas").all())
+    assert first["y"] == second["y"]
+    staged.locator("#stages").get_by_role("link", name="Late").click()
+    expect(staged.locator("#stages strong")).to_have_text("Late")
+    visit(staged, "genes?gene=even2")
+    expect(staged.locator("#curated li")).to_have_text([re.compile(": none$")])
 
 
 def test_a_link_holds_a_table_s_page(staged):
@@ -265,10 +310,10 @@ def test_a_pattern_downloads_as_svg(page, grid, tmp_path):
     search(page, HOSTILE)
     page.locator(".replicates button").first.click()
     figure = ElementTree.parse(download(page, page.locator("dialog"), "SVG", tmp_path))
-    fills = [cell.get("fill") for cell in figure.findall("{*}polygon")]
+    fills = [cell.get("fill") for cell in figure.findall(".//{*}polygon")]
     assert len(fills) == len(table(grid / "locations.tsv"))
     assert len(set(fills)) > 10
-    assert figure.findtext("{*}title").startswith(HOSTILE)
+    assert figure.findtext("{*}text").startswith(HOSTILE)
 
 
 def test_a_phone_has_a_header_of_one_row(staged):

@@ -23,6 +23,7 @@ from embryomap.study.plan import as_params, corrections_for_atlas, excluded_embr
 
 pytestmark = pytest.mark.xdist_group("lab")
 FIRST, SECOND = "img/even0_0.png", "img/even0_1.png"
+NO_CORRECTIONS = {"folder": "./", "own": [], "others": [], "path": "", "stem": "corrections"}
 
 
 def render(lab, target, images, corrections, pictures=()):
@@ -167,8 +168,7 @@ def test_every_row_is_listed_with_its_own_reason(page, lab, tmp_path):
     ]
     copies = [one.assign(image=f"{n}.png", embryo_id=f"{n}.png") for n in range(1103 - len(images))]
     images = pd.concat([images[images["image"] != FIRST], *stack, *copies], ignore_index=True)
-    file = {"folder": "./", "own": [], "others": [], "path": "", "stem": "corrections"}
-    page.goto(render(lab, tmp_path / "many.html", images, {"file": file}) + "?page=23")
+    page.goto(render(lab, tmp_path / "many.html", images, {"file": NO_CORRECTIONS}) + "?page=23")
     expect(page.locator("#embryos-shown")).to_have_text("1057–1103 of 1,103 embryos")
     expect(page.locator("#view")).to_contain_text("There is no picture of")
     lines = card(page, FIRST).locator("li")
@@ -193,3 +193,62 @@ def test_a_link_opens_an_embryo_and_keys_go_on_from_it(page, tmp_path):
     assert saved(page, tmp_path) == [[FIRST, "", "AP", ""], [SECOND, "", "", "excluded by eye"]]
     page.goto(f"{base}#quality?embryo=absent.png")
     expect(page.get_by_role("alert")).to_contain_text('no embryo "absent.png"')
+
+
+def test_two_tabs_follow_each_other(page):
+    open_tab(page, "Quality")
+    other = page.context.new_page()
+    other.goto(page.url)
+    shown = card(other, FIRST)
+    press(page, FIRST, "Flip AP")
+    expect(shown).to_contain_text("Yours: flipped AP")
+    press(other, FIRST, "Flip DV")
+    expect(card(page, FIRST)).to_contain_text("Yours: flipped AP and DV")
+
+
+def test_a_tab_from_before_a_rerun_brings_back_nothing_that_was_undone(page, rerun, tmp_path):
+    (tmp_path / "corrections.tsv").write_text(f"image\tflip\n{FIRST}\tAP\n")
+    page.goto(address := rerun())
+    expect(page.locator("#corrections")).to_contain_text("1 read by this run")
+    (tmp_path / "corrections.tsv").write_text("image\tflip\n")
+    rerun()
+    page.context.new_page().goto(address)
+    expect(page.locator("#corrections")).to_contain_text("0 read by this run")
+    assert saved(page, tmp_path) == []
+
+
+def test_a_note_says_what_the_user_did_and_not_how_the_file_lies(page, lab, tmp_path):
+    images = Run.open(lab.results).images.assign(flip="AP_DV")
+    page.goto(render(lab, tmp_path / "turned.html", images, {"file": NO_CORRECTIONS}))
+    press(page, FIRST, "Flip DV")
+    expect(card(page, FIRST).locator(".yours")).to_contain_text("Yours: flipped DV (")
+    press(page, SECOND, "Confirm")
+    expect(card(page, SECOND).locator(".yours")).to_contain_text("orientation confirmed")
+    assert [row[2] for row in saved(page, tmp_path)] == ["AP", "AP_DV"]
+
+
+def test_the_next_button_stays_under_the_pointer(page):
+    open_tab(page, "Quality")
+    page.locator(".specimens button.picture").first.click()
+    places, heights = set(), set()
+    for _ in range(4):
+        next_button = page.locator("dialog").get_by_role("button", name="Next")
+        places.add(tuple(next_button.bounding_box().values()))
+        heights.add(page.locator("dialog").bounding_box()["height"])
+        next_button.press("Enter")
+    assert len(places) == 1 < len(heights)
+
+
+def test_a_gene_that_serves_for_profiles_alone_says_so(page, lab, tmp_path):
+    run = whole_run(lab.results)
+    extra = {"gene": "kni", "symbol": "kni", "image": "kni.png", "embryo_id": "kni.png"}
+    one = run.images[run.images["image"] == FIRST].assign(used_for="AP profiles", **extra)
+    vars(run)["images"] = pd.concat([run.images, one], ignore_index=True)
+    vars(run)["gene_names"] = pd.concat(
+        [run.gene_names, one[["gene", "symbol"]].assign(given="kni")]
+    )
+    write_atlas(run, path := tmp_path / "report.html")
+    page.goto(f"{path.as_uri()}#genes?gene=kni")
+    expect(page.get_by_role("alert")).to_contain_text("No map at this stage")
+    expect(page.locator("[data-table=unmapped] td").nth(1)).to_have_text("AP profiles")
+    expect(page.locator("#view")).not_to_contain_text("accepted")

@@ -120,6 +120,7 @@ rule enrich_network:
 
 
 if ANNOTATIONS:
+    adds_to_atlas(ANNOTATIONS.values())
     adds_to("coclusters", rules.count_annotated.output)
     adds_to("coclusters", rules.enrich_coclusters.output)
     adds_to("network", rules.count_annotated.output)

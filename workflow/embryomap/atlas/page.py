@@ -66,6 +66,7 @@ def render_page(
         synthetic=run.is_synthetic,
         summary=image_summary(run.images, run.control),
         images=image_facts(run.images),
+        bands=_bands(atlases),
         names=run.gene_names["status"].value_counts().to_dict(),
         answers=[(atlas, findings_by_heading(atlas, leading)) for atlas in atlases],
         findings=[(atlas, findings_by_heading(atlas, others)) for atlas in atlases],
@@ -111,6 +112,15 @@ def _methods(atlases: Sequence[DatasetAtlas], sections: Iterable[Section]) -> di
                 folder = section.assets.relative_to(PACKAGE).as_posix()
                 methods.setdefault(folder, []).append(facts | {"where": where})
     return methods
+
+
+def _bands(atlases: Iterable[DatasetAtlas]) -> dict[str, list[str]]:
+    """Return the datasets' titles by the band along which their AP profiles were read."""
+    bands: dict[str, list[str]] = {}
+    for atlas in atlases:
+        if traces := atlas.patterns.traces:
+            bands.setdefault(traces.band, []).append(atlas.title)
+    return bands
 
 
 def _style(sections: Iterable[Section]) -> str:

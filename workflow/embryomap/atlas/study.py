@@ -6,20 +6,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from embryomap.annotations import restrict
 from embryomap.atlas.section import DatasetAtlas, Json, json_value, pack_patterns, pack_table
 from embryomap.atlas.thumbnails import read_thumbnails
 from embryomap.embryos import OK, REJECTED
+from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.folder import Run
 from embryomap.io.results.images import (
     AP_PROFILES,
+    AUTOMATIC,
     CONTRADICTED,
     EVERYTHING,
     FAR_FROM_STAGE,
+    GIVEN,
     UNSURE,
 )
+from embryomap.io.sheets.labels import bdgp_stage
 from embryomap.tissue import tissue_level
 
 MAX_REASONS = 6  # Rarer reasons for a rejection are counted together.
+ANNOTATIONS = "work/annotations/"
+# A gene's page lists so many terms of a source. In GO a gene also has every ancestor of its terms.
+MAX_ANATOMY_TERMS = 50
+MAX_OTHER_TERMS = 6
 
 STAIN_COLUMNS = ["gene", "embryo_id", "channel", "condition", "n_images", "unsure_of"]
 # Quality shows these columns of images.tsv for every study, and the next ones for pictures.
@@ -29,7 +38,7 @@ QUALITY_COLUMNS = [
 ]
 PICTURE_COLUMNS = [
     *("corrected", "doubt", "flip", "orientation", "unsure_of", "oriented_by", "used_for"),
-    *("confidence_ap", "confidence_dv", "suggested_stage", "stage_confidence"),
+    *("confidence_ap", "confidence_dv", "suggested_stage", "stage_confidence", "measured_channel"),
 ]
 
 
@@ -51,7 +60,28 @@ def dataset_content(atlas: DatasetAtlas) -> Json:
         "symbols": [patterns.symbols[gene] for gene in patterns.genes],
         "tissue": tissue_level(control.values, control.gene_of_row).round(5).tolist(),
         "stains": _stains(atlas),
+        "curated": _curated_terms(atlas),
     }
+
+
+def _curated_terms(atlas: DatasetAtlas) -> list[Json]:
+    """Pack each gene's terms from each source, those that the fewest genes carry first."""
+    run = atlas.run
+    paths = [str(run.path(name)) for name in sorted(run.files) if name.startswith(ANNOTATIONS)]
+    packed = []
+    for source in read_annotations(paths, bdgp_stage(atlas.patterns.stage)):
+        own = restrict(source, atlas.patterns.genes)
+        carriers = pd.Series(source.incidence.sum(axis=0), source.terms)[own.terms].to_numpy()
+        listed = MAX_ANATOMY_TERMS if source.stage else MAX_OTHER_TERMS
+        numbers: dict[str, int] = {}
+        rows = []
+        for gene, terms in enumerate(np.split(own.incidence.indices, own.incidence.indptr[1:-1])):
+            rarest = sorted(terms, key=lambda term: (carriers[term], term))[:listed]
+            shown = [numbers.setdefault(own.term_names[term], len(numbers)) for term in rarest]
+            rows.append([gene, shown, len(terms) - len(shown)])
+        genes = {"columns": ["gene", "terms", "more"], "rows": rows}
+        packed.append({"source": source.source, "names": list(numbers), "genes": genes})
+    return packed
 
 
 def _stains(atlas: DatasetAtlas) -> Json:
@@ -109,11 +139,13 @@ def image_facts(images: pd.DataFrame) -> Json:
 
     A study of a matrix has no measures and no orientations.
     """
-    columns = ["embryo_id", "status", "reason", "measure", "orientation", "used_for", "corrected"]
+    columns = ["embryo_id", "status", "reason", "measure", "orientation", "oriented_by"]
+    columns += ["used_for", "corrected"]
     images = images.reindex(columns=columns, fill_value="")
     used = images[images["status"] == OK]
     rejected = images[images["status"] == REJECTED]
     is_unsure = used["orientation"] == UNSURE
+    is_by_eye = used["corrected"].str.contains("flip")
 
     def embryos_where(condition: pd.Series) -> int:
         return used["embryo_id"][condition].nunique()
@@ -124,8 +156,12 @@ def image_facts(images: pd.DataFrame) -> Json:
         "rejected_stains": len(rejected),
         "reasons": _count_reasons(rejected["reason"]),
         "measures": sorted(set(used["measure"]) - {""}),
-        "orientations": used.groupby("orientation")["embryo_id"].nunique().to_dict(),
-        "corrected": embryos_where(used["corrected"] != ""),
+        "given": embryos_where((used["orientation"] == GIVEN) & ~is_by_eye),
+        "oriented_by_eye": embryos_where(is_by_eye),
+        "excluded_by_eye": rejected["corrected"].str.contains("exclude").sum(),
+        "inferred": embryos_where(used["orientation"] == AUTOMATIC),
+        "by_markers": embryos_where(used["oriented_by"].str.contains("markers")),
+        "by_reference": embryos_where(used["oriented_by"].str.contains("reference")),
         "as_mounted": embryos_where(is_unsure & (used["used_for"] == EVERYTHING)),
         "profiles_only": embryos_where(is_unsure & (used["used_for"] == AP_PROFILES)),
     }

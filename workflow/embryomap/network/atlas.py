@@ -18,6 +18,7 @@ from embryomap.atlas.section import (
 from embryomap.embryos import counted
 from embryomap.enrichment.atlas import pack_terms, term_findings
 from embryomap.enrichment.tables import HubTerms, ModuleTerms
+from embryomap.network.figures import EDGE_COLOURS, module_colour
 from embryomap.network.selected import read_kernel, read_sweep
 from embryomap.network.tables import KERNEL, NETWORKS, Network, along_the_egg
 from embryomap.settings import penalty_for, with_penalty
@@ -34,12 +35,15 @@ def content(atlas: DatasetAtlas) -> Json:
     genes = genes.assign(
         hub=genes["gene"].isin(atlas.required(Network.hubs)["gene"]),
         gene=atlas.gene_numbers(genes["gene"]),
+        y=-genes["y"],  # On a page y runs down, which would mirror the figure in network.pdf.
     )
     edges = atlas.required(Network.edges)
     edges = edges.assign(
         a=atlas.gene_numbers(edges["gene_a"]), b=atlas.gene_numbers(edges["gene_b"])
     )
+    modules = range(genes["module"].to_numpy(int).max(initial=0) + 1)
     network = {
+        "colours": EDGE_COLOURS | {"modules": [module_colour(module) for module in modules]},
         "lambda": float(summary["lambda"]),
         "genes": pack_table(genes),
         "edges": pack_table(edges, ["a", "b", "partial_correlation", "support"]),

@@ -30,7 +30,13 @@ from embryomap.plotting.embryo import ORIENTATION, draw_cells
 
 MAX_GENES_NAMED = 40  # In a larger network, only the best connected gene of each module is named.
 NO_MODULE_COLOUR = "#BBBBBB"
+EDGE_COLOURS = {"positive": GREY, "negative": ORANGE}
 HALO = [withStroke(linewidth=2, foreground="white")]  # It keeps text readable on top of edges.
+
+
+def module_colour(module: int) -> str:
+    """Return a module's colour, in every figure and in the atlas. Module 0 is no module."""
+    return cycled(STRONG, module - 1) if module > 0 else NO_MODULE_COLOUR
 
 
 def plot(network: Network, which: str = "network") -> Figure:
@@ -124,7 +130,7 @@ def _network_figure(genes: pd.DataFrame, edges: pd.DataFrame, title: str) -> Fig
     axes = figure.add_subplot(aspect="equal")
     axes.set_axis_off()
     draw_edges(axes, genes, edges)
-    colours = [cycled(STRONG, n - 1) if n > 0 else NO_MODULE_COLOUR for n in genes["module"]]
+    colours = [module_colour(module) for module in genes["module"]]
     relative_degree = genes["degree"] / genes["degree"].mean()
     areas = min(40, 5000 / len(genes)) * (0.6 + np.sqrt(relative_degree) / 2)
     axes.scatter(
@@ -139,8 +145,8 @@ def _network_figure(genes: pd.DataFrame, edges: pd.DataFrame, title: str) -> Fig
     for symbol, x, y in named[["symbol", "x", "y"]].to_numpy():
         annotate(shorten(symbol, 24), (x, y), (3, 2), size=7)
     keys = [
-        Line2D([], [], color=GREY, label="positive partial correlation"),
-        Line2D([], [], color=ORANGE, linestyle="--", label="negative"),
+        Line2D([], [], color=EDGE_COLOURS["positive"], label="positive partial correlation"),
+        Line2D([], [], color=EDGE_COLOURS["negative"], linestyle="--", label="negative"),
         Line2D([], [], color=NO_MODULE_COLOUR, marker="o", linestyle="", label="gene in no module"),
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=3)
@@ -152,10 +158,10 @@ def draw_edges(axes: Axes, genes: pd.DataFrame, edges: pd.DataFrame) -> None:
     position = genes.set_index("gene")[["x", "y"]]
     ends = np.stack([position.loc[edges[end]] for end in ("gene_a", "gene_b")], axis=1)
     negative = (edges["partial_correlation"] < 0).to_numpy()
-    for chosen, colour, dashes in ((~negative, GREY, "-"), (negative, ORANGE, "--")):
+    for chosen, sign, dashes in ((~negative, "positive", "-"), (negative, "negative", "--")):
         lines = LineCollection(
             list(ends[chosen]),
-            colors=colour,
+            colors=EDGE_COLOURS[sign],
             linestyles=dashes,
             linewidths=0.5,
             alpha=0.6,

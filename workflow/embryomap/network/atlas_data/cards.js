@@ -3,9 +3,9 @@
 
 import { meanPattern, records } from "../../atlas/page_data/script/data.js";
 import { captioned, card, html, quiet } from "../../atlas/page_data/script/dom.js";
-import { svgButton } from "../../atlas/page_data/script/download.js";
+import { figureName, svgButton } from "../../atlas/page_data/script/download.js";
 import { cellShapes, embryoSvg, patternPicture, stainColour } from "../../atlas/page_data/script/embryo.js";
-import { firstPages, link } from "../../atlas/page_data/script/state.js";
+import { link } from "../../atlas/page_data/script/state.js";
 import { column, dataTable } from "../../atlas/page_data/script/table.js";
 import { counted, formatted, groupBy, highest, present } from "../../atlas/page_data/script/util.js";
 import { geneColumns, geneLink, orientationNote } from "../../atlas/page_data/script/widgets.js";
@@ -16,9 +16,9 @@ import { nodePlace } from "./search.js";
 
 export const atSelectedLambda = (dataset) => `at lambda ${dataset.network.lambda}`;
 
+// The zoom is dropped, since the module may lie outside it.
 const modulePlace = (dataset, module) => ({
-  view: "network", dataset: dataset.name, module, node: null,
-  ...resetTerms("module-terms"), ...firstPages("module-genes"),
+  view: "network", dataset: dataset.name, module, node: null, [frameKey(dataset)]: null, ...resetTerms("module-terms"),
 });
 
 function modulePattern(dataset, members) {
@@ -82,7 +82,7 @@ export function moduleGallery(dataset, modules) {
   const termsOfModule = groupBy(significant, (term) => term.cluster);
   const figure = ([module, members]) => captioned(
     modulePattern(dataset, members),
-    html("span", { style: `color: ${moduleColour(module)}` }, "● "),
+    html("span", { style: `color: ${moduleColour(dataset, module)}` }, "● "),
     link(modulePlace(dataset, module), `Module ${module}`),
     ` (${members.length} genes)`,
     quiet(termsOfModule.get(module)?.[0].name));
@@ -105,9 +105,11 @@ export function edgePlacesCard(dataset) {
   const locations = records(dataset.network.places);
   const top = highest(locations.flatMap(Object.values));
   if (top === 0) return null;
+  const scale = `on a square-root scale from 0 (white) to ${formatted(100 * top)}% (darkest). `;
   function figure(title, key) {
     const map = embryoSvg(dataset, cellShapes(dataset, (cell) => stainColour(Math.sqrt(locations[cell][key] / top))));
-    return captioned(map, title, " ", svgButton(key, map));
+    const caption = `${title} ${atSelectedLambda(dataset)}, ${dataset.title}`;
+    return captioned(map, title, " ", svgButton(figureName(dataset, key), map, caption, `Each location's share, ${scale}`));
   }
   return card(
     html("h3", {}, `Where the edges lie ${atSelectedLambda(dataset)}`),
@@ -116,7 +118,7 @@ export function edgePlacesCard(dataset) {
       figure("All genes' patterns", "share_of_genes")),
     quiet(
       "An edge lies where both of its genes are expressed. Both maps give each location's share, ",
-      `on a square-root scale from 0 (white) to ${formatted(100 * top)}% (darkest). `, orientationNote(dataset)));
+      scale, orientationNote(dataset)));
 }
 
 // List a gene's neighbours in the selected network, for the gene's page.

@@ -3,41 +3,37 @@
 import { svg } from "../../atlas/page_data/script/dom.js";
 import { clamp, groupBy, mean } from "../../atlas/page_data/script/util.js";
 
-const MODULE_COLOURS = [
-  "#332288", "#E69F00", "#117733", "#CC3311", "#56B4E9", "#AA4499", "#999933", "#44CCAA",
-  "#FF99BB", "#774411", "#0066DD", "#EEDD22", "#770033", "#99DD55", "#AA88EE", "#005566",
-];
 const DENSE_EDGE_COUNT = 4000; // With more edges than this, they are drawn thinner.
 const NAME_SIZE = 11;
 const LETTER_WIDTH = 6.5; // This is about the mean width of a name's letters.
 
-// Module 0 is no module, and is grey.
-export const moduleColour = (module) => (module ? MODULE_COLOURS[(module - 1) % MODULE_COLOURS.length] : "#B5B5B5");
+// The colours are those of network.pdf. Module 0 is no module.
+export const moduleColour = ({ network }, module) => network.colours.modules[module];
 
 const dotRadius = (node, scale) => clamp(scale / 3.6, 2, 6) * (node.hub ? 1.4 : 1);
 
 // The chosen gene's edges are drawn again, in black, over the others.
-export function drawEdges({ edges, nodes }, pointOf, chosenGene) {
+export function drawEdges({ edges, nodes }, colours, pointOf, chosenGene) {
   function path(some, style) {
     const lines = some.map(({ a, b }) => `M${pointOf(nodes.get(a))}L${pointOf(nodes.get(b))}`);
     return svg("path", { d: lines.join(""), fill: "none", ...style });
   }
   const bySign = (some, positiveColour, style) => [
     path(some.filter((edge) => !edge.isNegative), { stroke: positiveColour, ...style }),
-    path(some.filter((edge) => edge.isNegative), { stroke: "#D55E00", "stroke-dasharray": "4 2", ...style }),
+    path(some.filter((edge) => edge.isNegative), { stroke: colours.negative, "stroke-dasharray": "4 2", ...style }),
   ];
   const chosen = edges.filter(({ a, b }) => a === chosenGene || b === chosenGene);
   const width = edges.length > DENSE_EDGE_COUNT ? 0.4 : 0.9;
   return [
-    bySign(edges, "#55556a", { "stroke-width": width, "stroke-opacity": chosen.length ? 0.3 : 0.7 }),
+    bySign(edges, colours.positive, { "stroke-width": width, "stroke-opacity": chosen.length ? 0.3 : 0.7 }),
     bySign(chosen, "#000000", { "stroke-width": 1.5 }),
   ];
 }
 
-export function drawDot(node, [cx, cy], scale, { symbol, isChosen, isHighlighted }) {
+export function drawDot(node, [cx, cy], scale, { symbol, fill, isChosen, isHighlighted }) {
   return svg("circle", {
     cx, cy, r: dotRadius(node, scale) + (isChosen ? 2 : 0), "data-gene": node.gene,
-    fill: moduleColour(node.module), opacity: isHighlighted ? 1 : 0.35,
+    fill, opacity: isHighlighted ? 1 : 0.35,
     stroke: node.hub || isChosen ? "black" : "white", "stroke-width": node.hub ? 1.5 : 0.5,
   }, svg("title", {}, symbol));
 }

@@ -1,10 +1,10 @@
 // The network's picture, which can be zoomed, dragged and clicked, and moved by keys.
 
 import { button, controls, html, setChildren, svg } from "../../atlas/page_data/script/dom.js";
-import { svgButton } from "../../atlas/page_data/script/download.js";
+import { figureName, svgButton } from "../../atlas/page_data/script/download.js";
 import { place, remember } from "../../atlas/page_data/script/state.js";
 import { clamp } from "../../atlas/page_data/script/util.js";
-import { drawDot, drawEdges, drawModuleNumbers, drawNames } from "./drawing.js";
+import { drawDot, drawEdges, drawModuleNumbers, drawNames, moduleColour } from "./drawing.js";
 import { frameKey, frameText, GRAPH_ASPECT, parseFrame } from "./layout.js";
 
 const ZOOM_STEP = 1.6;
@@ -21,6 +21,9 @@ const MAX_MOVE_IN_CLICK = 5;
 const MAX_CLICK_DISTANCE = 14;
 const MIN_SCALE_FOR_NAMES = 26; // Hubs are named from half of this scale on.
 
+export const networkKey = ({ network }) => `Colours and numbers are the modules at lambda ${network.lambda}, and a `
+  + "black ring marks a hub. Grey genes are in no module, and negative edges are dashed orange.";
+
 export class Graph {
   // The chosen `gene` or `module` is highlighted. `onChoose` is called with the gene that was clicked.
   constructor(dataset, { gene, module, onChoose }) {
@@ -29,6 +32,7 @@ export class Graph {
     this.height = this.width / GRAPH_ASPECT;
     this.dragStart = null;
     this.layer = svg("g");
+    this.saving = html("span");
     this.figure = svg("svg", {
       class: "network", viewBox: `0 0 ${this.width} ${this.height}`, tabindex: 0, role: "application",
       "aria-label": "Network. Arrows move it, plus and minus zoom, and 0 fits it",
@@ -43,6 +47,10 @@ export class Graph {
 
   // `shown` comes from networkAt.
   show(shown) {
+    const { dataset, gene, module } = this;
+    const name = figureName(dataset, "network", dataset.symbols[gene], module && `module${module}`, `lambda${shown.lambda}`);
+    const title = `Gene network at lambda ${shown.lambda}, ${dataset.title}`;
+    setChildren(this.saving, svgButton(name, this.figure, title, networkKey(dataset)));
     this.shown = shown;
     this.draw();
   }
@@ -55,7 +63,7 @@ export class Graph {
       button("Zoom out", () => this.zoom(1 / ZOOM_STEP)),
       button("Fit", () => this.setFrame(null)),
       Object.entries(ARROWS).map(arrowButton),
-      svgButton("network", this.figure));
+      this.saving);
   }
 
   // A frame of null shows the whole network.
@@ -154,12 +162,13 @@ export class Graph {
     const neighbourhood = new Set([gene, ...shown.neighbours(gene)]);
     const dots = nodes.map((node) => drawDot(node, pointOf(node), scale, {
       symbol: dataset.symbols[node.gene],
+      fill: moduleColour(dataset, node.module),
       isChosen: node.gene === gene,
       isHighlighted: shown.nodes.has(gene) ? neighbourhood.has(node.gene) : !module || node.module === module,
     }));
     const names = drawNames(dataset, this.nodesToName(nodes, neighbourhood, scale), pointOf, scale);
     setChildren(this.layer,
-      svg("g", {}, drawEdges(shown, pointOf, gene)),
+      svg("g", {}, drawEdges(shown, dataset.network.colours, pointOf, gene)),
       svg("g", {}, dots),
       svg("g", {}, names, drawModuleNumbers(nodes, pointOf)));
   }

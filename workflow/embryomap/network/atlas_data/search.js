@@ -1,23 +1,15 @@
 // Find a gene in the network.
 
 import { html, setChildren } from "../../atlas/page_data/script/dom.js";
-import { geneNamed } from "../../atlas/page_data/script/search.js";
-import { firstPages, go, link } from "../../atlas/page_data/script/state.js";
+import { geneInDataset, genesLike } from "../../atlas/page_data/script/search.js";
+import { go, link } from "../../atlas/page_data/script/state.js";
 import { present } from "../../atlas/page_data/script/util.js";
 import { frameAround, frameKey, frameText } from "./layout.js";
 
 const MAX_SUGGESTIONS = 8;
 const FRAME_MARGIN = 8; // A found gene is shown with its neighbours, and with this much of the layout around them.
 
-// Return the gene that has exactly this symbol, id or other name, or undefined.
-export function geneInDataset(dataset, name) {
-  const gene = dataset.symbols.indexOf(name);
-  return gene >= 0 ? gene : dataset.indexOfGene.get(geneNamed(name)?.id);
-}
-
-export const nodePlace = (dataset, gene) => ({
-  view: "network", dataset: dataset.name, node: dataset.symbols[gene], module: null, ...firstPages("node-neighbours"),
-});
+export const nodePlace = (dataset, gene) => ({ view: "network", dataset: dataset.name, node: dataset.symbols[gene], module: null });
 
 // Return the search box, and the element that lists its matches.
 export function nodeSearch(dataset, graph) {
@@ -30,14 +22,11 @@ export function nodeSearch(dataset, graph) {
     return { ...nodePlace(dataset, gene), [frameKey(dataset)]: frame };
   }
 
-  // Symbols in which the query comes early are listed first, and among those the shortest.
   function suggest(query, message) {
-    const position = (gene) => symbols[gene].toLowerCase().indexOf(query.toLowerCase());
-    const found = [...symbols.keys()].filter((gene) => query && position(gene) >= 0)
-      .sort((a, b) => position(a) - position(b) || symbols[a].length - symbols[b].length);
+    const found = query ? present(genesLike(query).map(({ id }) => dataset.indexOfGene.get(id))) : [];
     matches.hidden = !query;
     setChildren(matches,
-      message ?? (found.length ? null : "No symbol matches."),
+      message ?? (found.length ? null : "No name here contains that."),
       found.slice(0, MAX_SUGGESTIONS).map((gene) => link(zoomedTo(gene), symbols[gene])),
       found.length > MAX_SUGGESTIONS && `and ${found.length - MAX_SUGGESTIONS} more`);
   }

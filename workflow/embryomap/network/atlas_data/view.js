@@ -2,6 +2,7 @@
 
 import { records } from "../../atlas/page_data/script/data.js";
 import { card, controls, html, notFound, quiet, setChildren, sideBySide } from "../../atlas/page_data/script/dom.js";
+import { geneInDataset } from "../../atlas/page_data/script/search.js";
 import { go, link, place, remember } from "../../atlas/page_data/script/state.js";
 import { counted, groupBy } from "../../atlas/page_data/script/util.js";
 import { reveal } from "../../atlas/page_data/script/widgets.js";
@@ -9,9 +10,9 @@ import { chanceCard } from "../../enrichment/atlas_data/terms.js";
 import {
   atSelectedLambda, degreeSentence, edgePlacesCard, geneCard, hubsCard, moduleCard, moduleGallery, nodeCard,
 } from "./cards.js";
-import { Graph } from "./graph.js";
+import { Graph, networkKey } from "./graph.js";
 import { frameKey, networkAt, parseFrame } from "./layout.js";
-import { geneInDataset, nodePlace, nodeSearch } from "./search.js";
+import { nodePlace, nodeSearch } from "./search.js";
 
 export default { tab: "network", hasResults: (dataset) => Boolean(dataset.network), view, geneCard };
 
@@ -87,8 +88,7 @@ function graphCard(dataset, firstStep, { gene, module }, onShow) {
     controls(search.box, html("label", {}, "Lambda ", slider), lambdaStatus),
     search.matches, graph.figure, nodeStatus, graph.buttons(),
     quiet(
-      `A higher lambda keeps fewer edges. Colours and numbers are the modules ${atSelectedLambda(dataset)}, and a `,
-      "black ring marks a hub. Grey genes are in no module, and negative edges are dashed orange. Zoom in for names. ",
+      `A higher lambda keeps fewer edges. ${networkKey(dataset)} Zoom in for names. `,
       "Ctrl with the wheel zooms too, and on the graph so do +, − and 0, while the arrows move it. ",
       tooDense !== null && `The dense networks at lambda ${tooDense} and below are left out of this page.`));
 }

@@ -181,7 +181,7 @@ function abnormalEmbryosCard(dataset, row) {
 
 function embryoPlate(dataset, embryo, scale) {
   const caption = [
-    embryoLink(dataset, embryo.embryo_id),
+    embryoLink(embryo.embryo_id),
     `, score ${embryo.score.toFixed(2)} `,
     embryo.unsure_of && html("span", { class: "flag" }, `${embryo.unsure_of} unsure`),
   ];

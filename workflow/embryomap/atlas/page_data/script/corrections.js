@@ -4,10 +4,12 @@
 // channel is the whole embryo. The fingerprint keeps an edit from passing to another picture of the same name.
 //
 // An edit is {now, downloaded, wasApplied}: the correction as it stands, as it was last downloaded, and whether a run
-// has read it. Browsers still hold edits from earlier atlases, so neither this form nor the keys may change.
+// has read it. It may also have `first`, the flip that the embryo had before the user touched it. Browsers still hold
+// edits from earlier atlases, so neither this form nor the keys may change.
 
 import { button, controls, html, quiet } from "./dom.js";
 import { saveWorkflowInput } from "./download.js";
+import { digest } from "./util.js";
 
 export const NO_CORRECTION = { flip: "", exclude: "" };
 const FILE_COLUMNS = ["image", "scene", "channel", "flip", "exclude", "folder"];
@@ -17,6 +19,25 @@ export const isCorrection = (correction) => !areSame(correction, NO_CORRECTION);
 const fileKey = ({ image, scene, channel }) => JSON.stringify([image, scene, channel]);
 const editKey = (target) => fileKey(target) + (target.fingerprint ?? "");
 
+// The page's path and the images' folder tell studies apart, and both outlive a rerun.
+const storageKey = (file, what = "corrections") => `embryomap ${what} ${JSON.stringify([location.pathname, file.folder])}`;
+
+// A tab that was opened before a rerun holds an older file, whose rows its download would bring back. So each page
+// leaves a digest of its file when it opens, and a page that finds another digest there reloads itself.
+export function followReruns(file) {
+  const [key, own] = [storageKey(file, "run"), digest(JSON.stringify(file))];
+  try {
+    localStorage.setItem(key, own);
+  } catch {
+    return; // Without storage, tabs know nothing of each other.
+  }
+  for (const event of ["storage", "focus", "pageshow"]) {
+    addEventListener(event, () => {
+      if ((localStorage.getItem(key) ?? own) !== own) location.reload();
+    });
+  }
+}
+
 export class Corrections {
   // `file` has the rows of this study as `own`, and the rows that match none of its images as `others`.
   constructor(file, targets) {
@@ -25,8 +46,7 @@ export class Corrections {
     this.fileRows = new Map(file.own.map((row) => [fileKey(row), row]));
     this.edits = {};
     this.canStore = true;
-    // The page's path and the images' folder tell studies apart, and both outlive a rerun.
-    this.storageKey = `embryomap corrections ${JSON.stringify([location.pathname, file.folder])}`;
+    this.storageKey = storageKey(file);
     this.load();
     for (const target of this.editedTargets()) this.reconcile(target);
     this.store();
@@ -73,10 +93,11 @@ export class Corrections {
     if (isApplied) edit.downloaded = null;
   }
 
-  set(target, changes) {
+  set(target, changes, first) {
     this.load();
     const now = { ...this.current(target), ...changes };
-    this.edits[editKey(target)] = { now, downloaded: this.editOf(target)?.downloaded };
+    const earlier = this.editOf(target);
+    this.edits[editKey(target)] = { now, downloaded: earlier?.downloaded, first: earlier?.first ?? first };
     this.store();
   }
 

@@ -80,4 +80,6 @@ class Dataset {
 }
 
 export const datasets = content.datasets.map((packed) => new Dataset(packed));
+// This one is shown where the address names none.
+export const largestDataset = datasets.reduce((top, each) => (each.genes.length > top.genes.length ? each : top));
 export const datasetNamed = (name) => datasets.find((dataset) => dataset.name === name);

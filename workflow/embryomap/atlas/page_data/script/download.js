@@ -1,6 +1,7 @@
 // Save figures as SVG, and tables as TSV.
 
-import { button, html } from "./dom.js";
+import { button, html, svg } from "./dom.js";
+import { present, wrapped } from "./util.js";
 
 // A saved figure has no style sheet, so these styles are copied onto its elements.
 const SVG_STYLES = [
@@ -17,6 +18,14 @@ const DATE = new RegExp(`^(?=.*\\d)[\\d\\s./-]*(${MONTH})[\\d\\s.,/-]*$`, "i"); 
 const TRUTH_VALUE = /^\s*(true|false)\s*$/i;
 
 const BYTE_ORDER_MARK = "\ufeff"; // Without it, Excel does not read a file as UTF-8.
+
+const CAPTION_LETTERS = 100; // So many letters of a saved figure's caption fill its width.
+
+// Join the parts of a file's name, without the characters that file systems refuse.
+export const fileName = (...parts) => present(parts).join("_").replace(/[\s/\\:*?"<>|]+/g, "_");
+
+// The name of a saved figure says what it shows, such as its gene, condition or k, and then the dataset.
+export const figureName = (dataset, ...parts) => fileName(parts, dataset.name);
 
 // Save a table for a spreadsheet. Text that the spreadsheet would change starts with an apostrophe.
 export function saveTable(name, rows) {
@@ -38,8 +47,9 @@ function tsvText(rows, needApostrophe) {
   return rows.map((row) => `${row.map(cell).join("\t")}\n`).join("");
 }
 
-// Return a button that saves an <svg> of the page, as it looks there.
-export function svgButton(name, figure) {
+// Return a button that saves an <svg> of the page, as it looks there. The lines of `caption` are written under
+// it, for a figure that relies on the page to say what it shows.
+export function svgButton(name, figure, ...caption) {
   return button("SVG", () => {
     const copy = figure.cloneNode(true);
     const copiedNodes = copy.querySelectorAll("*");
@@ -47,8 +57,18 @@ export function svgButton(name, figure) {
       const style = getComputedStyle(node);
       for (const key of SVG_STYLES) copiedNodes[index].setAttribute(key, style.getPropertyValue(key));
     });
-    saveFile(`${name}.svg`, new XMLSerializer().serializeToString(copy));
+    const saved = caption.length ? withCaption(copy, figure.viewBox.baseVal, present(caption)) : copy;
+    saveFile(`${name}.svg`, new XMLSerializer().serializeToString(saved));
   });
+}
+
+function withCaption(figure, { width, height }, caption) {
+  const size = (1.9 * width) / CAPTION_LETTERS;
+  const lines = caption.flatMap((text) => wrapped(text, CAPTION_LETTERS));
+  const style = { x: 4, "font-size": size, "font-family": "sans-serif" };
+  return svg("svg", { viewBox: `0 0 ${width} ${height + 1.4 * size * (lines.length + 0.5)}` },
+    svg("svg", { width, height }, [...figure.childNodes]), // This cuts off what lies outside the figure.
+    lines.map((line, index) => svg("text", { ...style, y: height + 1.4 * size * (index + 1) }, line)));
 }
 
 function saveFile(name, text) {

@@ -1,11 +1,12 @@
 // Start the atlas: draw its tabs, and the view that the address names.
 
-import { datasetNamed, datasets } from "./data.js";
+import { followReruns } from "./corrections.js";
+import { content, datasetNamed, datasets, largestDataset } from "./data.js";
 import { card, controls, html, notFound, saveFocus, setChildren, withAttributes } from "./dom.js";
 import { genesView } from "./genes.js";
 import { paintView } from "./paint.js";
 import { qualityView } from "./quality.js";
-import { followAddress, go, keysOfAllViews, link, linkAttributes, place, placeInAddress, withReset } from "./state.js";
+import { carriedTo, followAddress, go, link, linkAttributes, place, placeInAddress, withReset } from "./state.js";
 import { present } from "./util.js";
 import { datasetLink } from "./widgets.js";
 
@@ -14,7 +15,6 @@ const PROSE_TABS = ["findings", "methods"]; // Python has written these, so they
 
 const byId = (id) => document.getElementById(id);
 const titleOf = (tab) => tab[0].toUpperCase() + tab.slice(1);
-const largestDataset = datasets.reduce((largest, each) => (each.genes.length > largest.genes.length ? each : largest));
 const lastPlaceInTab = new Map();
 
 // Each section is the default export of an analysis's view.js:
@@ -22,6 +22,8 @@ const lastPlaceInTab = new Map();
 //   hasResults(dataset)       whether the tab has anything to show for a dataset
 //   view(dataset)             the tab's nodes
 //   geneCard(dataset, gene)   optionally, a card for a gene's page, or null
+//   unmappedGeneCard(dataset, id)       optionally, the same for a gene that has no map in the dataset
+//   embryoDetails(dataset, specimen)    optionally, what it has measured in an embryo, for that embryo's card
 //   preview(dataset)          optionally, a picture beside the dataset's findings, or null
 export function start(sections) {
   const views = new Map();
@@ -30,10 +32,11 @@ export function start(sections) {
   }
   views.set("genes", (dataset) => genesView(dataset, sections));
   views.set("paint", paintView);
-  views.set("quality", qualityView);
+  views.set("quality", (dataset) => qualityView(dataset, sections));
 
   setChildren(byId("dataset"), datasets.map(({ name, title }) => html("option", { value: name }, title)));
   byId("dataset").addEventListener("change", ({ target }) => go({ dataset: target.value }));
+  if (content.quality.corrections) followReruns(content.quality.corrections);
   prepareFindings(sections);
   addEventListener("click", () => lastPlaceInTab.set(place.view, place), { capture: true });
   followAddress(() => drawPage(views));
@@ -50,7 +53,7 @@ function sectionView(section, dataset) {
 function prepareFindings(sections) {
   const findings = byId("findings");
   for (const anchor of findings.querySelectorAll("a")) {
-    withAttributes(anchor, linkAttributes({ k: null, ...placeInAddress(anchor.hash) }));
+    withAttributes(anchor, linkAttributes(placeInAddress(anchor.hash)));
   }
   for (const item of findings.querySelectorAll("li")) {
     setChildren(item, [...item.childNodes].map((node) => (node instanceof Text ? node.data : node)));
@@ -94,7 +97,7 @@ function drawTabs(names) {
 // A tab leads back to where the reader left it. The open tab leads to its own start.
 function tabLink(view) {
   const isOpen = view === place.view;
-  const resumed = isOpen ? {} : lastPlaceInTab.get(view);
-  const anchor = link(withReset({ ...resumed, ...keysOfAllViews(), view }), titleOf(view));
+  const resumed = isOpen ? {} : carriedTo(place.dataset, lastPlaceInTab.get(view) ?? {});
+  const anchor = link(withReset({ ...resumed, view }), titleOf(view));
   return withAttributes(anchor, { "aria-current": isOpen ? "page" : null });
 }

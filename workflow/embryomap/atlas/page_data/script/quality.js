@@ -3,7 +3,10 @@
 
 import { correctionsBar } from "./corrections.js";
 import { datasetNamed, datasets } from "./data.js";
-import { button, card, controls, html, notFound, quiet, saveFocus, setChildren, withAttributes } from "./dom.js";
+import {
+  button, card, controls, html, notFound, quiet, saveFocus, setChildren, sideBySide, withAttributes,
+} from "./dom.js";
+import { geneNamed } from "./search.js";
 import { corrections, specimenCard, specimens } from "./specimen.js";
 import { link, place, redraw, remember } from "./state.js";
 import { clamp, compareValues, counted, groupBy } from "./util.js";
@@ -38,7 +41,15 @@ const CORRECTION_KEYS = {
   U: { title: "undo", change: (specimen) => specimen.undo() },
 };
 
-export function qualityView(dataset) {
+let screen = null;
+
+// Follow the corrections that are made in another tab.
+addEventListener("storage", () => {
+  if (screen?.list.isConnected) screen.refresh();
+});
+
+// Each of the `sections` may add to the card of an open embryo.
+export function qualityView(dataset, sections) {
   const toList = link({ show: null, order: null, embryo: null }, "List the embryos");
   for (const [key, choices] of [["show", FILTERS], ["order", ORDERS]]) {
     if (place[key] && !Object.hasOwn(choices, place[key])) return notFound(`Quality has no ${key} "${place[key]}".`, toList);
@@ -46,12 +57,12 @@ export function qualityView(dataset) {
   const opened = specimens().find(({ id }) => id === place.embryo);
   if (place.embryo && !opened) return notFound(`This atlas has no embryo "${place.embryo}".`, toList);
   if (opened && !isListedIn(dataset, opened)) {
-    remember({ dataset: opened.facts.dataset });
+    remember({ dataset: opened.facts.dataset, embryo: opened.id });
     queueMicrotask(redraw);
     return [];
   }
   corrections()?.load();
-  const screen = new QualityScreen(dataset);
+  screen = new QualityScreen(dataset, sections);
   if (opened) queueMicrotask(() => screen.open(opened));
   return screen.toCard();
 }
@@ -70,10 +81,13 @@ function isListedIn(dataset, { facts }) {
   return facts.dataset === dataset.name || !datasetNamed(facts.dataset);
 }
 
-function matchesSearch({ id, rows }) {
-  const texts = [id, ...rows.flatMap((row) => [row.image, row.symbol, row.gene, row.condition, row.reason])];
-  const words = (place.search ?? "").toLowerCase().split(/\s+/);
-  return words.every((word) => texts.some((text) => text.toLowerCase().includes(word)));
+// Return the test that an embryo has each word of the search, as a part of a text or as any name of a gene.
+function searchTest() {
+  const words = (place.search ?? "").split(/\s+/).map((word) => [word.toLowerCase(), geneNamed(word)?.id]);
+  return ({ id, rows }) => {
+    const texts = [id, ...rows.flatMap((row) => [row.image, row.symbol, row.gene, row.condition, row.reason])];
+    return words.every(([word, gene]) => texts.some((text) => text === gene || text.toLowerCase().includes(word)));
+  };
 }
 
 function keyHelp(introduction) {
@@ -83,8 +97,9 @@ function keyHelp(introduction) {
 }
 
 class QualityScreen {
-  constructor(dataset) {
+  constructor(dataset, sections) {
     this.dataset = dataset;
+    this.sections = sections;
     this.embryos = specimens().filter((specimen) => isListedIn(dataset, specimen));
     this.bar = html("div");
     this.filters = controls();
@@ -110,6 +125,7 @@ class QualityScreen {
   select() {
     const { passes } = FILTERS[place.show ?? "all"];
     const { compare } = ORDERS[place.order ?? "doubt"];
+    const matchesSearch = searchTest();
     const found = specimens().filter((specimen) => passes(specimen) && matchesSearch(specimen));
     const isHere = (specimen) => isListedIn(this.dataset, specimen);
     this.selected = found.filter(isHere).sort(compare);
@@ -118,6 +134,15 @@ class QualityScreen {
     this.page = clamp(Math.floor(place.page) || 1, 1, this.pageCount);
     this.drawList();
     this.drawCounts();
+  }
+
+  refresh() {
+    const restoreFocus = saveFocus();
+    corrections()?.load();
+    this.drawList();
+    this.drawCounts();
+    if (this.viewer) this.drawViewer();
+    restoreFocus();
   }
 
   changeSelection(changes) {
@@ -260,6 +285,8 @@ class QualityScreen {
         button("Next", () => this.moveFrom(specimen, 1)),
         index < 0 ? "Not among those listed" : `Embryo ${index + 1} of ${this.selected.length}`,
         keyHelp()),
-      specimenCard(specimen, (change) => this.correct(specimen, change)));
+      sideBySide(
+        specimenCard(specimen, (change) => this.correct(specimen, change)),
+        this.sections.map((section) => section.embryoDetails?.(this.dataset, specimen))));
   }
 }

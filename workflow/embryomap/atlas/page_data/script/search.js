@@ -1,4 +1,5 @@
-// Find a gene by any of its names. An entry of the index is {id, symbol, names}.
+// Find a gene by any of its names. Every search box and address goes through here.
+// An entry of the index is {id, symbol, names}.
 
 import { content, records } from "./data.js";
 import { card, controls, html, notFound, quiet, setChildren } from "./dom.js";
@@ -24,12 +25,18 @@ export function geneNamed(query) {
   return found.length === 1 ? found[0] : null;
 }
 
+// Return the index in a dataset of the gene that has exactly this name, or undefined.
+export function geneInDataset(dataset, name) {
+  const gene = dataset.indexOfGene.get(geneNamed(name)?.id) ?? dataset.symbols.indexOf(name);
+  return gene < 0 ? undefined : gene;
+}
+
 // A gene goes by its symbol, unless another gene has the same one.
 const uniqueName = (entry) => (geneNamed(entry.symbol) === entry ? entry.symbol : entry.id);
 const genePlace = (name) => withReset({ view: "genes", gene: name });
 
 // Return the genes with a name that contains the query, the closest matches first.
-function genesLike(query) {
+export function genesLike(query) {
   const lowerCase = query.toLowerCase();
   const tests = [
     (name) => name === query,

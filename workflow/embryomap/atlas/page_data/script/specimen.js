@@ -2,7 +2,7 @@
 
 import { Corrections, isCorrection, NO_CORRECTION } from "./corrections.js";
 import { content, datasetNamed } from "./data.js";
-import { button, controls, factList, html, quiet, svg } from "./dom.js";
+import { button, captioned, controls, factList, html, quiet, svg } from "./dom.js";
 import { cached, distinct, formatted, groupBy, present } from "./util.js";
 import { geneLink } from "./widgets.js";
 
@@ -15,6 +15,9 @@ function flippedAgain(flip, axis) {
   const axes = ["AP", "DV"].filter((each) => reverses(flip, each) !== (each === axis));
   return axes.join("_") || "none";
 }
+
+// Return the axes along which one flip differs from another.
+const axesBetween = (first, second) => ["AP", "DV"].filter((axis) => reverses(first, axis) !== reverses(second, axis));
 
 export const specimens = cached(() => {
   const columns = Object.entries(content.quality.columns);
@@ -74,6 +77,12 @@ class Specimen {
     return this.facts.stated_flip || this.facts.flip || "none";
   }
 
+  // The flip before the user's first change. Once a run has applied theirs, only the sheet or the browser knows it.
+  get firstFlip() {
+    if (!corrections().inRun(this.wholeEmbryo).flip) return this.uncorrectedFlip;
+    return this.facts.stated_flip || corrections().editOf(this.wholeEmbryo)?.first;
+  }
+
   get canFlip() {
     return this.isCorrectable && Boolean(this.picture?.is_level) && !this.correction.exclude;
   }
@@ -85,11 +94,11 @@ class Specimen {
     let flip = flippedAgain(this.flip, axis);
     if (flip === (flipInRun || this.uncorrectedFlip)) flip = flipInRun;
     else if (flip === this.facts.stated_flip) flip = "";
-    corrections().set(this.wholeEmbryo, { flip });
+    corrections().set(this.wholeEmbryo, { flip }, this.firstFlip);
   }
 
   confirm() {
-    if (this.canFlip) corrections().set(this.wholeEmbryo, { flip: this.flip });
+    if (this.canFlip) corrections().set(this.wholeEmbryo, { flip: this.flip }, this.firstFlip);
   }
 
   toggleExcluded(target = this.wholeEmbryo) {
@@ -103,7 +112,8 @@ class Specimen {
   }
 }
 
-// `correct(change)` must run `change` and draw the card again. With `onOpen`, the picture is a button.
+// `correct(change)` must run `change` and draw the card again. With `onOpen`, the picture is a button, and
+// without it the card is large, and shows each channel too.
 export function specimenCard(specimen, correct, onOpen) {
   const { id, correction } = specimen;
   const action = (title, change) => button(title, () => correct(change));
@@ -113,7 +123,7 @@ export function specimenCard(specimen, correct, onOpen) {
   return html("figure", { class: classes, "data-embryo": id },
     onOpen
       ? html("button", { class: "picture", onclick: onOpen, "aria-label": `Enlarge ${id}` }, picture)
-      : html("div", { class: "picture" }, picture),
+      : [html("div", { class: "picture" }, picture), channelGallery(specimen)],
     specimen.isCorrectable && controls(
       specimen.canFlip && [
         action("Flip AP", () => specimen.flipAlong("AP")),
@@ -130,14 +140,35 @@ export function specimenCard(specimen, correct, onOpen) {
 }
 
 // The stored picture is levelled but not flipped, so the page can show any flip at once.
-function specimenPicture({ picture, flip, facts }) {
-  if (!picture) return corrections() ? "No picture" : "A row of a matrix";
+export function flippedPicture(picture, flip, jpeg = picture.jpeg) {
   const [width, height] = picture.size;
-  const [scaleX, scaleY] = ["AP", "DV"].map((axis) => (picture.is_level && reverses(flip, axis) ? -1 : 1));
-  const style = `transform: scale(${scaleX}, ${scaleY})`;
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, style, class: facts.status },
-    svg("image", { href: `data:image/jpeg;base64,${picture.jpeg}`, width, height }),
-    picture.outline && svg("polygon", { points: picture.outline }));
+  const [isAP, isDV] = ["AP", "DV"].map((axis) => picture.is_level && reverses(flip, axis));
+  const transform = `matrix(${isAP ? -1 : 1} 0 0 ${isDV ? -1 : 1} ${isAP ? width : 0} ${isDV ? height : 0})`;
+  return svg("g", { transform },
+    svg("image", { href: `data:image/jpeg;base64,${jpeg}`, width, height }),
+    picture.outline && svg("polygon", { class: "outline", points: picture.outline }));
+}
+
+function specimenPicture({ picture, flip, facts }, jpeg) {
+  if (!picture) return corrections() ? "No picture" : "A row of a matrix";
+  const viewBox = `0 0 ${picture.size.join(" ")}`;
+  return svg("svg", { viewBox, class: `photograph ${facts.status}` }, flippedPicture(picture, flip, jpeg));
+}
+
+export const isInChannel = (row, { image, number }) =>
+  row.image === image && Number.parseInt(row.measured_channel, 10) === number;
+
+// Show each channel alone. Its caption is the key to the colours of the large picture.
+function channelGallery(specimen) {
+  function figure(channel) {
+    const genes = specimen.rows.filter((row) => isInChannel(row, channel)).map((row) => row.symbol);
+    return captioned(specimenPicture(specimen, channel.jpeg),
+      channel.colour && html("span", { class: "swatch", style: `background: ${channel.colour}` }),
+      html("strong", {}, genes.join(", ") || "Not measured"),
+      `: ${present([`channel ${channel.number}`, channel.name, channel.colour && `${channel.colour} above`]).join(", ")}`);
+  }
+  const channels = specimen.picture?.channels ?? [];
+  return channels.length > 0 && html("div", { class: "gallery channels" }, channels.map(figure));
 }
 
 // Show a row's gene beside what became of it. A channel of several can be excluded by itself.
@@ -183,7 +214,7 @@ function orientationEvidence(row) {
     .map(([axis, confidence]) => `${axis} ${formatted(confidence)}`);
   const verdict = row.unsure_of ? `unsure of ${row.unsure_of.replace("_", " and ")}` : row.orientation;
   const source = row.oriented_by ? ` (by ${row.oriented_by})` : "";
-  return `flip ${row.flip}, ${verdict}${source}. Confidence: ${confidences.join(", ")}`;
+  return `${verdict}${source}. Confidence: ${confidences.join(", ")}`;
 }
 
 // Say what the user has corrected and how far that has come, or return null if they have changed nothing.
@@ -195,6 +226,13 @@ function correctionNote(specimen) {
   else return null;
   const { flip, exclude } = specimen.correction;
   const channels = specimen.channels.filter((row) => corrections().current(row).exclude);
-  const changes = present([flip && `flip ${flip}`, exclude && "excluded", channels.map((row) => `${row.symbol} excluded`)]);
+  const changes = present([flip && turnMade(specimen), exclude && "excluded", channels.map((row) => `${row.symbol} excluded`)]);
   return html("p", { class: "yours" }, `Yours: ${changes.join(", ") || "undone, from the next run on"} (${state})`);
+}
+
+// A correction holds the flip from the raw file. The note gives the flip from what the user was shown.
+function turnMade({ flip, firstFlip }) {
+  if (!firstFlip) return "oriented by eye";
+  const axes = axesBetween(firstFlip, flip);
+  return axes.length ? `flipped ${axes.join(" and ")}` : "orientation confirmed";
 }

@@ -4,9 +4,12 @@
 // `place` holds that state as an object of strings. `go` changes it and draws the page again. `remember` changes it
 // without drawing, for a widget that has already updated itself. In both, a null value removes its key.
 
+import { largestDataset } from "./data.js";
 import { html } from "./dom.js";
 
-const KEYS_OF_ALL_VIEWS = ["dataset", "k"]; // The other keys are dropped when the view changes.
+// Only `dataset` outlives a change of view. These keys outlive a change of dataset, since they mean the same in all.
+// The others, such as k, a domain, a module or a term, name a result of one dataset.
+const PORTABLE_KEY = /^(view|gene|node|paint|brush|erase|search|show|order|shade|scroll|zoom\..*|.*\.(sort|filter|rows))$/;
 const ADDRESS_INTERVAL_MS = 200; // Browsers limit how often the address may change.
 const RESET = Symbol("reset");
 
@@ -66,9 +69,16 @@ export function placeInAddress(hash = location.hash) {
   return { ...Object.fromEntries(new URLSearchParams(query)), view: view || "findings" };
 }
 
+// Return what still holds of a place in another dataset.
+export function carriedTo(dataset, from) {
+  const isSame = (dataset ?? largestDataset.name) === (from.dataset ?? largestDataset.name);
+  return { ...Object.fromEntries(Object.entries(from).filter(([key]) => isSame || PORTABLE_KEY.test(key))), dataset };
+}
+
 function placeAfter(changes) {
-  const keepsViewState = !changes[RESET] && (changes.view ?? place.view) === place.view;
-  const merged = { ...(keepsViewState ? place : keysOfAllViews()), ...changes };
+  const { view = place.view, dataset = place.dataset } = changes;
+  const keepsViewState = !changes[RESET] && view === place.view;
+  const merged = { ...(keepsViewState ? carriedTo(dataset, place) : { view, dataset }), ...changes };
   const entries = Object.entries(merged).filter(([, value]) => (value ?? "") !== "");
   return Object.fromEntries(entries.map(([key, value]) => [key, String(value)]));
 }
@@ -78,8 +88,6 @@ function addressAfter(changes) {
   const query = String(new URLSearchParams(keys));
   return query ? `#${view}?${query}` : `#${view}`;
 }
-
-export const keysOfAllViews = () => Object.fromEntries(KEYS_OF_ALL_VIEWS.map((key) => [key, place[key]]));
 
 // Mark changes so that they drop the view's own keys, even if the view stays the same.
 export const withReset = (changes) => ({ ...changes, [RESET]: true });

@@ -1,10 +1,12 @@
 // A table that can be sorted, filtered, paged and downloaded.
-// The table NAME keeps its state in the address, as NAME.sort, NAME.filter and NAME.page.
+// The table NAME keeps its state in the address, as NAME.sort, NAME.filter and NAME.page. NAME.rows is a digest of the
+// rows that the last two were chosen on, so that they never pass to the table of another domain, gene or stage.
 
 import { button, controls, html, setChildren, withAttributes } from "./dom.js";
-import { saveTable } from "./download.js";
-import { firstPages, place, remember } from "./state.js";
-import { clamp, compareValues, formatted, present } from "./util.js";
+import { fileName, saveTable } from "./download.js";
+import { geneNamed } from "./search.js";
+import { place, remember } from "./state.js";
+import { cached, clamp, compareValues, digest, formatted, present } from "./util.js";
 
 // A column is {title, value(row), show(row)}. `value` is what is sorted, filtered and saved, and `show` draws the
 // cell if it is more than that value. A column without `value` holds pictures.
@@ -33,12 +35,15 @@ export function dataTable(name, givenColumns, rows, pageSize = 10) {
   const body = html("tbody");
   const status = html("span", { class: "quiet" });
   const headings = columns.map(({ title, value }) => html("th", {}, value ? button(title, () => sortBy(title)) : title));
+  const rowsDigest = cached(() => digest(rows.map((row) => valueColumns.map((each) => each.value(row))).join()));
   let shown = rows;
   let page = 0;
 
   function filterAndSort() {
     const query = state("filter").trim().toLowerCase();
-    const matches = (row) => valueColumns.some((each) => formatted(each.value(row)).toLowerCase().includes(query));
+    const symbol = geneNamed(state("filter").trim())?.symbol;
+    const isMatch = (text) => text.toLowerCase().includes(query) || text.split(", ").includes(symbol);
+    const matches = (row) => valueColumns.some((each) => isMatch(formatted(each.value(row))));
     shown = query ? rows.filter(matches) : [...rows];
     const sorted = sortColumn();
     const isDescending = state("sort").startsWith("-");
@@ -61,8 +66,14 @@ export function dataTable(name, givenColumns, rows, pageSize = 10) {
       state("sort") && !sortColumn() && `. There is no column "${state("sort")}" to sort by.`);
   }
 
+  function save(changes) {
+    const hasChoice = (changes.filter ?? state("filter")) || changes.page;
+    const entries = Object.entries({ ...changes, rows: hasChoice ? rowsDigest() : null });
+    remember(Object.fromEntries(entries.map(([key, value]) => [`${name}.${key}`, value])));
+  }
+
   function changeState(key, value) {
-    remember({ [`${name}.${key}`]: value, ...firstPages(name) });
+    save({ [key]: value, page: null });
     filterAndSort();
     showPage(0);
   }
@@ -75,16 +86,17 @@ export function dataTable(name, givenColumns, rows, pageSize = 10) {
   function pageButton(symbol, title, step) {
     const turn = () => {
       showPage(page + step);
-      remember({ [`${name}.page`]: page ? page + 1 : null });
+      save({ page: page ? page + 1 : null });
     };
     return withAttributes(button(symbol, turn), { title });
   }
 
   function download() {
     const values = shown.map((row) => valueColumns.map((each) => withKnownDigits(each.value(row))));
-    saveTable(name, [valueColumns.map((each) => each.title), ...values]);
+    saveTable(fileName(name, place.gene, place.condition, place.k && `k${place.k}`, place.dataset), [valueColumns.map((each) => each.title), ...values]);
   }
 
+  if (state("rows") && state("rows") !== rowsDigest()) save({ filter: "", page: null });
   filterAndSort();
   showPage((Math.floor(state("page")) || 1) - 1);
   return html("div", { "data-table": name },

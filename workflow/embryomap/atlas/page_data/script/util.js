@@ -48,3 +48,13 @@ export function formatted(value) {
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const asPercent = (share) => `${Math.round(100 * share)}%`;
 export const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+
+// Return a short text that differs, all but surely, between different texts.
+export function digest(text) {
+  let hash = 0;
+  for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) >>> 0;
+  return hash.toString(36);
+}
+
+// Break a text at spaces, into lines of at most `length` characters.
+export const wrapped = (text, length) => text.match(new RegExp(`\\S.{0,${length - 1}}(?=\\s|$)|\\S{${length}}`, "g")) ?? [];

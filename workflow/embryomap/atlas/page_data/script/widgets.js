@@ -1,10 +1,10 @@
 // Pieces that several views show.
 
 import { button, controls, html, quiet, svg, withAttributes } from "./dom.js";
-import { svgButton } from "./download.js";
+import { figureName, svgButton } from "./download.js";
 import { cellShapes, embryoSvg, patternPicture, patternScale } from "./embryo.js";
 import { isRestoringScroll, link, withReset } from "./state.js";
-import { counted, formatted } from "./util.js";
+import { counted, formatted, present } from "./util.js";
 
 // Show `node` as large as the window allows. Escape, or a click outside it, closes it.
 export function enlarge(node, title) {
@@ -19,12 +19,14 @@ export function enlarge(node, title) {
   return dialog;
 }
 
-// Show a pattern large, with a button that saves it as SVG.
-export function enlargePattern(dataset, values, title, sharedTop) {
+// Show a pattern large, with a button that saves it as SVG. `names` are its gene, and its embryo or condition.
+export function enlargePattern(dataset, values, names, sharedTop) {
+  const title = present([names, dataset.title]).join(", ");
   const { low, high, colourOf } = patternScale(values, sharedTop);
   const figure = embryoSvg(dataset, svg("title", {}, title), cellShapes(dataset, colourOf));
-  const scale = quiet(`From ${formatted(low)} (light) to ${formatted(high)} (dark).`);
-  enlarge([withAttributes(figure, { role: "img" }), controls(svgButton("pattern", figure), scale)], title);
+  const scale = `From ${formatted(low)} (light) to ${formatted(high)} (dark).`;
+  const save = svgButton(figureName(dataset, names), figure, title, scale);
+  enlarge([withAttributes(figure, { role: "img" }), controls(save, quiet(scale))], title);
 }
 
 // Scroll to the result of a choice if it is off screen, and return it. A view may call this while it draws,
@@ -46,11 +48,11 @@ export function geneLink(dataset, gene) {
   return link(withReset({ view: "genes", dataset: dataset.name, gene: symbol }), symbol);
 }
 
-// Link to an embryo's picture under Quality. A study of a matrix has none, and gets the plain text.
-export function embryoLink(dataset, embryoId, text = embryoId) {
-  if (!dataset.hasPictures) return text;
-  const anchor = link({ view: "quality", dataset: dataset.name, embryo: embryoId }, text);
-  return withAttributes(anchor, { title: "Open in Quality" });
+// An embryo's card is under Quality.
+export const embryoPlace = (embryo) => withReset({ view: "quality", embryo });
+
+export function embryoLink(embryoId, text = embryoId) {
+  return withAttributes(link(embryoPlace(embryoId), text), { title: "Open this embryo" });
 }
 
 // The columns of a gene's name and mean pattern, for rows that have a `gene`.
