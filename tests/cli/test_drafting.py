@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
+import tifffile
 import yaml
 from support import table
 
+from embryomap.cli.drafting import draft_sheet
 from embryomap.cli.main import main
 from embryomap.errors import InputError
 from embryomap.io.sheets.samples import read_sheet
@@ -143,3 +146,34 @@ def test_a_bad_pattern_is_explained_and_nothing_is_written(draft, tmp_path, patt
     with pytest.raises(SystemExit, match=message):
         draft(["eve_wt_1.tif", "eve_bcd_1.tif"], pattern)
     assert not (tmp_path / "study").exists()
+
+
+def stacks(folder, names, channels):
+    metadata = {"axes": "CYX", "Channel": {"Name": channels}}
+    values = np.zeros((len(channels), 20, 20), np.uint8)
+    for name in names:
+        tifffile.imwrite(
+            folder / f"{name}.ome.tif", values, photometric="minisblack", metadata=metadata
+        )
+    return draft_sheet(folder, folder).sheet
+
+
+@pytest.mark.parametrize(
+    "names", [("wt_1", "mut_1"), ("hb_Kr_1", "hb_Kr_2"), ("gap_a_1", "gap_a_2")]
+)
+def test_a_channel_that_is_named_for_a_gene_fills_it_in(tmp_path, names):
+    sheet = stacks(tmp_path, names, ["DAPI", "hb", "Kr", "Tl", "Mono", "Cy5", "Venus"])
+    assert list(sheet["gene"]) == ["", "hb", "Kr", "Tl", "", "", ""] * 2
+
+
+def test_named_channels_do_not_let_genotypes_be_pooled(tmp_path):
+    assert not stacks(tmp_path, ["tor4021_1", "bcd_1"], ["hb", "Kr"])["gene"].any()
+
+
+@pytest.mark.parametrize("name", ["TL Brightfield", "TL DIC", "TL Phase", "Bright", "PMT Trans"])
+def test_transmitted_light_is_no_gene(tmp_path, name):
+    sheet = stacks(tmp_path, ["eve_1"], ["AF488", name])
+    assert sheet[["gene", "exclude"]].to_numpy().tolist() == [
+        ["eve", ""],
+        ["", "transmitted light"],
+    ]

@@ -9,6 +9,7 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
+from microscope_files import save_lif
 from PIL import Image
 from pylibCZIrw import czi
 
@@ -50,37 +51,8 @@ def write_lzw_czi(path):
 
 
 def write_lif(path):
-    def text(string):
-        return struct.pack("<BI", 0x2A, len(string)) + string.encode("utf-16-le")
-
-    plane = VALUES[0, 0, 0].nbytes
-    channels = "".join(
-        f'<ChannelDescription DataType="0" ChannelTag="0" Resolution="12" Min="0" Max="4095" '
-        f'NameOfMeasuredQuantity="" Unit="" LUTName="{colour}" IsLUTInverted="0" BitInc="0" '
-        f'BytesInc="{n * plane}"><ChannelProperty><Key>DyeName</Key><Value>Leica/{name}</Value>'
-        "</ChannelProperty></ChannelDescription>"
-        for n, (name, colour) in enumerate(zip(NAMES, ["Blue", "Red"], strict=True))
-    )
-    dimensions = "".join(
-        f'<DimensionDescription DimID="{n}" NumberOfElements="{size}" Origin="0" Unit="m" '
-        f'Length="{(size - 1) * 5e-7}" BitInc="0" BytesInc="{step}"/>'
-        for n, size, step in ((1, 60, 2), (2, 40, 120), (3, 3, 2 * plane))
-    )
-    images = "".join(
-        f'<Element Name="Series00{n + 1}"><Data><Image><ImageDescription><Channels>{channels}'
-        f"</Channels><Dimensions>{dimensions}</Dimensions></ImageDescription></Image></Data>"
-        f'<Memory Size="{6 * plane}" MemoryBlockID="MemBlock_{n}"/></Element>'
-        for n in range(2)
-    )
-    head = text(
-        f'<LMSDataContainerHeader Version="2"><Element Name="a"><Children>{images}</Children>'
-        "</Element></LMSDataContainerHeader>"
-    )
-    data = struct.pack("<II", 0x70, len(head)) + head
-    for n, values in enumerate(VALUES):
-        head = struct.pack("<BQ", 0x2A, values.nbytes) + text(f"MemBlock_{n}")
-        data += struct.pack("<II", 0x70, len(head)) + head + values.tobytes()
-    path.write_bytes(data)
+    dyes = [f"Leica/{name}" for name in NAMES]
+    save_lif(path, [("Series001", VALUES[0]), ("Series002", VALUES[1])], dyes)
 
 
 def write_ome(path):

@@ -4,7 +4,7 @@ from support import ROOT
 
 from embryomap.errors import InputError
 from embryomap.settings import lambdas, with_penalty
-from embryomap.study.config import config_text, missing_files, resolve_config
+from embryomap.study.config import as_typed, config_text, missing_files, resolve_config
 
 
 def resolve(text):
@@ -64,3 +64,21 @@ def test_the_sweep_has_the_papers_values_and_a_fixed_one():
     assert sweep("{}", "scaled") == [n / 100 for n in range(75, 96)]
     assert sweep("network: {lambdas: {count: 3}}", "scaled") == [0.5, 0.75, 1]
     assert 0.61 in sweep("network: {lambda: 0.61}", "scaled")
+
+
+@pytest.mark.parametrize("name", ["1.10", "010", "1_000", "1:30", "2.0", "7"])
+def test_a_name_that_looks_like_a_number_stays_as_typed(tmp_path, name):
+    text = f"control: {name}\nselect: {{genes: [{name}, eve]}}\nseed: 1_0"
+    (path := tmp_path / "config.yaml").write_text(text)
+    config = resolve_config(as_typed(yaml.safe_load(text), [path]))
+    assert (config["control"], config["select"]["genes"], config["seed"]) == (
+        name,
+        [name, "eve"],
+        10,
+    )
+
+
+def test_the_command_line_decides_how_a_name_is_spelt(tmp_path):
+    (path := tmp_path / "config.yaml").write_text("control: 1.1")
+    assert as_typed({"control": 1.1}, [path], ["control=1.10"]) == {"control": "1.10"}
+    assert as_typed({"control": 2.5}, [path]) == {"control": 2.5}

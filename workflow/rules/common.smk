@@ -31,6 +31,7 @@ from embryomap.errors import InputError
 from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.sheets.labels import dataset_title
 from embryomap.study.config import missing_files, refuse_repeated_keys, resolve_config, user_files
+from embryomap.study.config import as_typed
 from embryomap.study.plan import corrections_for_atlas, excluded_embryos
 from embryomap.reproduce.catalogue import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
 from embryomap.study.reference import open_reference
@@ -58,7 +59,9 @@ def checked(function, *arguments):
 
 
 checked(refuse_repeated_keys, workflow.configfiles)
-SETTINGS = checked(resolve_config, config)
+CONFIG_FILES = [*workflow.configfiles, *workflow.overwrite_configfiles]  # In the order they apply.
+TYPED = as_typed(config, CONFIG_FILES, workflow.config_settings.config_args or ())
+SETTINGS = checked(resolve_config, TYPED)
 SOURCE = source_of(SETTINGS)
 SEED = SETTINGS["seed"]
 ENVIRONMENT = str(WORKFLOW.parent / "envs/embryomap.yaml")

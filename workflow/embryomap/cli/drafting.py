@@ -13,12 +13,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from embryomap.cli.channel_files import find_parts, without_channel
 from embryomap.cli.file_names import (
     CONTROL_WORD,
     EXAMPLE_PATTERN,
     NamePattern,
     is_numbering,
+    names_gene,
     read_names,
+    unknown_words,
 )
 from embryomap.errors import UnusableImageError
 from embryomap.io.image_folder import list_images
@@ -27,15 +30,19 @@ from embryomap.io.microscopes.scenes import Scene
 
 Row = dict[str, str]
 
-# A draft always has these, for the user to fill in. It has scene, mask and batch only if needed.
+# A draft always has these, for the user to fill in. It has further columns only if needed.
 COLUMNS = ("image", "gene", "stage", "view", "condition", "channel", "flip", "exclude")
 # How the names of channels begin that show no probe, by what they show.
 CHANNELS_WITHOUT_PROBE = {
     "counterstain": re.compile(r"dapi|hoechst|h3\d{4}|draq ?5|to-?pro|sytox", re.IGNORECASE),
     "transmitted light": re.compile(
-        r"(t[- ]?pmt|td\d?|dic|bf|esid|bright ?field)\b", re.IGNORECASE
+        r"(t[- ]?pmt|(pmt )?trans(mi\w+)?|tld|td\d?|dic|bf|esid|bright( ?field)?|phase)\b"
+        r"|tl[ _-]?(bright|dic|ph|pol|obl|dark|plas)",  # Tl alone is a gene.
+        re.IGNORECASE,
     ),
 }
+SCENE_NAME = "note: scene name"  # This column shows the names that do not tell scenes apart.
+SET_COUNTER = re.compile(r"(_(MMStack|pos|ch|[pszct])_?\d*)+(?=\.)", re.IGNORECASE)
 LONGEST_SERIES_LISTED = 5  # A longer series, such as img1 to img40, is shown by its two ends.
 
 
@@ -51,30 +58,72 @@ class Draft:
 
 def draft_sheet(images: Path, project: Path, pattern: str | None = None) -> Draft:
     """Draft the sheet for the folder `images`, with paths relative to the folder `project`."""
-    read = read_names if pattern is None else NamePattern(pattern).read_names
     listing = list_images(images)
-    readings = read(listing.images)
     start = os.path.relpath(images.resolve(), project.resolve())
+    skipped = dict(listing.skipped)
+
+    def in_sheet(path: Path) -> str:
+        return Path(start, path).as_posix()
+
+    scenes = {path: _labelled_scenes(images / path) for path in listing.images}
+    for path in listing.images:
+        if not scenes[path]:
+            del scenes[path]
+            skipped[path] = "a further file of an OME-TIFF set, read with its first"
+    in_sets = {path for path in scenes if scenes[path][0][1].files}
+    parts = find_parts([path for path in scenes if path not in in_sets])
+
+    if pattern is None:
+        # A microscope's count of channels or positions says nothing of the embryo.
+        plain = {path: path for path in scenes}
+        plain |= {path: without_channel(path) for path in parts.outline_from}
+        plain |= {path: path.with_name(SET_COUNTER.sub("", path.name)) for path in in_sets}
+        by_plain_name = read_names(list(plain.values()))
+        readings = {path: by_plain_name[name] for path, name in plain.items()}
+    else:
+        readings = NamePattern(pattern).read_names(list(scenes))
+    # A word that is not understood, and that only some names have, may be a genotype.
+    unknown = {path: unknown_words(reading) for path, reading in readings.items()}
+    in_every_name = set.intersection(*unknown.values()) if unknown else set()
 
     rows = []
-    skipped = dict(listing.skipped)
-    for path in listing.images:
-        labels = dict.fromkeys(COLUMNS, "") | {"image": Path(start, path).as_posix()}
+    for path in scenes:
+        labels = dict.fromkeys(COLUMNS, "") | {"image": in_sheet(path)}
         if path in readings:
             labels |= readings[path].cells
-        file_rows = list(_rows_of_file(images / path, labels, has_pattern=pattern is not None))
+        if path in parts.outline_from:
+            # The name does not say which of the channels shows its gene.
+            labels |= {
+                "outline_from": in_sheet(parts.outline_from[path]),
+                "gene": "",
+                "channel": "",
+            }
+        labels["exclude"] = labels["exclude"] or parts.excluded.get(path, "")
         mask = listing.masks.get(path)
-        if mask and "scene" in file_rows[0]:
+        if mask and len(scenes[path]) > 1:
             skipped[mask] = "the mask of a file that holds several images"
         elif mask:
-            file_rows = [row | {"mask": Path(start, mask).as_posix()} for row in file_rows]
-        rows += file_rows
+            labels["mask"] = in_sheet(mask)
+        for label, scene in scenes[path]:
+            row, doubts = dict(labels), set()
+            if pattern is None:
+                doubts = unknown[path] - in_every_name
+            elif path not in readings:
+                doubts = {path.name}
+            if label:
+                row["scene"] = label
+                if scene.name.strip() not in ("", label):
+                    row[SCENE_NAME] = scene.name
+                if pattern is None and not is_numbering(scene.name):
+                    row["gene"] = ""  # The scene's name may give another gene, or a genotype.
+                    doubts.add(scene.name)
+            rows += _rows_of_scene(scene, row, doubts)
 
     sheet = pd.DataFrame(rows).fillna("")
     if "scene" in sheet:
         sheet.insert(1, "scene", sheet.pop("scene"))
     unused = Counter(part for reading in readings.values() for part in set(reading.unused))
-    unmatched = [path for path in listing.images if path not in readings]
+    unmatched = [path for path in scenes if path not in readings]
     return Draft(sheet, unused, unmatched, skipped)
 
 
@@ -107,29 +156,65 @@ def summarise(draft: Draft, control: str | None) -> str:
     return "\n\n".join(paragraphs)
 
 
-def _rows_of_file(path: Path, labels: Row, has_pattern: bool) -> Iterator[Row]:
-    """Yield a row for each scene and channel of a file, given the labels that its path states."""
+def _labelled_scenes(path: Path) -> list[tuple[str, Scene]]:
+    """Return the scenes to draft for a file, each with its cell in the column `scene`.
+
+    An image of an OME-TIFF set is drafted only for the first of its files.
+    """
     try:
         scenes = list_scenes(path) or [Scene()]
     except UnusableImageError:
         scenes = [Scene()]  # A damaged file keeps its row, so that the run says what is wrong.
-    scene_labels = _names_or_numbers([scene.name for scene in scenes])
-    for scene, scene_label in zip(scenes, scene_labels, strict=True):
-        row = dict(labels)
-        if len(scenes) > 1:
-            row["scene"] = scene_label
-            if not has_pattern and not is_numbering(scene.name):
-                row["gene"] = ""  # The scene's name may give another gene, or a genotype.
-        if reason := _reason_to_exclude(scene):
-            yield row | {"exclude": row["exclude"] or reason}
-        elif scene.channel_count == 1 or row["channel"]:
-            yield row
+    labels = _names_or_numbers([scene.name for scene in scenes])
+    labelled = list(zip(labels, scenes, strict=True))
+    held = [pair for pair in labelled if not pair[1].files or str(path) in pair[1].files]
+    if not held:
+        return [("", Scene(refusal="renamed file: its OME-TIFF set knows it by another name"))]
+    return [
+        (label if len(held) > 1 else "", scene)
+        for label, scene in held
+        if next(filter(os.path.isfile, scene.files), str(path)) == str(path)
+    ]
+
+
+def _rows_of_scene(scene: Scene, row: Row, doubts: set[str]) -> Iterator[Row]:
+    """Yield a row for each channel, given the labels of the file and its words that are in doubt.
+
+    A channel that is named for a gene gets that gene, unless a word is left that may be a genotype:
+    an empty gene keeps a draft from running until someone has looked at it. Otherwise the file's
+    gene goes to the only channel that can show a probe.
+    """
+    if reason := _reason_to_exclude(scene):
+        yield row | {"exclude": row["exclude"] or reason}
+        return
+    if row["channel"]:
+        yield row
+        return
+    names = [name.strip() for name in scene.channels]
+    if len(names) != scene.channel_count:
+        names = [""] * scene.channel_count
+    is_understood = doubts <= set(names)
+    if len(names) == 1:
+        is_named = is_understood and names_gene(names[0])
+        yield row | {"gene": row["gene"] or (names[0] if is_named else "")}
+        return
+    purposes = [_purpose_without_probe(name) for name in names]
+    for name, label, purpose in zip(names, _names_or_numbers(names), purposes, strict=True):
+        if name == row["gene"]:
+            gene = name
+        elif purpose:
+            gene = ""
+        elif names_gene(name):
+            gene = name if is_understood else ""
         else:
-            yield from _rows_of_channels(scene, row)
+            gene = row["gene"] if purposes.count("") == 1 else ""
+        yield row | {"channel": label, "gene": gene, "exclude": row["exclude"] or purpose}
 
 
 def _reason_to_exclude(scene: Scene) -> str:
     """Return why a scene cannot be used under any config, or "" if it can."""
+    if scene.copy_of:
+        return f"processed copy: it shows the embryo of {scene.copy_of}"
     try:
         if scene.sizes or scene.refusal:
             scene.check()
@@ -137,22 +222,6 @@ def _reason_to_exclude(scene: Scene) -> str:
         if not str(error).startswith("unlabelled pages"):  # The setting imaging.pages mends that.
             return str(error)
     return ""
-
-
-def _rows_of_channels(scene: Scene, row: Row) -> Iterator[Row]:
-    """Yield a row for each channel.
-
-    The file's gene goes to the channel that has its name, or to the only one that can show a probe.
-    """
-    names = scene.channels
-    if len(names) != scene.channel_count:
-        names = ("",) * scene.channel_count
-    purposes = [_purpose_without_probe(name) for name in names]
-    probe_count = purposes.count("")
-    for name, label, purpose in zip(names, _names_or_numbers(names), purposes, strict=True):
-        is_only_probe = not purpose and probe_count == 1
-        gene = row["gene"] if name == row["gene"] or is_only_probe else ""
-        yield row | {"channel": label, "gene": gene, "exclude": row["exclude"] or purpose}
 
 
 def _purpose_without_probe(channel_name: str) -> str:
@@ -213,6 +282,12 @@ def _next_steps(sheet: pd.DataFrame, control: str | None) -> Iterator[str]:
         )
     if (lacks_gene & sheet.duplicated("image", keep=False)).any():
         yield "Each scene and channel has a row. Delete those that show no gene, as a counterstain."
+    if "outline_from" in sheet and sheet["outline_from"].any():
+        yield (
+            "Rows that share `outline_from` are one embryo, saved with a file for each channel. "
+            "It names the first channel. If another shows the whole embryo better, name that one. "
+            "Give each row its gene, and write counterstain under `exclude` where it has none."
+        )
     conditions = set(sheet["condition"]) - {""}
     if not conditions:
         yield "No row has a condition, so all embryos of a gene are pooled unless you give one."

@@ -52,6 +52,14 @@ COMMON_WORD = re.compile(
     r"|tiff?|jpe?g|png|fig|misc|other|and|of|the",
     re.IGNORECASE,
 )
+# These have that shape too, but are what microscopes and people call a channel that shows anything.
+CHANNEL_WORD = re.compile(
+    r"mono|colou?r|rgb|cyan|amber|white|far|uv|nir|alexa|atto|cy|fitc|tritc|texas|txred|rhod|fluo"
+    r"|opal|dsred|venus|[ecmst]?[cgyrb]fp|nuc|nucl|dna|rna|mrna|actin|memb|wga|phall|stain|dye|gene"
+    r"|ch|chan|chs|ch[a-d]|track|cam|pmt|hyd|laser|led|lamp|light|dia|epi|trans|phase|pol|none|empty"
+    r"|one|two|three|four|five|first|third|other|main|image|label|mask|auto",
+    re.IGNORECASE,
+)
 # "stage 5", "batch_2" and "wild type" are one word each. This matches the first part and the gap.
 FIRST_OF_TWO_PARTS = re.compile(
     r"(?<![a-z])((?:stages?|st|nc|batch)(?=[_ ]+\d)|wild(?=[_ ]type))[_ ]+", re.IGNORECASE
@@ -88,6 +96,21 @@ def is_numbering(scene_name: str) -> bool:
         _kind(word) in ("filler", "number") or SCENE_NUMBER.fullmatch(word)
         for word in _words(*scene_name.split("/"))
     )
+
+
+def names_gene(channel_name: str) -> bool:
+    """Return whether a channel is named for a gene, and not for a dye, a colour or a detector."""
+    is_ordinary_word = _kind(channel_name) != "unknown" or CHANNEL_WORD.fullmatch(channel_name)
+    return _looks_like_gene(channel_name) and not is_ordinary_word
+
+
+def unknown_words(reading: Reading) -> set[str]:
+    """Return the words of a path that the vocabulary does not explain, with its likely gene."""
+    words = {word for word in reading.unused if _kind(word) != "filler"}
+    numbers = set(filter(str.isdecimal, words))
+    if len(numbers) == 1:  # It counts the embryos.
+        words -= numbers
+    return words | {reading.cells.get("gene", "")} - {""}
 
 
 def _read_path(path: Path, condition_folders: Collection[str], names_views: bool) -> Reading:

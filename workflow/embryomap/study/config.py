@@ -61,6 +61,45 @@ def resolve_config(given: Mapping[str, Any]) -> Config:
     return config
 
 
+def as_typed(
+    given: Mapping[str, Any], paths: Iterable[str | Path], assignments: Iterable[str] = ()
+) -> Config:
+    """Return the config with each name as it was typed, where YAML has taken it for a number.
+
+    `control: 1.10` would otherwise pick the condition 1.1. `paths` are the config files, and
+    `assignments` are the command line's `key=value`, both in the order in which they apply.
+    """
+    typed = [yaml.load(Path(path).read_bytes(), yaml.BaseLoader) for path in paths]
+    typed += [dict([text.split("=", 1)]) for text in assignments]
+    config = dict(given)
+    for texts in reversed(typed):  # A name that is already text is left alone, so the last wins.
+        config = _with_texts(config, texts, config_schema())
+    return config
+
+
+def _with_texts(value: Any, text: Any, schema: Schema) -> Any:
+    """Put `text`, the same YAML read as text alone, in place of numbers that should be names."""
+    if isinstance(value, Mapping) and isinstance(text, Mapping):
+        known = schema.get("properties", {})
+        return {k: _with_texts(v, text.get(k), known.get(k, {})) for k, v in value.items()}
+    items = schema.get("items", schema)
+    if isinstance(value, list) and isinstance(text, list) and len(value) == len(text):
+        return [_with_texts(item, own, items) for item, own in zip(value, text, strict=True)]
+    is_misread = "string" in items.get("type", ()) and type(value) in (int, float)
+    if is_misread and isinstance(text, str) and _reads_as(text, value):
+        return text
+    return value
+
+
+def _reads_as(text: str, number: float) -> bool:
+    """Tell whether YAML, or else Python as on the command line, reads the text as this number."""
+    if not re.fullmatch(r"[-+.\d][\w.:+-]*", text):
+        return False
+    return yaml.safe_load(text) == number or (
+        bool(NUMBER.fullmatch(text)) and float(text) == number
+    )
+
+
 def refuse_repeated_keys(paths: Iterable[str | Path]) -> None:
     """Refuse config files that set a key twice, since YAML would silently keep only the last."""
     problems = []
