@@ -136,7 +136,8 @@ def test_leicas_processed_copies_are_drafted_as_excluded(tmp_path):
 def test_leicas_dyes_follow_the_scans_of_a_sequence(tmp_path):
     def scan(*active, more=""):
         detectors = "".join(
-            f'<Detector Channel="{n}" Name="{name}" ScanType="{kind}" IsActive="{int(n in active)}"/>'
+            f'<Detector Channel="{n}" Name="{name}" ScanType="{kind}" '
+            f'IsActive="{int(n in active)}"/>'
             for n, name, kind in ((1, "HyD 1", ""), (2, "HyD 2", ""), (100, "PMT Trans", "TLD"))
         )
         inner = f"<DetectorList>{detectors}</DetectorList>{more}"
@@ -255,6 +256,7 @@ def test_each_awkward_example_gives_its_number_of_embryos(shared, tmp_path, exam
         read_picture(path, StackSettings(pages="z" if "rgba" in example else None), scene=scene)
         for path, scene in found
     ]
-    assert len({picture.pixels.tobytes() for picture in pictures}) == embryos
+    if example != "processed_copies.lif":  # All of its series are the same flat field.
+        assert len({picture.pixels.tobytes() for picture in pictures}) == embryos
     if example == "ome-companion":
         assert [round(picture.pixels.max() * 65535) for picture in pictures] == [100, 200, 300]

@@ -84,8 +84,12 @@ def test_a_confocal_stack_is_within_the_limits_and_an_absurd_one_is_not():
 
 @pytest.mark.parametrize(
     ("name", "read"),
-    [("example-multichannel.nd2", nd2.imread), ("test.oib", oiffile.imread), ("test.lsm", tifffile.imread)],
-)  # fmt: skip
+    [
+        ("example-multichannel.nd2", nd2.imread),
+        ("test.oib", oiffile.imread),
+        ("test.lsm", tifffile.imread),
+    ],
+)
 def test_real_files_give_what_their_libraries_read_whole(shared, name, read):
     path = shared / "microscopy" / name
     ours, whole = planes(path), read(str(path))

@@ -21,6 +21,9 @@ GAMMAS = {"srgb": SRGB_GAMMA, "linear": 1.0}  # By the words of the setting `ima
 GAMMA_TOLERANCE = 0.1
 PLAUSIBLE_GAMMAS = (0.8, 3)  # A file that states another one is not believed.
 MID_GREY = 128
+# macOS attaches this to pictures that had no profile, so it says nothing of their camera. Some
+# copies of BDGP's photographs have it, and would read a fifth weaker than the others.
+MACOS_DEFAULT_PROFILE = "Generic RGB Profile"
 
 
 def gamma_of_photograph(image: Image.Image) -> float | None:
@@ -44,8 +47,11 @@ def gamma_of_profile(profile: bytes | None) -> float | None:
 
     grey = Image.new("RGB", (1, 1), (MID_GREY,) * 3)
     try:
-        shown = ImageCms.profileToProfile(grey, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
-    except ImageCms.PyCMSError:  # It is damaged, or is not for RGB.
+        stated = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if ImageCms.getProfileDescription(stated).strip() == MACOS_DEFAULT_PROFILE:
+            return None
+        shown = ImageCms.profileToProfile(grey, stated, ImageCms.createProfile("sRGB"))
+    except (OSError, ImageCms.PyCMSError):  # It is damaged, or is not for RGB.
         return None
     level = max(int(np.asarray(shown)[0, 0, 1]), 1)
     return _if_plausible(SRGB_GAMMA * math.log(level / 255) / math.log(MID_GREY / 255))

@@ -12,7 +12,8 @@ import pandas as pd
 
 from embryomap.embryos import embryo_id
 from embryomap.errors import InputError, raise_problems
-from embryomap.io.sheets.labels import NO, parse_flip
+from embryomap.io.sheets.files import spreadsheet_fault
+from embryomap.io.sheets.labels import NO, parse_flip, plain_integer
 from embryomap.io.sheets.samples import NO_REASONS, SHEET_KEY
 from embryomap.io.sheets.tables import read_rows
 
@@ -120,10 +121,13 @@ def _read_lines(path: str) -> list[Correction]:
     for line, cells in lines[1:]:
         if cells == lines[0][1]:  # Files that were pasted together repeat the header.
             continue
+        if failed := next(filter(None, map(spreadsheet_fault, cells)), ""):
+            problems.append(f"{path}, line {line}: {failed}.")
+            continue
         given = {name: _unguarded(cell) for name, cell in zip(header, cells, strict=False) if name}
         row = Correction(**given, line=line)
         problems += [f"{path}, line {line}: {fault}" for fault in _faults(row)]
-        exclude = "" if row.exclude.casefold() in NO else row.exclude
+        exclude = "" if plain_integer(row.exclude).casefold() in NO else row.exclude
         rows.append(replace(row, flip=parse_flip(row.flip) or "", exclude=exclude))
     raise_problems(problems)
     return [row for row in rows if row.flip or row.exclude]

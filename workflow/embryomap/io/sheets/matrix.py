@@ -10,6 +10,7 @@ import pandas as pd
 from embryomap.arrays import Booleans, Floats, Points
 from embryomap.embryos import EMBRYO_ID, with_embryo_ids
 from embryomap.errors import InputError, raise_problems
+from embryomap.io.sheets.files import spreadsheet_fault
 from embryomap.io.sheets.headers import column_of, is_note
 from embryomap.io.sheets.samples import (
     DESCRIPTIVE,
@@ -267,7 +268,8 @@ def _guess_locations(table: Table) -> list[str]:
                 f'locations. Rename it to "note: {name}", or list them in matrix.locations. '
                 f"If the headers are positions, {STATE_THE_UNIT}."
             )
-        if is_numeric or is_in_series:
+        # A location whose formulas have all failed must be reported, and not pass for a note.
+        if is_numeric or is_in_series or all(map(spreadsheet_fault, table.cells[name])):
             columns.append(name)
     if not columns:
         raise InputError(f"{table.path}: no column holds numbers.")
