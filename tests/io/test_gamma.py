@@ -88,10 +88,20 @@ def test_fluorescence_keeps_its_values(tmp_path):
     assert np.allclose(read_picture(tmp_path / "a.tif").pixels * 65535, values)
 
 
-@pytest.mark.parametrize("name", ["insitu76293.jpg", "insitu165687.jpe", "touching4.jpg"])
+@pytest.mark.parametrize("name", ["insitu165687.jpe", "touching4.jpg"])
 @pytest.mark.parametrize("bits", [12, 16])
 def test_a_linear_copy_of_a_photograph_gives_its_row(shared, tmp_path, name, bits):
     path = shared / "bdgp-photos" / name
     tifffile.imwrite(tmp_path / "a.tif", stored(light(np.asarray(Image.open(path))), bits))
     original, copy = matrix_row(path), matrix_row(tmp_path / "a.tif")
     assert np.linalg.norm(copy - original) < 0.1 * np.linalg.norm(original)
+
+
+@pytest.mark.parametrize("name", ["insitu76293.jpg", "touching6.jpg"])
+def test_a_linear_copy_of_an_unstained_embryo_gains_no_stain(shared, tmp_path, name):
+    """Their rows are noise, which differs between JPEG and TIFF. So the twin is a TIFF too."""
+    pixels = np.asarray(Image.open(shared / "bdgp-photos" / name))
+    tifffile.imwrite(tmp_path / "srgb.tif", pixels)
+    tifffile.imwrite(tmp_path / "linear.tif", stored(light(pixels), 16))
+    twin, copy = matrix_row(tmp_path / "srgb.tif"), matrix_row(tmp_path / "linear.tif")
+    assert np.linalg.norm(copy - twin) < 0.1 * np.linalg.norm(twin)

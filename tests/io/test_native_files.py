@@ -167,13 +167,18 @@ def test_the_size_limit_is_for_one_scene_and_needs_no_decoding(tmp_path, monkeyp
         closed.check()
 
 
+def test_reading_a_sheet_imports_no_image_analysis():
+    script = "import sys, embryomap.io.sheets.samples; assert 'numba' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_a_photograph_imports_no_other_reader(tmp_path):
     Image.new("L", (20, 20)).save(tmp_path / "a.png")
     script = """
 import sys
 from embryomap.io.microscopes.images import read_picture
 read_picture("a.png")
-assert not {"czifile", "liffile", "nd2", "oiffile", "tifffile"} & set(sys.modules)
+assert not {"czifile", "liffile", "nd2", "oiffile", "tifffile", "zarr"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 

@@ -12,7 +12,6 @@ from functools import lru_cache
 import numpy as np
 from PIL import ExifTags, Image
 
-from embryomap.imaging.kinds import COLOUR, recognise
 from embryomap.imaging.picture import Picture
 
 # A gamma is the power that turns stored values into light. sRGB's curve is close to this power.
@@ -79,6 +78,8 @@ def as_srgb(picture: Picture, gamma: float) -> Picture:
     name = next((n for n, g in GAMMAS.items() if abs(gamma - g) < GAMMA_TOLERANCE), f"{gamma:.1f}")
     if name == "srgb":
         return replace(picture, gamma=name)
+    from embryomap.imaging.kinds import COLOUR, recognise  # Slow, and reading headers needs none.
+
     if recognise(picture).name != COLOUR:
         return picture
 

@@ -16,7 +16,6 @@ from PIL import Image
 
 from embryomap.arrays import Floats
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.kinds import has_dark_background
 from embryomap.imaging.picture import EIGHT_BITS, RGB, CameraRange, Picture
 from embryomap.io.microscopes.scenes import Scene
 from embryomap.settings import ImagingSettings
@@ -126,6 +125,8 @@ def _project(planes: Iterable[NDArray[Any]], method: str) -> tuple[NDArray[Any],
         return brightest, brightest, ""
 
     if method == "auto":
+        from embryomap.imaging.kinds import has_dark_background  # Reading headers must stay quick.
+
         # The maximum shows fluorescence best, but it would erase a dark stain on a bright field.
         step = max(1, max(total.shape[:2]) // BACKGROUND_SAMPLE_SIDE)
         sample = total[::step, ::step]

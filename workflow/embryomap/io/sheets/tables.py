@@ -304,10 +304,10 @@ def _with_plain_marks(text: str) -> str:
 
 
 def _describe_fault(text: str, value: float) -> str:
-    if text.casefold() in MISSING_VALUES:
-        return f'the value is missing ("{text}")'
     if fault := spreadsheet_fault(text):
         return fault
+    if text.casefold() in MISSING_VALUES:
+        return f'the value is missing ("{text}")'
     if np.isfinite(value):
         return f"{text} is negative, but expression must be 0 or more"
     return f'"{text}" is not a number'
