@@ -1,27 +1,16 @@
 """From a sheet to images.tsv and Patterns, by the steps that the workflow's jobs take."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from support import elastic_mesh, fluorescent_stack
+from job_steps import run_jobs
+from support import fluorescent_stack
 
-from embryomap.embryos import embryo_id, embryo_table
-from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.io.results.images import with_listing
+from embryomap.embryos import embryo_table
 from embryomap.io.results.matrix import write_patterns
 from embryomap.io.sheets.matrix import read_given_matrix
-from embryomap.measure.gathering import gather
-from embryomap.measure.listing import image_summary, list_images
-from embryomap.measure.orienting import Guides
-from embryomap.measure.outlining import outline_chunk
-from embryomap.measure.reviewing import review
-from embryomap.measure.sampling import measure_chunk
-from embryomap.measure.sources import rows_of
-from embryomap.measure.stains import usable_stains
-from embryomap.patterns import Banding
+from embryomap.measure.listing import image_summary
 from embryomap.study.config import resolve_config
 from embryomap.study.plan import plan_study
 
@@ -40,26 +29,17 @@ c.tif,hb,2,,torn,60,short,x
 def study(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     stack = fluorescent_stack(["even", "anterior", "ventral"])
-    for name in "abc":
-        tifffile.imwrite(f"{name}.tif", stack, imagej=True, metadata={"axes": "CYX"})
+    for offset, name in enumerate("abc"):
+        tifffile.imwrite(
+            f"{name}.tif", stack + np.uint16(offset), imagej=True, metadata={"axes": "CYX"}
+        )
     (tmp_path / "s.csv").write_text(SHEET)
     return plan_study(resolve_config({"samples": "s.csv"}))
 
 
-def run_jobs(study, edit_findings=lambda findings: findings):
-    columns = ["image", "path", "channel", "flip", "gene", "dataset"]
-    rows = rows_of(study.datasets["all"].samples[columns].to_dict("list"))
-    findings, mesh = edit_findings(outline_chunk(rows, StackSettings())), elastic_mesh(60)
-    reviewed = review(rows, "all", findings, {"mesh60": mesh}, "auto", Guides())
-    images = list_images(study.samples, [reviewed])
-    stains = usable_stains(rows, findings, review=reviewed)
-    chunk = measure_chunk(stains, mesh, StackSettings(), banding=Banding())
-    patterns = gather(images, [chunk], mesh.template.location_names, "all")
-    return images, with_listing(patterns, images)
-
-
 def test_the_sheets_columns_and_the_findings_reach_the_patterns_and_their_traces(study):
-    images, patterns = run_jobs(study)
+    done = run_jobs(study)
+    images, patterns = done.images, done.patterns
     assert list(images["status"]) == ["counterstain", "ok", "ok", "ok", "rejected", "rejected"]
     assert image_summary(images) == (
         "2 embryos were used from 3 files, with 3 stains of 2 genes. "
@@ -72,23 +52,24 @@ def test_the_sheets_columns_and_the_findings_reach_the_patterns_and_their_traces
     assert list(embryo_table(images)["measured_genes"]) == ["hb, sna", "hb", ""]
 
 
-def test_a_row_of_the_sheet_stands_for_every_embryo_that_outlining_finds_in_its_picture(study):
-    def with_two_in_a(findings):
-        first = findings.pop("a.tif")
-        second = replace(first, pixel_size=2.0)
-        return findings | {embryo_id("a.tif", "", 1): first, embryo_id("a.tif", "", 2): second}
-
-    images, patterns = run_jobs(study, with_two_in_a)
-    assert list(patterns.embryos.index) == ["a.tif #1", "a.tif #2", "b.tif"]
-    assert list(patterns.embryos["age"]) == [41, 41, 52]
-    assert list(patterns.embryos["length_um"].notna()) == [False, True, False]
-    assert len(patterns.values) == len(patterns.traces.stains) == 5
-    assert image_summary(images).startswith("3 embryos were used from 3 files")
-    assert list(embryo_table(images)["status"]) == ["ok", "ok", "ok", "rejected"]
+def test_the_summary_says_which_condition_and_which_dataset_were_lost():
+    images = pd.DataFrame(
+        [
+            ("a", "4-6", "mut", "ok", ""),
+            ("b", "4-6", "wt", "rejected", "unreadable file: it is empty"),
+            ("c", "9-10", "wt", "rejected", "torn"),
+            ("d", "9-10", "mut", "rejected", "torn"),
+        ],
+        columns=["image", "dataset", "condition", "status", "reason"],
+    )
+    assert image_summary(images.assign(gene="eve"), "wt").endswith(
+        "The condition wt in 4-6 has no usable embryo, and lost 1 embryo (unreadable file). "
+        "The dataset 9-10 has no usable embryo, and lost 2 embryos (torn)."
+    )
 
 
 def test_our_own_matrix_is_accepted_as_a_users(study, tmp_path):
-    _, patterns = run_jobs(study)
+    patterns = run_jobs(study).patterns
     files = {key: tmp_path / f"{key}.tsv" for key in ("matrix", "gene_matrix", "symbols", "unsure")}
     write_patterns(patterns, files)
     assert "embryo_id" in pd.read_csv(files["matrix"], sep="\t")

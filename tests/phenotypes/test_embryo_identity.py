@@ -3,6 +3,8 @@
 The embryos are synthetic. Each has one stripe, which the mutant moves by 4 points.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,3 +88,14 @@ def test_a_control_without_embryos_is_noted_and_an_unknown_one_is_refused():
         assert list(table["note"]) == ["The control has no embryo of this gene."]
     with pytest.raises(InputError, match="Name the control"):
         em.find_boundaries(patterns, control="wild")
+
+
+def test_a_part_of_the_patterns_has_only_its_own_embryos_that_serve_for_profiles():
+    whole = study(age=[30, 50] * 8, status="ok")
+    in_matrix = whole.where(whole.rows.index < 12)
+    patterns = replace(in_matrix, traces=whole.traces, left_out=whole.rows[12:])
+    young = patterns.where(lambda rows: rows["age"] < 45)
+    assert list(young.traces.embryos.index) == IDS[::2]
+    assert list(em.find_boundaries(young).boundaries["embryo_id"]) == IDS[::2]
+    by_flags = patterns.where(patterns.rows["age"] < 45)
+    assert list(em.find_boundaries(by_flags).boundaries["embryo_id"]) == IDS[:12:2]

@@ -15,6 +15,7 @@ from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run
 from embryomap.io.results.images import IMAGES
+from embryomap.measure.correcting import corrections_by_row
 from embryomap.measure.listing import list_images
 from embryomap.measure.sources import rows_of
 from embryomap.report import write_atlas
@@ -51,7 +52,8 @@ def rerun(lab, tmp_path, monkeypatch):
         images = images.fillna(dict.fromkeys(images.columns.drop(IMAGES.numbers.split()), ""))
         gone = rows_of(as_params(excluded_embryos(study)))
         write_thumbnails(thumbnails(gone, {}, StackSettings(), read_picture), "gone.json")
-        corrections = corrections_for_atlas(study, config, file_checksum)
+        planned = corrections_for_atlas(study, config, file_checksum)
+        corrections = corrections_by_row(planned, images, {})
         return render(lab, tmp_path / "report.html", images, corrections, ["gone.json"])
 
     return rerun

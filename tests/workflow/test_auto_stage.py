@@ -22,7 +22,7 @@ def plan(folder, sheet, suggest, **config):
 def test_suggestions_fill_auto_alone_and_are_selected_like_stated_stages(tmp_path):
     sheet = write_study(tmp_path, ["even"], 4, stage="Auto")
     sheet.loc[0, "stage"] = "4-6"
-    answers = [("4-6", ""), ("9-10", ""), ("", "no stage: why")]
+    answers = [{0: ("4-6", "")}, {0: ("9-10", "")}, {0: ("", "no stage: why")}]
     study = plan(tmp_path, sheet, lambda rows: answers, select={"stages": ["4-6"]})
     assert list(study.datasets) == ["4-6"]
     assert list(study.datasets["4-6"].samples["gene"]) == ["even0", "even1"]
@@ -35,13 +35,15 @@ def test_suggestions_fill_auto_alone_and_are_selected_like_stated_stages(tmp_pat
 def test_an_image_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
     images = [str(tmp_path / name) for name in write_study(tmp_path, ["even"], 2)["image"]]
     rows = pd.DataFrame({"path": images}).assign(mask_path="", scene="", kind="", view="")
-    read, outline = [], auto_stages.outline_file
-    monkeypatch.setattr(auto_stages, "outline_file", lambda *a: read.append(a[0]) or outline(*a))
+    read, outline = [], auto_stages.outline_chunk
+    monkeypatch.setattr(
+        auto_stages, "outline_chunk", lambda *a: read.append(a[0][0].path) or outline(*a)
+    )
     arguments = rows, {}, file_checksum, tmp_path / "work/stages.json"
     assert auto_stages.suggest_ranges(*arguments) == auto_stages.suggest_ranges(*arguments)
     assert read == images
     (tmp_path / images[1]).write_bytes(b"broken")
-    stage, reason = auto_stages.suggest_ranges(*arguments)[1]
+    stage, reason = auto_stages.suggest_ranges(*arguments)[1][0]
     assert (stage, bool(reason), read[2:]) == ("", True, images[1:])
 
 

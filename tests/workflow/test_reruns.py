@@ -80,6 +80,7 @@ KEYS = {
     "imaging.measure": ("darkness", "measure", FITS - {"outline"}),
     "imaging.kind": ("colour", "outline", FITS),
     "imaging.dye": ("NBT/BCIP", "measure", FITS - {"outline"}),
+    "imaging.pixel_size_um": (0.5, "measure", FITS - {"outline"}),
     "imaging.take": ("central", "outline", FITS),
     "orientation.anterior": ("left", "measure", FITS - {"outline"}),
     "orientation.dorsal": ("up", "measure", FITS - {"outline"}),

@@ -4,6 +4,7 @@ from .cocluster.fitting import fit_domains as fit_domains
 from .cocluster.naming import name_domains as name_domains
 from .enrichment.enriching import enrich as enrich
 from .measure.given_matrix import read_matrix as read_matrix
+from .measure.one_image import measure_embryos as measure_embryos
 from .measure.one_image import measure_image as measure_image
 from .network.fitting import fit_network as fit_network
 from .phenotypes.boundaries import find_boundaries as find_boundaries

@@ -5,7 +5,9 @@ import json
 import os
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from embryomap.errors import InputError
 
 # Some file systems keep dates to two seconds, so a younger file could change under the same date.
 SETTLED_NANOSECONDS = 2_000_000_000
+CHANGED = "{}: the file has changed since this run began. Run again once it is complete."
 
 
 def short_digest(data: bytes) -> str:
@@ -51,12 +54,10 @@ class Checksums:
 
     def __call__(self, path: str | Path) -> str:
         try:
-            status = os.stat(path)
-            # Unlike the size and the date, the last two do not survive a swap or a copy.
-            state = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+            state = _state_of(path)
             known_state, checksum = self._known.get(str(path), ("", ""))
-            if state != known_state:
-                is_settled = time.time_ns() - status.st_ctime_ns > SETTLED_NANOSECONDS
+            if not state or state != known_state:
+                is_settled = time.time_ns() - os.stat(path).st_ctime_ns > SETTLED_NANOSECONDS
                 checksum = file_checksum(path)
                 self._known[str(path)] = [state if is_settled else "", checksum]
                 self._has_news = True
@@ -68,3 +69,40 @@ class Checksums:
         if self._has_news:
             replace_text(self._memory, json.dumps(self._known))
             self._has_news = False
+
+
+@dataclass(frozen=True)
+class PlannedFiles:
+    """Users' files, each with the checksum that it had when the run was planned.
+
+    Snakemake records no param of this type, so it reruns nothing by itself.
+    """
+
+    checksums: dict[str, str] = field(repr=False)
+
+    @contextmanager
+    def reading(self, checksum: Callable[[str], str] = file_checksum) -> Iterator[None]:
+        """Fail unless the files hold the planned content from the start of the block to its end.
+
+        A file that was replaced and then restored has the right checksum again, but a new state.
+        """
+        states = {path: _state_of(path) for path in self.checksums}
+        for path, planned in self.checksums.items():
+            if not states[path] or checksum(path) != planned:
+                raise InputError(CHANGED.format(path))
+        try:
+            yield
+        finally:
+            for path, state in states.items():
+                if _state_of(path) != state:
+                    raise InputError(CHANGED.format(path))
+
+
+def _state_of(path: str | Path) -> str:
+    """Return a text that changes whenever the file does. It is empty if there is no such file."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return ""
+    # Unlike the size and the date, the last two do not survive a swap or a copy.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"

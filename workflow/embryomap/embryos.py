@@ -130,12 +130,12 @@ def embryo_table(images: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each embryo of images.tsv, used or not, indexed by `embryo_id`.
 
     An embryo is `ok` if any of its stains is, and is then described by those stains alone.
-    `n_stains` and `measured_genes` tell which they are.
+    `n_stains` and `measured_genes` tell which they are. A picture of a counterstain alone is no
+    embryo of the study.
     """
-    preference = images["status"].map({OK: 0, REJECTED: 1, COUNTERSTAIN: 2})
-    is_telling = preference == preference.groupby(images[EMBRYO_ID]).transform("min")
-    embryos, _ = split_rows(images[is_telling])
-    embryos["status"] = embryos["status"].replace(COUNTERSTAIN, REJECTED)
+    stains = images[images["status"] != COUNTERSTAIN]
+    is_used = stains["status"] == OK
+    embryos, _ = split_rows(stains[is_used == is_used.groupby(stains[EMBRYO_ID]).transform("any")])
     symbols: dict[str, list[str]] = {name: [] for name in embryos.index}
     for name, symbol in images.loc[images["status"] == OK, [EMBRYO_ID, "symbol"]].to_numpy():
         symbols[name].append(symbol)
@@ -192,7 +192,8 @@ def count_rows(rows: pd.DataFrame) -> Counts:
         embryos=used[EMBRYO_ID].nunique(),
         stains=len(used),
         genes=used["gene"].nunique(),
-        rejected_embryos=rows[EMBRYO_ID].nunique() - used[EMBRYO_ID].nunique(),
+        rejected_embryos=rows[EMBRYO_ID][status != COUNTERSTAIN].nunique()
+        - used[EMBRYO_ID].nunique(),
         rejected_stains=int((status == REJECTED).sum()),
         counterstains=int((status == COUNTERSTAIN).sum()),
         files=rows["image"].nunique() if is_from_files else 0,

@@ -4,7 +4,7 @@ The matrix is read through a mesh that is warped onto every embryo. Traces are p
 that are read straight from the pixels, in each egg's own coordinates, which no mesh has bent.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,8 @@ from embryomap.settings import ProfileSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    Flags = pd.Series[bool] | np.ndarray
 
 ROW_KEY = [EMBRYO_ID, "image", "channel"]  # These tell one stain from every other.
 ROW_COLUMNS = ["image", "gene", "scene", "channel", "condition", EMBRYO_ID]  # As in matrix.tsv.gz.
@@ -53,7 +55,7 @@ class Patterns(EmbryoTables):
     cells
         The shape and the position of each location.
     traces
-        Profiles and maps of the whole dataset, if it was measured from images.
+        Profiles and maps, if the dataset was measured from images.
     left_out
         The `rows` of the dataset's other stains, each with its `reason`: those that were rejected
         or excluded, and those that serve for AP profiles only.
@@ -62,7 +64,7 @@ class Patterns(EmbryoTables):
     --------
     >>> patterns = em.open_run("results").patterns()
     >>> patterns.embryos.groupby("condition").size()  # n, however many channels each has
-    >>> young = patterns.where(patterns.rows["age"] < 45)
+    >>> young = patterns.where(lambda rows: rows["age"] < 45)
     """
 
     locations: list[str]
@@ -100,10 +102,34 @@ class Patterns(EmbryoTables):
 
         return plot_patterns(self, genes)
 
-    def where(self, keep: "pd.Series[bool] | np.ndarray") -> "Patterns":
-        """Return the stains that `keep` marks, with their embryos. It has a flag for each row."""
-        keep = np.asarray(keep)
-        return self._keeping(keep, values=self.values[keep])
+    def where(self, keep: "Flags | Callable[[pd.DataFrame], Flags]") -> "Patterns":
+        """Return the stains that `keep` marks, with their embryos and their traces.
+
+        `keep` is a function that gives a flag for each row of a table. It is also asked about the
+        stains that are `left_out`, among them those that serve for AP profiles only. Plain flags
+        for `rows` can say nothing of those, so none of them is kept.
+
+        Examples
+        --------
+        >>> young = patterns.where(lambda rows: rows["age"] < 45)
+        """
+        left_out = self.left_out
+        if callable(keep):
+            flags = np.asarray(keep(self.listing), bool)
+            keep, keep_left_out = flags[: len(self.stains)], flags[len(self.stains) :]
+        else:
+            keep = np.asarray(keep)
+            keep_left_out = self.listing["status"].to_numpy()[len(self.stains) :] != OK
+        if left_out is not None:
+            left_out = left_out[keep_left_out].reset_index(drop=True)
+        kept = self._keeping(keep, values=self.values[keep], left_out=left_out)
+        if self.traces is None:
+            return kept
+        traced = self.traces.rows.reindex(columns=ROW_KEY, fill_value="")
+        listed = pd.MultiIndex.from_frame(kept.listing[ROW_KEY])
+        return replace(
+            kept, traces=self.traces.where(pd.MultiIndex.from_frame(traced).isin(listed))
+        )
 
     def assign(self, **columns: "Mapping[str, Any] | pd.Series") -> "Patterns":
         """Return a copy with further facts about the embryos, each given by `embryo_id`.
@@ -134,7 +160,7 @@ class Patterns(EmbryoTables):
         """
         control = control or self.control
         if control:
-            return self.where(self.rows["condition"] == control)
+            return self.where(lambda rows: rows["condition"] == control)
         conditions = sorted(set(self.rows.get("condition", ())))
         if len(conditions) > 1:
             raise InputError(
@@ -240,7 +266,7 @@ class Traces(EmbryoTables):
     band: str = MIDLINE
     sides: Mapping[str, Profile] = field(default_factory=dict)
 
-    def where(self, keep: "pd.Series[bool] | np.ndarray") -> "Traces":
+    def where(self, keep: "Flags") -> "Traces":
         """Return the stains that `keep` marks, with their embryos. It has a flag for each row."""
         keep = np.asarray(keep)
 

@@ -33,7 +33,7 @@ def write_atlas(
 
     `run.files` must also list the first grid's work files: the network's kernel and sweep, and
     the excerpt of any reference. `thumbnails` are the paths of the embryos' pictures, and
-    `corrections` comes from `corrections_for_atlas`. A study of a matrix has neither.
+    `corrections` comes from `corrections_by_row`. A study of a matrix has neither.
     """
     page = render_page(run, SECTIONS, thumbnails, corrections or {})
     Path(path).write_text(page, encoding="utf-8")

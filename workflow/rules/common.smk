@@ -26,13 +26,13 @@ import pandas as pd
 from snakemake.exceptions import IncompleteCheckpointException
 
 from embryomap.cocluster.choosing import too_few_genes
-from embryomap.checksums import Checksums, Digested, short_digest
+from embryomap.checksums import Checksums, Digested, PlannedFiles, short_digest
 from embryomap.errors import InputError
 from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.sheets.labels import dataset_title
 from embryomap.study.config import missing_files, refuse_repeated_keys, resolve_config, user_files
 from embryomap.study.config import as_typed
-from embryomap.study.plan import corrections_for_atlas, excluded_embryos
+from embryomap.study.plan import corrections_for_atlas, excluded_embryos, files_read
 from embryomap.reproduce.catalogue import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
 from embryomap.study.reference import open_reference
 from embryomap.study.resources import Need, Size

@@ -28,6 +28,9 @@ rule parse_annotations:
         runtime=needs(10),
     params:
         files=lambda wildcards: watched(*ANNOTATION_FILES[wildcards.kind], "gene_ids"),
+        planned=lambda wildcards: planned(
+            *map(GIVEN_FILES.get, [*ANNOTATION_FILES[wildcards.kind], "gene_ids"])
+        ),
     message:
         "Reading the annotations"
     script:

@@ -20,6 +20,7 @@ rule measure:
         runtime=needs(5, images=5),
     params:
         rows=STAINS,
+        planned=planned_images,
         stacks=STACKS,
         settings=settings("imaging", "measure"),
         banding=banding,
@@ -86,6 +87,7 @@ rule import_matrix:
     params:
         rows=listed_rows,
         settings=settings(files=SETTINGS["matrix"], digest=matrix_digest),
+        planned=lambda _: planned(SETTINGS["matrix"]["values"], SETTINGS["matrix"]["locations"]),
         banding=banding,
         title=title,
         control=control,
@@ -120,6 +122,7 @@ rule draw_measuring:
         runtime=needs(5),
     params:
         rows=STAINS,
+        planned=planned_images,
         stacks=STACKS,
         settings=settings("imaging", "measure", title=title),
         banding=banding,

@@ -7,6 +7,7 @@ rule write_report:
         results=atlas_files,
         thumbnails=atlas_thumbnails,
         checksums=every_chunk(rules.outline.output.checksums),
+        outlines=every_chunk(rules.outline.output.outlines),
         guard=guard("write_report"),
     output:
         atlas=report(f"{RESULTS}/report.html", caption="../captions/atlas.rst", category="Atlas"),
@@ -28,6 +29,7 @@ rule write_report:
         corrections=lambda _: corrections_for_atlas(study(), SETTINGS, checksum),
         excluded=lambda _: as_params(excluded_embryos(study())),
         excluded_contents=excluded_contents,
+        planned=lambda _: planned(*excluded_files()),
         stacks=STACKS,
     message:
         "Writing the atlas and the workbook"

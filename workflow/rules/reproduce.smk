@@ -109,6 +109,7 @@ rule experiment:
         runtime=needs(30, images=5),
     params:
         settings=experiment_settings,
+        planned=experiment_files,
     message:
         "Running the experiment {wildcards.experiment}"
     script:

@@ -18,6 +18,7 @@ rule outline:
     params:
         files=pictures,
         contents=image_contents,
+        planned=planned_images,
         stacks=STACKS,
     message:
         "Outlining the embryos"
@@ -47,6 +48,7 @@ rule build_template:
         runtime=needs(5),
     params:
         settings=template_settings,
+        planned=lambda wildcards: planned(saved_mesh(wildcards)),
     message:
         "Laying a mesh over the average embryo"
     script:
@@ -73,6 +75,8 @@ rule review_images:
         runtime=needs(5, images=0.2),
     params:
         rows=pooled_rows,
+        planned=pooled_images,
+        stacks=STACKS,
         guides=orientation_guides,
         reference=orientation_reference,
         settings=settings("imaging", "measure"),
@@ -133,6 +137,7 @@ rule draw_quality:
         runtime=needs(15),
     params:
         rows=pictures,
+        planned=planned_images,
         stacks=STACKS,
         settings=settings("imaging", "contact_sheet_images", title=title),
     message:

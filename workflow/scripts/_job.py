@@ -7,9 +7,11 @@ import os
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from types import TracebackType
 from typing import Any
 
+from embryomap.checksums import Checksums
 from embryomap.errors import InputError
 from embryomap.study.workspace import Workspace
 
@@ -35,6 +37,16 @@ def report_failure(
         sys.__excepthook__(kind, error, trace)
 
 
+def stop_reading(reading: ExitStack) -> None:
+    """Fail the job if a user's file changed under it, so that Snakemake discards its outputs."""
+    try:
+        reading.close()
+    except InputError as error:
+        report_failure(InputError, error, None)
+        sys.stderr.flush()
+        os._exit(1)  # An exception could no longer change the exit code.
+
+
 def end_with_snakemake(parent: int) -> None:
     """Stop if Snakemake is killed, or this job could overwrite the next run's files."""
     while os.getppid() == parent:
@@ -56,3 +68,9 @@ atexit.register(gc.freeze)
 
 workspace.claim_unless_ours()
 atexit.register(record_outputs)
+
+# Every rule that reads files of the user's names them in the param `planned`.
+if planned := job.params.get("planned"):
+    reading = ExitStack()
+    reading.enter_context(planned.reading(Checksums(workspace.records / "checksums.json")))
+    atexit.register(stop_reading, reading)

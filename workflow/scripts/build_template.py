@@ -14,8 +14,9 @@ if saved := job.params.settings["template"]:
     template = read_mesh(saved)
 else:
     findings = read_findings(job.input.outlines).values()
-    ellipses = [found.ellipse for found in findings if isinstance(found, Embryo)]
-    template = template_for(grid, ellipses)
+    # A copy, or a further file of an embryo, repeats its ellipse.
+    ellipses = dict.fromkeys(found.ellipse for found in findings if isinstance(found, Embryo))
+    template = template_for(grid, list(ellipses))
 write_mesh(template, grid, job.output.mesh)
 write_arrays(job.output.response, response=interior_response(template))
 write_cells(triangle_cells(template), job.output.locations, job.output.cells)

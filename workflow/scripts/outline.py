@@ -5,11 +5,12 @@ from _job import job
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import write_checksums
 from embryomap.io.results.outlines import write_findings
-from embryomap.measure.outlining import outline_chunk
+from embryomap.measure.channel_files import find_embryos
 from embryomap.measure.sources import keeping, rows_of
 
 files, stacks = job.params.files, StackSettings(**job.params.stacks)
 with ZipFile(job.output.pictures, "w") as archive:
-    findings = outline_chunk(rows_of(files), stacks, keeping(archive))
+    findings = find_embryos(rows_of(files), stacks, keeping(archive))
 write_findings(findings, job.output.outlines)
-write_checksums([*files["path"], *files["mask_path"]], job.params.contents, job.output.checksums)
+read = sorted({*files["path"], *job.params.planned.checksums})
+write_checksums(read, job.params.contents, job.output.checksums)

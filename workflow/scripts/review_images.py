@@ -2,6 +2,7 @@ from pathlib import Path
 
 from _job import job
 
+from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.outlines import read_findings, write_geojson
 from embryomap.io.results.tables import write_table
 from embryomap.measure.orienting import Guides, read_reference_sketches
@@ -16,6 +17,7 @@ meshes = {
 }
 rows, measure = rows_of(job.params.rows), job.params.settings["measure"]
 guides = Guides(reference=read_reference_sketches(job.params.reference), **job.params.guides)
-table = review(rows, job.wildcards.dataset, findings, meshes, measure, guides)
+stacks = StackSettings(**job.params.stacks)
+table = review(rows, job.wildcards.dataset, findings, meshes, measure, guides, stacks)
 write_table(table, job.output.review)
 write_geojson(table, findings, job.output.geojson)

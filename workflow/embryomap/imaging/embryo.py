@@ -6,7 +6,7 @@ import numpy as np
 
 from embryomap.arrays import Floats, Points
 from embryomap.imaging.kinds import Kind
-from embryomap.imaging.picture import CameraRange
+from embryomap.imaging.picture import Box, CameraRange
 from embryomap.imaging.quality import Scores
 from embryomap.imaging.stage import Suggestion
 from embryomap.imaging.standard_view import CoarseEmbryoImage
@@ -34,6 +34,8 @@ class Embryo:
     flip_probabilities: list[float]
     sketch: CoarseEmbryoImage
     stage: Suggestion | None = None
+    gamma: str = ""  # As in Picture.
+    light_box: Box | None = None  # The part of the file that `light` spans, unless it is all.
 
     @property
     def length_um(self) -> float | None:

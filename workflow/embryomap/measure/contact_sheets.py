@@ -20,7 +20,7 @@ from embryomap.embryos import EMBRYO_ID, OK
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.embryo import Embryo, Finding
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.sources import Reader, Row, by_embryo, for_each_embryo
+from embryomap.measure.sources import Reader, Row, by_embryo, close_up, for_each_embryo, remembering
 from embryomap.mesh.warp import ElasticMesh, warp
 
 # The layout of a contact sheet, in pixels.
@@ -67,10 +67,13 @@ def draw_quality(
     """Return the pages of a dataset's contact sheets, the most doubtful embryos first."""
     row_of = by_embryo(for_each_embryo(rows, findings))
     ranked = most_doubtful_first(review)
-    tiles = []
-    for verdict in ranked[:contact_sheet_images]:
-        name = verdict[EMBRYO_ID]
-        tiles.append(_quality_tile(verdict, row_of[name], findings[name], mesh, stacks, read))
+    chosen = {verdict[EMBRYO_ID]: verdict for verdict in ranked[:contact_sheet_images]}
+    read = remembering(read)
+    tile_of = {  # In the order of their names, the embryos of a picture need it read only once.
+        name: _quality_tile(chosen[name], row_of[name].outlined, findings[name], mesh, stacks, read)
+        for name in sorted(chosen)
+    }
+    tiles = [tile_of[name] for name in chosen]
     pages = []
     for first in range(0, len(tiles), TILES_PER_PAGE):
         shown = tiles[first : first + TILES_PER_PAGE]
@@ -110,7 +113,7 @@ def _quality_tile(
             verdict
         )
     try:
-        picture = row.picture(stacks, 2 * TILE_WIDTH, read)
+        picture = close_up(row, finding, stacks, 2 * TILE_WIDTH, read)
     except UnusableImageError:
         return Tile(row.embryo_id, note, accepted)
     outline = None if finding.outline is None else picture.from_file(finding.outline)

@@ -20,7 +20,7 @@ from embryomap.imaging.standard_view import values_at
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.measure.profiles import traces_of
 from embryomap.measure.sampling import TRACING_TRIANGLES, egg_of, side_for
-from embryomap.measure.sources import Reader, Row, for_each_embryo, keys_of
+from embryomap.measure.sources import Reader, Row, for_each_embryo, keys_of, remembering
 from embryomap.measure.stains import Stain, expression_of, usable_stains
 from embryomap.mesh.cells import Cells
 from embryomap.mesh.warp import ElasticMesh
@@ -60,6 +60,7 @@ def draw_measuring(
     title: str,
 ) -> tuple[Figure, Figure]:
     """Return a dataset's figures of the mesh and of the bands."""
+    read = remembering(read)
 
     def stains_of(examples: pd.DataFrame) -> list[Stain]:
         # All the rows of an embryo are needed, since each dye is measured free of the others.
@@ -72,7 +73,7 @@ def draw_measuring(
     names = map(marked, chosen.rows["symbol"], chosen.rows["unsure_of"])
     embryos = []
     for name, stain, values in zip(names, stains_of(chosen.rows), chosen.values, strict=True):
-        picture = stain.row.picture(stacks, MESH_PICTURE_SIDE, read)
+        picture = stain.picture(stacks, MESH_PICTURE_SIDE, read)
         vertices = picture.from_file(stain.warp(mesh).vertices)
         embryos.append(MeshedEmbryo(name, picture.for_display(), vertices, values))
 
@@ -120,7 +121,7 @@ def band_figure(
     )
     for index, stain in enumerate(stains):
         axes = figure.add_subplot(rows, BAND_COLUMNS, index + 1)
-        picture = stain.row.picture(stacks, side_for(stain, TRACING_TRIANGLES), read)
+        picture = stain.picture(stacks, side_for(stain, TRACING_TRIANGLES), read)
         _draw_banded_embryo(axes, picture, stain, banding)
         axes.set_title(shorten(stain.row.embryo_id.rsplit("/")[-1], 44), y=1)
     return figure

@@ -64,10 +64,14 @@ def gather(
     _refuse_mixed_ranges(rows, dataset)
 
     arrays = {name: column[rows["position"]] for name, column in columns.items() if column.ndim > 1}
+    # Alone, a grey picture is the gene's own channel. Among merges it is the bare counterstain.
+    is_bare = rows["lacks_its_colour"] & rows.groupby("gene")["is_on_grey"].transform("any")
+    for values in arrays.values():
+        values[is_bare] *= 0
     traces = _gather_traces(rows, arrays, band) if band else None
-    values = arrays["values"].astype(np.float32)
-    patterns = Patterns.from_rows(rows[DESCRIBING], locations, values, traces=traces)
-    return patterns.where(rows["used_for"] == EVERYTHING)
+    in_matrix = (rows["used_for"] == EVERYTHING).to_numpy()
+    values = arrays["values"][in_matrix].astype(np.float32)
+    return Patterns.from_rows(rows[DESCRIBING][in_matrix], locations, values, traces=traces)
 
 
 def _gather_traces(rows: pd.DataFrame, arrays: Mapping[str, Floats], band: str) -> Traces:

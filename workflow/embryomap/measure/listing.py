@@ -73,11 +73,15 @@ def list_images(samples: pd.DataFrame, reviews: Sequence[pd.DataFrame]) -> pd.Da
 
 def _with_verdicts(table: pd.DataFrame, reviewed: pd.DataFrame) -> pd.DataFrame:
     """Repeat each row for the embryos that were found in its picture, and add their verdicts."""
-    picture = ["image", "scene"]
-    found = reviewed[picture].assign(found_id=reviewed[EMBRYO_ID]).drop_duplicates()
-    table = table.merge(found, "left", picture)
+    found = reviewed[["picture_id", EMBRYO_ID]].drop_duplicates()
+    table = table.merge(found.set_axis([EMBRYO_ID, "found_id"], axis=1), "left", EMBRYO_ID)
     table[EMBRYO_ID] = table["found_id"].where(table["found_id"].notna(), table[EMBRYO_ID])
-    table = table.merge(reviewed.assign(exclude=""), "left", [*SHEET_KEY, EMBRYO_ID, "exclude"])
+    key = [*SHEET_KEY, EMBRYO_ID]
+    verdicts = reviewed[[*key, *REVIEW_COLUMNS]].assign(exclude="", placed=reviewed["corrected"])
+    table = table.merge(verdicts, "left", [*key, "exclude"])
+    if "corrected" in table:
+        is_placed = table["placed"].notna() & (table["placed"] != "")
+        table.loc[is_placed, "corrected"] = table["placed"]
     text = [name for name in REVIEW_COLUMNS if name not in NUMERIC_COLUMNS.split()]
     table[text] = table[text].astype(object).where(table[text].notna(), "")
     return table
@@ -89,6 +93,30 @@ def _header(column: str) -> str:
         return column
     name = column.removeprefix(EXTRA_PREFIX)
     return f"sheet_{name}" if name in OUR_COLUMNS else name
+
+
+def refuse_unnoticed_copies(samples: pd.DataFrame, reviews: Sequence[pd.DataFrame]) -> None:
+    """Stop if one gene has the same embryo in two datasets that were reviewed apart.
+
+    Datasets are reviewed together only where their files suggest a copy, so that a change in one
+    does not rerun the others. That misses a picture which was saved again in its own format.
+    """
+    if len(reviews) < 2:
+        return
+    used = pd.concat(
+        [review[[*SHEET_KEY, EMBRYO_ID, "dataset", "appearance"]] for review in reviews]
+    )
+    genes = samples.loc[samples["exclude"] == "", [*SHEET_KEY, "gene"]].drop_duplicates()
+    used = used[used["appearance"] != ""].merge(genes, on=SHEET_KEY)
+    repeated = used[used.duplicated(["gene", "appearance"], keep=False)]
+    for _, twins in repeated.groupby(["gene", "appearance"]):
+        if twins["dataset"].nunique() > 1:
+            first, second = twins.drop_duplicates("dataset")[:2].to_dict("records")
+            raise InputError(
+                f'"{first[EMBRYO_ID]}" ({first["dataset"]}) and "{second[EMBRYO_ID]}" '
+                f"({second['dataset']}) have the same pixels, but one embryo cannot be in two "
+                "datasets. Remove or exclude the wrong row."
+            )
 
 
 def refuse_if_nothing_is_usable(images: pd.DataFrame) -> None:
@@ -110,8 +138,9 @@ def image_summary(images: pd.DataFrame, control: str | None = None) -> str:
     """Say in a few sentences what was used, and what the user should look at."""
     images = with_embryo_ids(images)
     sentences = [str(count_rows(images))]
+    sentences += _losses(images)
     if "orientation" not in images:
-        return sentences[0]
+        return " ".join(sentences)
 
     def embryos(rows: "pd.Series[bool]") -> str:
         return counted(images[EMBRYO_ID][rows].nunique(), "embryo")
@@ -128,6 +157,27 @@ def image_summary(images: pd.DataFrame, control: str | None = None) -> str:
         for condition, clause in age_differences(rows, control).items():
             sentences.append(f"In {dataset}, {condition} {clause}.")
     return " ".join(sentences)
+
+
+def _losses(images: pd.DataFrame) -> list[str]:
+    """Name each dataset, and each condition of the others, that has no embryo left."""
+    stains = images[images["status"] != COUNTERSTAIN]
+    if not any(stains["status"] == OK):
+        return []  # The counts say so.
+    lost = {}
+    for dataset, rows in stains.groupby("dataset"):
+        if not any(rows["status"] == OK):
+            lost[f"The dataset {dataset}"] = rows
+        elif "condition" in rows:
+            where = f" in {dataset}" if stains["dataset"].nunique() > 1 else ""
+            for condition, own in rows.groupby("condition"):
+                if condition and not any(own["status"] == OK):
+                    lost[f"The condition {condition}{where}"] = own
+    return [
+        f"{name} has no usable embryo, and lost {counted(rows[EMBRYO_ID].nunique(), 'embryo')} "
+        f"({'; '.join(rows['reason'].str.partition(':')[0].value_counts().index[:3])})."
+        for name, rows in lost.items()
+    ]
 
 
 def _fates_of_the_unsure(unsure: pd.DataFrame) -> str:

@@ -310,10 +310,11 @@ class Clues:
         channels = list(self.stains)
         for stains in self._by_embryo.values():
             first = stains[0]
-            if first.embryo.kind.name != FLUORESCENT:
+            if first.embryo.kind.name != FLUORESCENT or first.is_on_grey:
                 continue
             genes = sorted(stain.row.gene for stain in stains)
-            unnamed = set(first.embryo.kind.glowing) - {stain.channel_index for stain in stains}
+            named = {plane for stain in stains for plane in stain.planes}
+            unnamed = set(first.embryo.kind.glowing) - named
             for index in sorted(unnamed):
                 row = replace(first.row, gene=f"\t{genes}{index}")
                 channels.append(replace(first, channel_index=index, row=row))

@@ -189,6 +189,7 @@ def _find_embryo(
         only_channel=only_channel(picture) if kind.name == FLUORESCENT else None,
         pixel_size=picture.pixel_size,
         projection=picture.projection,
+        gamma=picture.gamma,
         size=picture.file_size,
         flip_probabilities=flips,
         sketch=sketch,

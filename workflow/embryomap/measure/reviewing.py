@@ -14,13 +14,16 @@ from embryomap.embryos import EMBRYO_ID, OK, REJECTED
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.quality import second_corner
+from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import REVIEW_COLUMNS
 from embryomap.io.sheets.samples import SHEET_KEY
+from embryomap.measure.copies import appearance_of, find_copies
 from embryomap.measure.orienting import Guides, Orientation, orient_embryos
-from embryomap.measure.sources import Key, Row, for_each_embryo
+from embryomap.measure.sources import Key, Row, centre_of, for_each_embryo
 from embryomap.measure.staging import stage_remark, suggestion_for
 from embryomap.measure.stains import Stain, channel_label, join_rows
 from embryomap.mesh.warp import SMOOTHING_STEPS, ElasticMesh
+from embryomap.study.plan import EMBRYOS_TO_JUDGE_MOUNTING
 
 FEWEST_PEERS = 3  # An embryo is odd only beside at least this many that agree with each other.
 # Embryos of another kind are rejected if there is one, or up to this fraction of the dataset.
@@ -30,6 +33,7 @@ ALIKE_RATIO = 1.35  # Eggs at one magnification differ by less than this, in are
 ODD_AREA_RATIO = 1.6  # An outline that is this much larger or smaller than usual is doubtful.
 MAX_SECOND_CORNER = 45  # In degrees. An outline with two sharper corners is no whole egg.
 
+NAMING = [*SHEET_KEY, EMBRYO_ID, "picture_id", "dataset", "corrected"]  # As the Row has them.
 Verdict = dict[str, object]  # A stain's cells under REVIEW_COLUMNS.
 
 
@@ -48,30 +52,51 @@ def review(
     meshes: Mapping[str, ElasticMesh],
     measure: str,
     guides: Guides,
+    stacks: StackSettings | None = None,
 ) -> pd.DataFrame:
     """Return a row for each stain of the dataset, with its sheet row, `embryo_id` and verdict.
 
-    `rows` may include those of other datasets, which only help to tell how the embryos were
-    mounted. `meshes` are by the name of their grid.
+    `rows` may include those of other datasets. They may hold the twin of a copy, and they help to
+    tell how the embryos were mounted if this dataset has few. `meshes` are by the name of their
+    grid.
     """
     rows = for_each_embryo(rows, findings)
-    joined = dict(zip(rows, join_rows(rows, findings, measure), strict=True))
-    stains = [stain for stain in joined.values() if isinstance(stain, Stain)]
+    own = [row for row in rows if row.dataset == dataset]
+    is_small = len({row.embryo_id for row in own}) < EMBRYOS_TO_JUDGE_MOUNTING
+    pooled = rows if is_small else own
+    joined = dict(zip(pooled, join_rows(pooled, findings, measure), strict=True))
+    usable = [row for row in rows if not isinstance(joined.get(row), Rejection)]
+    copies = find_copies(usable, findings, stacks or StackSettings())
+
+    stains = [s for s in joined.values() if isinstance(s, Stain) and s.row.key not in copies]
     objected = _objections_by_dataset(stains)
+    objected |= {key: Objection(reason, rejects=True) for key, reason in copies.items()}
     rejected = {key for key, objection in objected.items() if objection.rejects}
     orientations = orient_embryos([s for s in stains if s.row.key not in rejected], guides)
     verdicts = []
-    for row, found in joined.items():
-        if row.dataset != dataset:
-            continue
+    for row in own:
+        found = joined[row]
         if isinstance(found, Rejection):
             verdict = _rejected(found.reason, found.kind)
         elif row.key in rejected:
             verdict = _rejected(objected[row.key].reason, found.embryo.kind.name)
         else:
             verdict = _verdict(found, orientations[row.embryo_id], objected.get(row.key), meshes)
-        verdicts.append({name: getattr(row, name) for name in (*SHEET_KEY, EMBRYO_ID)} | verdict)
-    return pd.DataFrame(verdicts, columns=[*SHEET_KEY, EMBRYO_ID, *REVIEW_COLUMNS])
+        names = {name: getattr(row, name) for name in NAMING}
+        verdicts.append(names | _outline_facts(findings[row.embryo_id]) | verdict)
+    return pd.DataFrame(verdicts, columns=[*NAMING, "appearance", *REVIEW_COLUMNS])
+
+
+def _outline_facts(finding: Finding) -> Verdict:
+    """Return what is known of an outline, whatever becomes of its stains."""
+    facts: Verdict = dict(zip(("centre_x", "centre_y"), centre_of(finding) or (), strict=False))
+    if isinstance(finding, Rejection):
+        return facts
+    return (facts | vars(finding.scores)) | {
+        "outlined_from": finding.outlined_from,
+        "tilt": round(finding.ellipse.tilt, 1) + 0.0,  # Adding zero turns -0.0 into 0.0.
+        "length": round(2 * finding.ellipse.major),
+    }
 
 
 def _rejected(reason: str, kind: str) -> Verdict:
@@ -107,7 +132,9 @@ def _verdict(
     doubts = [embryo.scores.doubt, max(smoothings) / SMOOTHING_STEPS[-1]]
     if objection or misstaged:
         doubts.append(1)
-    return vars(embryo.scores) | {
+    channel = channel_label(embryo.kind, stain.channel_index)
+    return {
+        "appearance": appearance_of(embryo),
         "status": OK if orientation.used_for else REJECTED,
         "reason": "; ".join(filter(None, remarks)),
         "doubt": round(float(max(doubts)), 3),
@@ -122,14 +149,12 @@ def _verdict(
         "kind": embryo.kind.name,
         "measure": stain.measure,
         "dye": stain.dye,
-        "measured_channel": channel_label(embryo.kind, stain.channel_index),
+        "measured_channel": f"{channel} above grey" if stain.is_on_grey else channel,
         "camera_range": embryo.camera.top,
         "length_um": embryo.length_um,
         "projection": embryo.projection,
-        "outlined_from": embryo.outlined_from,
-        "tilt": round(embryo.ellipse.tilt, 1) + 0.0,  # Adding zero turns -0.0 into 0.0.
-        "length": round(2 * embryo.ellipse.major),
-        "saturated": round(embryo.saturated[stain.channel_index], 4),
+        "gamma": embryo.gamma if embryo.kind.is_transmitted else "",
+        "saturated": round(max(embryo.saturated[plane] for plane in stain.planes), 4),
         "suggested_stage": suggestion.stage if suggestion else None,
         "stage_confidence": suggestion.confidence if suggestion else None,
     }

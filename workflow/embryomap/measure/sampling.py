@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from embryomap.imaging.kinds import FLUORESCENT
 from embryomap.imaging.picture import Picture
 from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.sources import Reader
+from embryomap.measure.sources import Reader, remembering
 from embryomap.measure.stains import Expression, Stain, expression_of
 from embryomap.mesh.ellipse import MIRRORS
 from embryomap.mesh.sampling import triangle_medians
@@ -40,7 +40,7 @@ def measure_chunk(
     The columns name each stain and say how it was measured. `values` has its triangles' medians.
     With `banding`, the columns of `trace_stain` follow.
     """
-    read = lru_cache(maxsize=2)(read)  # The channels of an embryo share a file.
+    read = remembering(read)
     measured: dict[str, list[Any]] = defaultdict(list, embryo_id=[])
     for stain in progress(stains, "Medians", len(stains)):
         try:
@@ -52,12 +52,14 @@ def measure_chunk(
             "image": stain.row.image,
             "channel": stain.row.channel,
             "seen_dye": stain.seen_dye,
+            "is_on_grey": stain.is_on_grey,
+            "lacks_its_colour": stain.lacks_its_colour,
             "kind": stain.embryo.kind.name,
             "measure": stain.measure,
             "camera_range": stain.embryo.camera.top,
             "range_is_assumed": stain.embryo.camera.is_assumed,
         }
-        picture_at = partial(stain.row.picture, stacks, read=read)
+        picture_at = partial(stain.picture, stacks, read=read)
         readings = _read_stain(stain, mesh, vertices, picture_at, banding)
         for name, value in (description | readings).items():
             measured[name].append(value)
@@ -91,8 +93,11 @@ def _read_stain(
 def side_for(stain: Stain, triangles: int) -> int:
     """Return the longest side at which to read a stain's picture, for a mesh of this size.
 
-    Decoding takes most of the time, so a large file is read only as finely as the mesh needs.
+    Decoding takes most of the time, so a large file is read only as finely as the mesh needs. A
+    picture of many embryos is decoded once for all, so each may as well keep its own pixels.
     """
+    if stain.row.number:
+        return READING_SIDES[-1]
     area = np.pi * stain.embryo.ellipse.major * stain.embryo.ellipse.minor
     allowed_reduction = np.sqrt(area / (PIXELS_PER_TRIANGLE * triangles))
     for side in READING_SIDES:

@@ -4,9 +4,10 @@ However small a copy of a JPEG is wanted, all of it must be unpacked, which take
 measuring it. So outlining keeps the small copies that it decodes, and later jobs read those.
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import count, takewhile
 from typing import Any
 from zipfile import ZipFile
 
@@ -16,11 +17,14 @@ import pandas as pd
 from embryomap.arrays import Points
 from embryomap.checksums import short_digest
 from embryomap.embryos import embryo_id
+from embryomap.errors import InputError
 from embryomap.imaging.embryo import Finding
 from embryomap.imaging.picture import Box, Picture
 from embryomap.io.microscopes.images import LONGEST_SIDE, OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import Raster, StackSettings, to_picture
+from embryomap.io.sheets.corrections import Correction, read_placed
 from embryomap.limits import MOST_PIXELS
+from embryomap.mesh.polygon import vertical_extent
 from embryomap.patterns import ROW_KEY
 
 Key = tuple[str, str, str]  # A stain's values in the columns of ROW_KEY.
@@ -58,6 +62,9 @@ class Row:
     outline_from: str = ""
     outline_path: str = ""
     pixel_size_um: str = ""
+    placed: str = ""  # The corrections that name a position in the picture, from `placed_text`.
+    exclude: str = ""  # This and `corrected` are what those corrections do to this embryo.
+    corrected: str = ""
     number: int = 0  # Which embryo of the picture this is, if outlining has found several.
 
     @property
@@ -68,6 +75,12 @@ class Row:
     @property
     def embryo_id(self) -> str:
         return embryo_id(self.outline_from or self.image, self.scene, self.number)
+
+    @property
+    def finding_id(self) -> str:
+        """The name of what was found in this row's own file. No `embryo_id` holds a tab."""
+        is_outlined = self.outline_path in ("", self.path)
+        return self.embryo_id if is_outlined else f"{self.embryo_id}\t{self.image}"
 
     @property
     def outlined(self) -> "Row":
@@ -93,23 +106,59 @@ def rows_of(columns: Mapping[str, Sequence[Any]]) -> list[Row]:
     return [Row(**dict(zip(columns, row, strict=True))) for row in cells]
 
 
-def for_each_embryo(rows: Iterable[Row], outlined: Container[str]) -> list[Row]:
-    """Repeat each row for every embryo in its picture, given the ids that outlining has made.
+def for_each_embryo(rows: Iterable[Row], findings: Mapping[str, Finding]) -> list[Row]:
+    """Repeat each row for every embryo in its picture, with any correction that lies on it.
 
     The sheet does not know how many embryos a picture holds, so every later step asks here.
     """
-    repeated = []
-    for row in rows:
-        if row.embryo_id in outlined:
-            repeated.append(row)
-            continue
-        number = 1
-        while replace(row, number=number).embryo_id in outlined:
-            repeated.append(replace(row, number=number))
-            number += 1
-        if number == 1:
-            raise KeyError(f'"{row.embryo_id}" has not been outlined.')
-    return repeated
+    return [
+        _corrected(own, findings[own.embryo_id]) for row in rows for own in _numbered(row, findings)
+    ]
+
+
+def _numbered(row: Row, findings: Mapping[str, Finding]) -> list[Row]:
+    if row.embryo_id in findings:
+        return [row]
+    numbered = (replace(row, number=number) for number in count(1))
+    rows = list(takewhile(lambda own: own.embryo_id in findings, numbered))
+    if not rows:
+        raise KeyError(f'"{row.embryo_id}" has not been outlined.')
+    return rows
+
+
+def _corrected(row: Row, finding: Finding) -> Row:
+    if not row.placed:
+        return row
+    lines = [line for line in read_placed(row.placed) if lies_on(line, finding)]
+    flips = {line.flip for line in lines} - {""}
+    if len(flips) > 1:
+        raise InputError(
+            f'The corrections give "{row.embryo_id}" the flips {" and ".join(sorted(flips))}, on '
+            "lines whose x and y both lie in it. Keep one."
+        )
+    changes = {
+        "flip": min(flips, default=""),
+        "exclude": next((line.exclude for line in lines if line.exclude), ""),
+    }
+    corrected = ", ".join(name for name, value in changes.items() if value)
+    flip, exclude = changes["flip"] or row.flip, changes["exclude"]
+    return replace(row, flip=flip, exclude=exclude, corrected=corrected)
+
+
+def lies_on(correction: Correction, finding: Finding) -> bool:
+    """Return whether a correction's position is inside the outline that was found."""
+    if finding.outline is None:
+        return False
+    top, bottom = vertical_extent(finding.outline, np.array([float(correction.x)]))
+    return bool(top[0] <= float(correction.y) <= bottom[0])
+
+
+def centre_of(finding: Finding) -> tuple[int, int] | None:
+    """Return the middle of an embryo in the pixels of its file, if it has an outline."""
+    if finding.outline is None:
+        return None
+    x, y = (finding.outline.min(axis=0) + finding.outline.max(axis=0)) / 2
+    return round(x), round(y)
 
 
 def by_embryo(rows: Iterable[Row]) -> dict[str, Row]:

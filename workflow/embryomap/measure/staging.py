@@ -12,18 +12,23 @@ from typing import Any
 import pandas as pd
 
 from embryomap import __version__
-from embryomap.checksums import replace_text, short_digest
+from embryomap.checksums import PlannedFiles, replace_text, short_digest
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.stage import STAGES, Suggestion
+from embryomap.io.microscopes.images import files_of
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import FAR_FROM_STAGE
 from embryomap.io.sheets.labels import stage_span
-from embryomap.measure.outlining import outline_file
+from embryomap.measure.outlining import outline_chunk
+from embryomap.measure.sources import for_each_embryo, rows_of
 
 STAGED_VIEWS = ("", "lateral")  # The model has learnt no other view.
 # A stated stage is flagged if the embryo has less than this chance of being within one stage of it.
 MIN_CHANCE_OF_STATED_STAGE = 0.02
 LEAST_RANGE_CONFIDENCE = 0.5  # With less, `stage: auto` gives the row no range.
+STAGING_COLUMNS = (
+    "image", "path", "outline_from", "outline_path", "mask_path", "scene", "kind", "take", "view",
+)  # fmt: skip
 
 
 def suggestion_for(embryo: Embryo, view: str) -> Suggestion | None:
@@ -44,29 +49,34 @@ def stage_remark(suggestion: Suggestion | None, stated: str) -> str:
 
 def suggest_ranges(
     rows: pd.DataFrame, stacks: dict[str, Any], checksum: Callable[[str], str], memory: Path
-) -> list[tuple[str, str]]:
-    """Return, for each row, its BDGP range and the reason why it has none. One of them is empty.
+) -> list[dict[int, tuple[str, str]]]:
+    """Return, for each row, the BDGP range of each of its embryos and the reason why it has none.
 
-    The file `memory` keeps the answers, so that an image is read again only if it, the settings or
-    the version have changed.
+    One of the two is empty. The file `memory` keeps the answers, so that an image is read again
+    only if it, the settings or the version have changed.
     """
-    known: dict[str, tuple[str, str]] = {}
+    known: dict[str, list[tuple[int, str, str]]] = {}
     with suppress(OSError, ValueError):  # Without a readable file, every image is read.
         known = json.loads(memory.read_bytes())
     remembered = len(known)
     keys = []
-    columns = rows[["path", "mask_path", "scene", "kind", "view"]]
-    for path, mask, scene, kind, view in columns.to_numpy():
-        contents = [checksum(file) for file in (path, mask) if file]
-        key = short_digest(json.dumps([__version__, stacks, contents, scene, kind, view]).encode())
+    for row in rows_of(rows.reindex(columns=STAGING_COLUMNS, fill_value="").to_dict("list")):
+        row = row.outlined
+        files = files_of(row.path, row.scene) + (files_of(row.mask_path) if row.mask_path else [])
+        planned = PlannedFiles({file: checksum(file) for file in files})
+        reading = [stacks, row.scene, row.kind, row.take, row.view]
+        key = short_digest(json.dumps([__version__, *planned.checksums.values(), reading]).encode())
         keys.append(key)
         if key not in known:
-            found = outline_file(path, mask, StackSettings(**stacks), scene, kind)
-            known[key] = _range_or_reason(found, view)
+            with planned.reading():
+                findings = outline_chunk([row], StackSettings(**stacks))
+            known[key] = [
+                (own.number, *_range_or_reason(findings[own.embryo_id], row.view))
+                for own in for_each_embryo([row], findings)
+            ]
     if len(known) > remembered:
-        memory.parent.mkdir(parents=True, exist_ok=True)
         replace_text(memory, json.dumps({key: known[key] for key in sorted(keys)}))
-    return [(known[key][0], known[key][1]) for key in keys]
+    return [{number: (stage, why) for number, stage, why in known[key]} for key in keys]
 
 
 def _range_or_reason(found: Finding, view: str) -> tuple[str, str]:

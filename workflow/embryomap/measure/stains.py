@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,23 +16,26 @@ import pandas as pd
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.embryos import OK
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.background import evaluate_surface
 from embryomap.imaging.bands import MEMBRANE_RIM, has_membrane
 from embryomap.imaging.clipping import refuse_false_colour
 from embryomap.imaging.dyes import Dyeing, find_dyes
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.kinds import DARK_FIELD, FLUORESCENT, Kind
+from embryomap.imaging.merges import colour_glow, is_colourless, lies_on_grey, planes_of
 from embryomap.imaging.orientation import flip_of, stated_sides
-from embryomap.imaging.picture import Picture
+from embryomap.imaging.picture import COLOURS, Picture
 from embryomap.imaging.stain import STAIN, brightness, darkness, dimming, measure_for
+from embryomap.io.microscopes.images import LONGEST_SIDE, read_picture
+from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.mesh import read_mesh
 from embryomap.io.results.tables import read_arrays
-from embryomap.measure.sources import Row, for_each_embryo, keys_of
+from embryomap.measure.sources import Reader, Row, close_up, for_each_embryo, keys_of
 from embryomap.mesh.sampling import interior_pixels
 from embryomap.mesh.warp import ElasticMesh, Warp, warp
 from embryomap.settings import ImagingSettings
 
 SHORT_COLOUR_NAMES = {"r": "red", "g": "green", "b": "blue", "gray": "grey"}
+RGB_COLOURS = tuple(COLOURS)  # In an RGB picture, the mixed colours count as further channels.
 CHANNEL_NUMBER = re.compile(r"(?:channel|ch|c)?\s*(\d+)")
 JPEG_ERROR = 3 / 255  # JPEG leaves this much in the empty channels of a picture in one colour.
 MAX_STRAY_FRACTION = 0.001  # A picture in one colour may have this many pixels of another.
@@ -52,6 +56,28 @@ class Stain:
     dyeing: Dyeing | None = None  # Only the measure `stain` has one.
 
     @property
+    def colour(self) -> str:
+        """The colour that is read from an RGB picture of fluorescence. Other pictures have none."""
+        kind = self.embryo.kind
+        return RGB_COLOURS[self.channel_index] if kind.name == FLUORESCENT and kind.is_rgb else ""
+
+    @property
+    def planes(self) -> list[int]:
+        """The channels of the picture that hold this stain."""
+        return planes_of(self.colour) if self.colour else [self.channel_index]
+
+    @cached_property
+    def is_on_grey(self) -> bool:
+        """Whether its colour was merged onto a grey counterstain, which must be taken off."""
+        return bool(self.colour) and lies_on_grey(_coarse_glow(self.embryo), self.colour)
+
+    @property
+    def lacks_its_colour(self) -> bool:
+        """Whether its row names a colour, but its picture is all grey."""
+        is_named = bool(self.row.channel) and self.colour not in ("", "grey")
+        return is_named and is_colourless(_coarse_glow(self.embryo))
+
+    @property
     def dye(self) -> str:
         return self.dyeing.dye if self.dyeing else ""
 
@@ -59,6 +85,12 @@ class Stain:
     def seen_dye(self) -> str:
         """The dye, unless the embryo is unstained and so shows none."""
         return self.dye if self.dyeing and self.dyeing.is_seen else ""
+
+    def picture(
+        self, stacks: StackSettings, longest_side: int = LONGEST_SIDE, read: Reader = read_picture
+    ) -> Picture:
+        """Read the stain's picture or, if that holds several embryos, its own part of it."""
+        return close_up(self.row, self.embryo, stacks, longest_side, read)
 
     def warp(self, mesh: ElasticMesh) -> Warp:
         """Lay the mesh over the embryo, in the pixels of its file."""
@@ -87,20 +119,24 @@ def usable_stains(
 def join_rows(
     rows: Sequence[Row], findings: Mapping[str, Finding], measure: str = ImagingSettings.measure
 ) -> Iterator[Stain | Rejection]:
-    """Yield a stain for each row, or the reason why it has none. `findings` is by `embryo_id`."""
+    """Yield a stain for each row, or the reason why it has none. `findings` is by `finding_id`."""
     stated_dyes = defaultdict(list)
     for row in rows:
-        stated_dyes[row.embryo_id].append(row.dye)
+        stated_dyes[row.finding_id].append(row.dye)
     first_name: dict[tuple[str, int], str] = {}  # Of each channel of each embryo.
     for row in rows:
-        embryo = findings[row.embryo_id]
+        embryo = findings[row.finding_id]
+        if row.exclude:
+            embryo = Rejection(row.exclude, embryo.outline)
         if isinstance(embryo, Rejection):
             yield embryo
             continue
+        if row.pixel_size_um and not embryo.pixel_size:
+            embryo = replace(embryo, pixel_size=float(row.pixel_size_um))
         try:
             own_measure = measure_for(embryo.kind.name, measure)
-            stain = _join_row(row, embryo, stated_dyes[row.embryo_id], own_measure)
-            first = first_name.setdefault((row.embryo_id, stain.channel_index), row.channel)
+            stain = _join_row(row, embryo, stated_dyes[row.finding_id], own_measure)
+            first = first_name.setdefault((row.finding_id, stain.channel_index), row.channel)
             if first != row.channel and not stain.dyeing:
                 raise UnusableImageError(f'listed twice: "{row.channel}" is the channel "{first}"')
             yield stain
@@ -141,14 +177,20 @@ def find_channel(embryo: Embryo, named: str, is_only_row: bool) -> int:
             )
         return 0
 
+    colour = SHORT_COLOUR_NAMES.get(named.casefold(), named.casefold())
+    if kind.is_rgb and colour in RGB_COLOURS:
+        return RGB_COLOURS.index(colour)
     found = _channels_called(named.casefold(), kind.channels, embryo.colours) if named else []
     # A channel that was split off into its own file may keep its old name in the sheet. But a
     # number beside a projected stack may mean one of its slices, which is not what we measure.
     may_be_slice = embryo.projection and CHANNEL_NUMBER.fullmatch(named.casefold())
     is_split_off = len(kind.channels) == 1 and not may_be_slice
     needs_no_name = is_only_row and (is_split_off or not named)
-    if not found and needs_no_name and embryo.only_channel is not None:
-        found = [embryo.only_channel]
+    if not found and needs_no_name:
+        if embryo.only_channel is not None:
+            found = [embryo.only_channel]
+        elif kind.is_rgb and is_colourless(_coarse_glow(embryo)):
+            found = [0]
 
     if len(found) != 1:
         listing = ", ".join(channel_label(kind, n) for n in range(len(kind.channels)))
@@ -203,6 +245,8 @@ def channel_label(kind: Kind, index: int) -> str:
     """Return a label such as "2 (eve)". Transmitted light is measured in all channels at once."""
     if kind.name != FLUORESCENT:
         return ""
+    if index >= len(kind.channels):
+        return RGB_COLOURS[index]
     name = kind.channels[index]
     return f"{index + 1} ({name})" if name else str(index + 1)
 
@@ -227,7 +271,7 @@ def expression_of(picture: Picture, stain: Stain) -> Expression:
     right, bottom = outline.max(axis=0).astype(int) + 2
     box = np.s_[top:bottom, left:right]
     pixels = picture.pixels[box]
-    light = evaluate_surface(embryo.light, picture.pixels.shape, 1)[box]
+    light = light_over(picture, embryo, box)
 
     minor = embryo.ellipse.minor / picture.reduction.mean()
     glow = _glow(pixels, light, stain) if embryo.kind.name == FLUORESCENT else None
@@ -236,6 +280,19 @@ def expression_of(picture: Picture, stain: Stain) -> Expression:
     usable = interior_pixels(outline - corner, pixels.shape, rim)
     amount = _amount(pixels, light, usable, stain) if glow is None else glow
     return Expression(np.ascontiguousarray(amount, np.float32), usable, corner, rim, is_lined)
+
+
+def light_over(picture: Picture, embryo: Embryo, box: tuple[slice, slice] = np.s_[:, :]) -> Floats:
+    """Return the light behind an embryo, at those pixels of any picture of it that `box` takes."""
+    left, top, right, bottom = embryo.light_box or (0, 0, *embryo.size)
+    first = picture.to_file(np.zeros(2)) + 0.5 - (left, top)
+    powers = []  # Of the pixels' positions, which run from -1 to 1 over the light's box.
+    for axis, extent in enumerate((right - left, bottom - top)):
+        pixels = np.arange(picture.pixels.shape[1 - axis])[box[1 - axis]]
+        positions = 2 * (first[axis] + pixels * picture.reduction[axis]) / extent - 1
+        powers.append(np.vander(positions, embryo.light.shape[1], increasing=True))
+    across, down = powers
+    return np.minimum(down @ embryo.light @ across.T, 1, dtype=np.float32).transpose(1, 2, 0)
 
 
 def expression_sketch(stain: Stain) -> Floats:
@@ -253,7 +310,13 @@ def _amount(pixels: Floats, light: Floats, usable: Booleans, stain: Stain) -> Fl
 
 
 def _glow(pixels: Floats, light: Floats, stain: Stain) -> Floats:
+    if stain.colour:
+        return colour_glow(brightness(pixels, light), stain.colour, stain.is_on_grey)
     return brightness(pixels[..., stain.channel_index], light[..., stain.channel_index])
+
+
+def _coarse_glow(embryo: Embryo) -> Floats:
+    return brightness(embryo.sketch.pixels, embryo.sketch.light)
 
 
 def read_elastic_mesh(mesh: str, response: str) -> ElasticMesh:

@@ -63,7 +63,10 @@ def plot(matches: Matches, top: int = 20, query: int = 0) -> Figure:
 
 def _draw_photograph(axes: Axes, measured: Measured) -> None:
     """Draw a photograph and its outline, turned and mirrored as measured, but not stretched."""
-    picture, template = measured.stain.row.picture(measured.stacks), measured.mesh.template
+    picture, template = (
+        measured.stain.picture(measured.stacks, read=measured.read),
+        measured.mesh.template,
+    )
     vertices = picture.from_file(measured.stain.warp(measured.mesh).vertices)
     centre = vertices.mean(axis=0)
     standard = template.vertices - template.vertices.mean(axis=0)

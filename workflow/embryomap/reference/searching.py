@@ -5,7 +5,7 @@ A `Query` is the pattern that is searched for, a `SearchedDataset` is where it i
 """
 
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -15,14 +15,16 @@ import numpy as np
 import pandas as pd
 
 from embryomap.arrays import Floats
+from embryomap.embryos import embryo_id
 from embryomap.errors import InputError, UnusableImageError
+from embryomap.imaging.embryo import Rejection
 from embryomap.imaging.stain import STAIN
 from embryomap.io.annotations.gene_ids import flybase_spelling
 from embryomap.io.image_folder import list_images
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run
 from embryomap.io.results.matrix import MESH
-from embryomap.measure.one_image import Measured, measure_image
+from embryomap.measure.one_image import DEFAULT_TRIANGLES, Measured, measure_each
 from embryomap.measure.sampling import measure_chunk
 from embryomap.mesh.cells import triangle_cells
 from embryomap.patterns import Patterns
@@ -94,7 +96,8 @@ def search(
     gene
         A gene of the run, by its symbol or its id. Give either this or `image`.
     image
-        A photograph, or a folder of them. Each is measured as the run's own images were.
+        A photograph, or a folder of them. Each is measured as the run's own images were. In a
+        picture of several embryos each is a query, such as `slide.png #7`.
     dataset
         The dataset to search, if the run has several. For a photograph, the default is the dataset
         of the stage that the embryo looks like.
@@ -123,13 +126,29 @@ def search(
     def open_dataset(name: str | None) -> SearchedDataset:
         return SearchedDataset(opened, name, grid)
 
-    def answer_photograph(name: str, path: Path, **defaults: Any) -> Answer:
-        keywords = defaults | reading
-        chosen, notes = dataset, list[str]()
-        if dataset is None and len(opened.datasets) > 1:
-            chosen, notes = _dataset_by_stage(opened, path, keywords)
-        searched = open_dataset(chosen)
-        return searched.answer(searched.photograph_query(name, path, keywords), notes)
+    def answer_photograph(name: str, path: Path, **defaults: Any) -> Iterator[Answer]:
+        """Answer for each embryo in a photograph. Of several, one may be unusable."""
+
+        @cache
+        def embryos(searched: SearchedDataset | None) -> dict[int, Measured | Rejection]:
+            as_in_run = _reading_of(opened, searched.name if searched else None)
+            mesh = searched.mesh if searched else DEFAULT_TRIANGLES
+            return measure_each(path, mesh, **as_in_run | defaults | reading)
+
+        goes_by_stage = dataset is None and len(opened.datasets) > 1
+        for number, outcome in embryos(None if goes_by_stage else open_dataset(dataset)).items():
+            own_name = embryo_id(name, "", number)
+            try:
+                chosen, notes = dataset, list[str]()
+                if goes_by_stage:
+                    chosen, notes = _dataset_by_stage(opened, _usable(outcome))
+                searched = open_dataset(chosen)
+                measured = _usable(embryos(searched)[number])
+                yield searched.answer(searched.photograph_query(own_name, measured), notes)
+            except UnusableImageError as error:
+                if not number:
+                    raise
+                yield Answer(own_name, UNUSABLE, [str(error)])
 
     if image is None:
         searched = open_dataset(dataset)
@@ -137,7 +156,7 @@ def search(
     elif Path(image).is_dir():
         answers = list(_answer_folder(Path(image), answer_photograph))
     else:
-        answers = [answer_photograph(Path(image).name, Path(image))]
+        answers = list(answer_photograph(Path(image).name, Path(image)))
     return _as_matches(answers)
 
 
@@ -164,11 +183,14 @@ class SearchedDataset:
         unstained = bool(unstained_rows(stains).all())
         return Query(stains.rows["symbol"][0], {"": stains.values.mean(axis=0)}, unstained, index)
 
-    def photograph_query(self, name: str, path: Path, reading: Mapping[str, Any]) -> Query:
-        """Measure a photograph as a query. Along an axis that is unsure, both ways are kept."""
+    @property
+    def mesh(self) -> str | Path | int:
+        """The mesh on which to measure a photograph, as `measure_image` takes it."""
         mesh_file = f"{self.folder}/{MESH}"
-        mesh = self.run.path(mesh_file) if mesh_file in self.run.files else TRIANGLES_WITHOUT_A_MESH
-        measured = measure_image(path, mesh, **_reading_of(self.run, self.name) | dict(reading))
+        return self.run.path(mesh_file) if mesh_file in self.run.files else TRIANGLES_WITHOUT_A_MESH
+
+    def photograph_query(self, name: str, measured: Measured) -> Query:
+        """Return a photographed embryo as a query. Along an unsure axis, both ways are kept."""
         likeliest, *others = _possible_flips(measured)
         photographs = {likeliest: measured} | {flip: _flipped(measured, flip) for flip in others}
         values = np.array([photograph.values for photograph in photographs.values()], float)
@@ -277,6 +299,7 @@ def _reading_of(run: Run, dataset: str | None) -> dict[str, Any]:
         "stacks": stacks,
         "kind": imaging.get("kind", ""),
         "dye": imaging.get("dye", ""),
+        "take": imaging.get("take", ""),
     }
 
 
@@ -290,32 +313,38 @@ def _possible_flips(measured: Measured) -> list[str]:
 def _flipped(measured: Measured, flip: str) -> Measured:
     """Measure the same outlined embryo again under another flip."""
     stain = replace(measured.stain, flip=flip)
-    rows = measure_chunk([stain], measured.mesh, measured.stacks)["values"]
+    rows = measure_chunk([stain], measured.mesh, measured.stacks, measured.read)["values"]
     if not len(rows):
         raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")
     return replace(measured, stain=stain, values=rows[0])
 
 
-def _dataset_by_stage(run: Run, path: Path, reading: dict[str, Any]) -> tuple[str, list[str]]:
-    """Return the dataset of the stage that a photograph looks like, and a note that says so."""
-    stage = measure_image(path, **_reading_of(run, None) | reading).stage
+def _usable(outcome: Measured | Rejection) -> Measured:
+    if isinstance(outcome, Rejection):
+        raise UnusableImageError(outcome.reason)
+    return outcome
+
+
+def _dataset_by_stage(run: Run, measured: Measured) -> tuple[str, list[str]]:
+    """Return the dataset of the stage that an embryo looks like, and a note that says so."""
+    stage = measured.stage
     remedy = f"name one of the run's datasets: {', '.join(run.datasets)}"
     if stage is None:
         raise UnusableImageError(f"no stage can be suggested for this image, so {remedy}")
     looks = f"looks like stage {stage.stage} (confidence {stage.confidence:.2f})"
-    chosen = Reference.of(run).counterpart(str(stage.stage), reading.get("view", "lateral"))
+    chosen = Reference.of(run).counterpart(str(stage.stage), measured.stain.row.view or "lateral")
     if chosen is None:
         raise UnusableImageError(f"it {looks}, which no single dataset holds, so {remedy}")
     return chosen, [f"It {looks}, so {chosen} was searched; you can name another dataset."]
 
 
-def _answer_folder(folder: Path, answer: Callable[..., Answer]) -> Iterator[Answer]:
+def _answer_folder(folder: Path, answer: Callable[..., Iterator[Answer]]) -> Iterator[Answer]:
     """Answer for each photograph in a folder. One that cannot be used does not stop the others."""
     listing = list_images(folder)
     for path in listing.images:
         mask = {"mask": folder / listing.masks[path]} if path in listing.masks else {}
         try:
-            yield answer(path.as_posix(), folder / path, **mask)
+            yield from answer(path.as_posix(), folder / path, **mask)
         except UnusableImageError as error:
             yield Answer(path.as_posix(), UNUSABLE, [str(error)])
 

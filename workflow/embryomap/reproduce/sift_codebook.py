@@ -60,7 +60,7 @@ def _stains_of(evidence: Evidence) -> list[Stain]:
 
 def _descriptors(stain: Stain, stacks: StackSettings) -> Floats:
     """Return the (points, 128) descriptors of a stain, turned anterior left and dorsal up."""
-    picture, embryo = stain.row.picture(stacks), stain.embryo
+    picture, embryo = stain.picture(stacks), stain.embryo
     read = expression_of(picture, stain)
     outline = picture.from_file(embryo.outline) - read.corner
     view = standard_view(read.amount, outline, embryo.ellipse.tilt, stain.flip, (HEIGHT, WIDTH))

@@ -21,6 +21,7 @@ from embryomap.errors import InputError
 from embryomap.io.annotations.gene_ids import read_gene_ids
 from embryomap.io.bdgp import read_image_list
 from embryomap.io.download_cache import cached_path
+from embryomap.io.microscopes.images import files_of
 from embryomap.io.sheets.corrections import (
     USUAL_FILE,
     Corrections,
@@ -40,6 +41,8 @@ from embryomap.study.selection import (
     marker_genes,
     select_rows,
     stripe_windows,
+    with_counterstains_excluded,
+    with_pictures_named,
     with_resolved_genes,
     with_stated_defaults,
     with_suggested_stages,
@@ -88,17 +91,20 @@ class Dataset:
 
     @cached_property
     def is_small(self) -> bool:
-        """Whether it has too few embryos to show by itself how they were mounted."""
+        """Whether it may have too few embryos to show by itself how they were mounted.
+
+        Its pictures may hold many each, so the review asks again when they have been counted.
+        """
         return self.samples[EMBRYO_ID].nunique() < EMBRYOS_TO_JUDGE_MOUNTING
 
     @cached_property
     def chunks(self) -> dict[str, list[str]]:
-        """The images of each chunk, which is one job's share."""
-        return assign_chunks(set(self.samples["image"]), self.chunking)
+        """The pictures of each chunk, which is one job's share. An embryo's files stay together."""
+        return assign_chunks(set(self.samples["picture"]), self.chunking)
 
     def chunk(self, name: str) -> pd.DataFrame:
         """Return the rows of one chunk."""
-        return self.samples[self.samples["image"].isin(self.chunks[name])]
+        return self.samples[self.samples["picture"].isin(self.chunks[name])]
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,8 @@ class Study:
 
     `samples` has the selected rows, excluded ones too. They are sorted, so that the order of the
     sheet changes no result. Their `embryo_id` takes each picture for one embryo, since only
-    outlining can tell how many it holds.
+    outlining can tell how many it holds. The exceptions are the rows of the stage `auto`, which
+    have been outlined already, and have a `number`.
     """
 
     samples: pd.DataFrame
@@ -132,6 +139,31 @@ class Study:
         own = self.datasets[name]
         return list(self.datasets.values()) if own.is_small and not own.is_oriented else [own]
 
+    def reviewed_with(self, name: str, checksum: Callable[[str], str] | None) -> list[Dataset]:
+        """Return the `pool`, and any earlier dataset of whose files this one may hold a copy.
+
+        That is so if one gene has the same bytes in both, or is saved in different formats. Only
+        a user's own files are checked, by their `checksum`.
+        """
+        pool = {dataset.name: dataset for dataset in self.pool(name)}
+        if checksum is None:
+            return list(pool.values())
+
+        def files(dataset: Dataset) -> pd.DataFrame:
+            rows = dataset.samples[["gene", "path"]]
+            formats = [Path(path).suffix.casefold() for path in rows["path"]]
+            return rows.assign(
+                format=formats, content=[_content(path, checksum) for path in rows["path"]]
+            )
+
+        for other in self.datasets.values():
+            if other.name < name and other.name not in pool:
+                pairs = files(self.datasets[name]).merge(files(other), on="gene")
+                is_same = pairs["content_x"] == pairs["content_y"]
+                if any(is_same | (pairs["format_x"] != pairs["format_y"])):
+                    pool[other.name] = other
+        return list(pool.values())
+
     @property
     def has_conditions(self) -> bool:
         """Whether any row has another condition than the control, even an excluded row."""
@@ -146,7 +178,9 @@ def plan_study(config: Config, suggest: Suggester | None = None) -> Study:
     samples, matrix = _read_source(config)
     id_map = config["annotations"]["gene_ids"]
     ids = read_gene_ids(id_map)
-    samples = with_resolved_genes(with_embryo_ids(samples), ids)
+    samples = with_embryo_ids(samples) if matrix else with_pictures_named(samples)
+    samples = with_counterstains_excluded(samples, config["conditions"]["reference_gene"])
+    samples = with_resolved_genes(samples, ids)
     markers = marker_genes(samples, config["orientation"]["markers"], ids)
     windows = stripe_windows(samples, config["boundaries"]["stripes"], ids)
     samples = with_stated_defaults(samples, config)
@@ -156,7 +190,7 @@ def plan_study(config: Config, suggest: Suggester | None = None) -> Study:
     if matrix is None:
         samples = with_corrections(samples, corrections.own)
     samples = select_rows(samples, config["select"], ids)
-    samples = samples.sort_values([*SHEET_KEY, "exclude", "given"]).astype(object)
+    samples = samples.sort_values([*SHEET_KEY, EMBRYO_ID, "exclude", "given"]).astype(object)
 
     labels = list(zip(samples["stage"], samples["view"], strict=True))
     names = dataset_names(sorted(set(labels)))
@@ -173,7 +207,8 @@ def plan_study(config: Config, suggest: Suggester | None = None) -> Study:
         examples = ", ".join(gene_names["given"][:5])
         raise InputError(f"{id_map}: matches none of the study's genes, such as {examples}.")
 
-    control = control_condition(used, config["control"])
+    # A control that has lost all its rows is still the control, and the results say that it has.
+    control = control_condition(samples if config["control"] else used, config["control"])
     datasets = {}
     for (stage, view), name in names.items():
         rows = used[used["dataset"] == name]
@@ -181,6 +216,24 @@ def plan_study(config: Config, suggest: Suggester | None = None) -> Study:
         if len(rows):
             datasets[name] = Dataset(name, stage, view, rows, config["batches"], control)
     return Study(samples, gene_names, datasets, control, matrix, markers, windows, corrections)
+
+
+def _content(path: str, checksum: Callable[[str], str]) -> str:
+    """Return the checksum of an image, which may be a folder. It is empty if there is none."""
+    if os.path.isdir(path):
+        return short_digest("".join(map(checksum, files_of(path))).encode())
+    return checksum(path) if os.path.isfile(path) else ""
+
+
+def files_read(samples: pd.DataFrame) -> list[str]:
+    """Return every file that these rows read: images, their outlines' files and their masks."""
+    pictures = [*zip(samples["path"], samples["scene"], strict=True)]
+    pictures += zip(samples["outline_path"], samples["scene"], strict=True)
+    pictures += [(path, "") for path in samples["mask_path"]]
+    files = (
+        file for path, scene in dict.fromkeys(pictures) if path for file in files_of(path, scene)
+    )
+    return list(dict.fromkeys(files))
 
 
 def source_of(config: Config) -> str:
@@ -267,16 +320,16 @@ def as_params(table: pd.DataFrame, columns: Sequence[str] | None = None) -> Dige
 
 def excluded_embryos(study: Study) -> pd.DataFrame:
     """Return the pictures of which corrections leave no row, so that no other job reads them."""
-    samples = study.samples
+    samples, columns = study.samples, ["image", "scene", "path", "outline_from", "outline_path"]
     if study.matrix:
-        return pd.DataFrame(columns=["image", "scene", "path"])
-    is_gone = (samples["exclude"] != "").groupby(samples[EMBRYO_ID]).transform("all")
+        return pd.DataFrame(columns=columns)
+    is_gone = (samples["exclude"] != "").groupby(samples["picture_id"]).transform("all")
     gone = samples[is_gone & samples["corrected"].str.contains("exclude")]
-    return gone.drop_duplicates(EMBRYO_ID)[["image", "scene", "path"]]
+    return gone.drop_duplicates(EMBRYO_ID)[columns]
 
 
 def corrections_for_atlas(study: Study, config: Config, checksum: Callable[[str], str]) -> Digested:
-    """Return the corrections `file` as it was read, and more columns for images.tsv's `rows`.
+    """Return the corrections `file` as it was read, and what the atlas needs of the `samples`.
 
     A row `is_fixed` if the sheet itself excludes it, so that the atlas cannot restore it. Its
     `fingerprint` keeps what a browser remembers of one photograph from another of the same name.
@@ -285,11 +338,12 @@ def corrections_for_atlas(study: Study, config: Config, checksum: Callable[[str]
         return Digested()
     samples, path = study.samples, config["corrections"] or USUAL_FILE
     is_fixed = (samples["exclude"] != "") & (samples["corrected"] == "")
-    rows = {"stated_flip": list(samples["stated_flip"]), "is_fixed": is_fixed.astype(int).tolist()}
+    rows = as_params(samples, [*SHEET_KEY, EMBRYO_ID, "picture", "picture_id", "stated_flip"])
+    rows["is_fixed"] = is_fixed.astype(int).tolist()
     if config["samples"]:
         rows["fingerprint"] = [
-            checksum(file)[:FINGERPRINT_LENGTH] if not fixed and os.path.isfile(file) else ""
+            _content(file, checksum)[:FINGERPRINT_LENGTH] if not fixed else ""
             for file, fixed in zip(samples["path"], is_fixed, strict=True)
         ]
     file = asdict(study.corrections) | {"path": path, "stem": Path(path).stem}
-    return Digested(file=file, rows=rows)
+    return Digested(file=file, samples=rows)

@@ -9,15 +9,18 @@ from itertools import pairwise
 
 import pandas as pd
 
+from embryomap.embryos import COUNTERSTAIN, EMBRYO_ID, embryo_id
 from embryomap.errors import InputError, raise_problems
 from embryomap.io.annotations.gene_ids import GeneIds
+from embryomap.io.results.images import COUNTERSTAIN_WORDS
 from embryomap.io.sheets.labels import AUTO_STAGE, STATEMENTS, parse_stage, parse_view, tidy
 from embryomap.study.config import Config
 
 # For each gene, axis and stripe's name: the window that holds its peak, from and to, in percent.
 Windows = Mapping[str, Mapping[str, Mapping[str, Sequence[float]]]]
-# Given some rows, it returns for each a (stage, reason). The reason says why a stage is empty.
-Suggester = Callable[[pd.DataFrame], Sequence[tuple[str, str]]]
+# Given some rows, it returns for each the (stage, reason) of every embryo in its picture, by the
+# embryo's number, which is 0 if there is only one. The reason says why a stage is empty.
+Suggester = Callable[[pd.DataFrame], Sequence[Mapping[int, tuple[str, str]]]]
 
 COLUMN_OF_SELECTION = {"stages": "stage", "views": "view", "genes": "symbol"}
 MOST_NAMES_SHOWN = 12  # In a message that lists what a study has.
@@ -48,29 +51,80 @@ def gene_name_table(samples: pd.DataFrame, ids: GeneIds) -> pd.DataFrame:
 
 
 def with_stated_defaults(samples: pd.DataFrame, config: Config) -> pd.DataFrame:
-    """Fill the empty cells of kind, dye, anterior and dorsal with what the config states."""
+    """Fill the empty cells of kind, dye, pixel size and the like with what the config states."""
     stated = config["imaging"] | config["orientation"]
     filled = {
         column: samples[column].replace("", stated[column])
         for column in STATEMENTS
         if stated[column] != "auto"
     }
+    if stated["pixel_size_um"]:
+        filled["pixel_size_um"] = samples["pixel_size_um"].replace("", str(stated["pixel_size_um"]))
     return samples.assign(**filled)
 
 
+def with_counterstains_excluded(samples: pd.DataFrame, reference_gene: str | None) -> pd.DataFrame:
+    """Set aside the rows whose gene is DAPI or the like, unless levels are to be relative to it."""
+    genes = samples["gene"]
+    is_counterstain = genes.str.fullmatch(COUNTERSTAIN_WORDS) & (genes != reference_gene)
+    is_open = samples["exclude"] == ""
+    if is_open.any() and is_counterstain[is_open].all():
+        raise InputError(
+            f'Every row has a counterstain, such as "{genes[is_open].iloc[0]}", for its gene, so '
+            "there is no gene to measure."
+        )
+    return samples.assign(exclude=samples["exclude"].mask(is_open & is_counterstain, COUNTERSTAIN))
+
+
+def with_pictures_named(samples: pd.DataFrame) -> pd.DataFrame:
+    """Give each row the `picture` that it is outlined in, under one name for each file.
+
+    Its `embryo_id` and `picture_id` follow from that, so the rows of an embryo agree on them.
+    """
+    has_other = samples["outline_from"] != ""
+    names = samples["outline_from"].where(has_other, samples["image"])
+    paths = samples["outline_path"].where(has_other, samples["path"])
+    # A spelling under the `image` of a row that is used comes before any other.
+    is_later = has_other | (samples["exclude"] != "")
+    spellings = pd.DataFrame({"later": is_later, "name": names, "path": paths})
+    first = spellings.sort_values(["later", "name"]).drop_duplicates("path").set_index("path")
+    pictures = paths.map(first["name"])
+    ids = list(map(embryo_id, pictures, samples["scene"]))
+    is_own = pictures == samples["image"]
+    return samples.assign(
+        picture=pictures,
+        outline_from=pictures.mask(is_own, ""),
+        outline_path=paths.mask(is_own, ""),
+        embryo_id=ids,
+        picture_id=ids,
+        number=0,
+    )
+
+
 def with_suggested_stages(samples: pd.DataFrame, suggest: Suggester) -> pd.DataFrame:
-    """Replace the stage `auto`. A row that gets no stage is excluded, with the reason."""
+    """Replace the stage `auto`. A row that gets no stage is excluded, with the reason.
+
+    The embryos of one picture may differ in stage, so such a row becomes one for each of them.
+    """
     waiting = (samples["stage"] == AUTO_STAGE) & (samples["exclude"] == "")
     if not waiting.any():
         return samples
-    stages, reasons = zip(*suggest(samples[waiting]), strict=True)
-    samples = samples.copy()
-    samples.loc[waiting, "stage"] = [stage or AUTO_STAGE for stage in stages]
-    samples.loc[waiting, "exclude"] = list(reasons)
+    rows = samples[waiting].to_dict("records")
+    staged = pd.DataFrame([
+        row | {
+            "stage": stage or AUTO_STAGE,
+            "exclude": reason,
+            "number": number,
+            EMBRYO_ID: embryo_id(row["picture"], row["scene"], number),
+        }
+        for row, embryos in zip(rows, suggest(samples[waiting]), strict=True)
+        for number, (stage, reason) in embryos.items()
+    ], dtype=object)  # fmt: skip
+    samples = pd.concat([samples[~waiting].astype(object), staged], ignore_index=True)
     if all(samples["exclude"] != ""):
         raise InputError(
             'No row with the stage "auto" could be given a stage. '
-            f'For "{samples["image"][waiting].iloc[0]}", the reason is "{reasons[0]}".'
+            f'For "{staged[EMBRYO_ID][0]}", the reason is "{staged["exclude"][0]}".'
         )
     return samples
 

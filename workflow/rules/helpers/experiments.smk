@@ -106,6 +106,13 @@ def experiment_settings(wildcards):
     return chosen | dict(experiment=wildcards.experiment, title=heading)
 
 
+def experiment_files(wildcards):
+    """Return the files of the user's that an experiment reads."""
+    if wildcards.experiment == "timecourse":
+        return planned(GIVEN_FILES.get("timecourse"), GIVEN_FILES.get("gene_ids"))
+    return planned_images(wildcards) if wildcards.experiment == "sift_codebook" else planned()
+
+
 def experiment_results(wildcards):
     """Return every file of the target `reproduce`."""
     outputs = expand(rules.experiment.output, experiment=POSSIBLE, allow_missing=True)

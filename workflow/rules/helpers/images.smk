@@ -1,7 +1,9 @@
 # What the rules that lead from images to the matrix ask of the study.
 
 STACKS = settings("imaging", *STACK_KEYS)
-STAIN_COLUMNS = ["image", "path", "scene", "channel", "dye", "flip", "anterior", "dorsal"]
+PICTURE_COLUMNS = ["image", "path", "scene", "outline_from", "outline_path", "number"]
+STAIN_COLUMNS = [*PICTURE_COLUMNS, "channel", "dye", "pixel_size_um"]
+STAIN_COLUMNS += ["flip", "anterior", "dorsal", "placed"]
 STAINS = rows(*STAIN_COLUMNS)
 
 
@@ -26,7 +28,7 @@ def listed_rows(wildcards):
 
 def pictures(wildcards):
     """Return the columns that outlining needs. A further channel or gene leaves them as they are."""
-    columns = ["image", "path", "scene", "mask_path", "kind", "take"]
+    columns = [*PICTURE_COLUMNS, "mask_path", "kind", "take"]
     return as_params(samples_of(wildcards)[columns].drop_duplicates())
 
 
@@ -34,8 +36,25 @@ def image_contents(wildcards):
     """Return the images' checksums. They are params, since a brace in a name defeats `input`."""
     if SOURCE != "samples":
         return Digested(seed=SEED) if SOURCE == "demo" else Digested()
-    paths = samples_of(wildcards)[["path", "mask_path"]].to_numpy().ravel()
-    return Digested({path: checksum(path) for path in paths if path})
+    return Digested(planned_images(wildcards).checksums)
+
+
+def planned_images(wildcards):
+    """Return the files of the job's chunk or dataset, if they are the user's own."""
+    chunks = [wildcards.chunk] if "chunk" in wildcards.keys() else dataset_of(wildcards).chunks
+    return planned(*(path for chunk in chunks for path in chunk_files(wildcards.dataset, chunk)))
+
+
+def pooled_images(wildcards):
+    chunks = [(d.name, chunk) for d in reviewed_with(wildcards.dataset) for chunk in d.chunks]
+    return planned(*(path for names in chunks for path in chunk_files(*names)))
+
+
+@functools.cache
+def chunk_files(dataset, chunk):
+    if SOURCE != "samples":
+        return []
+    return checked(files_read, study().datasets[dataset].chunk(chunk))
 
 
 def image_source(wildcards):
@@ -81,12 +100,17 @@ def review_for_flips(wildcards):
     return [] if dataset_of(wildcards).is_oriented else rules.review_images.output.review
 
 
+@functools.cache
+def reviewed_with(name):
+    return study().reviewed_with(name, checksum if SOURCE == "samples" else None)
+
+
 def pooled_outlines(wildcards):
-    return of_chunks(rules.outline.output.outlines, study().pool(wildcards.dataset))
+    return of_chunks(rules.outline.output.outlines, reviewed_with(wildcards.dataset))
 
 
 def pooled_rows(wildcards):
-    samples = pd.concat(dataset.samples for dataset in study().pool(wildcards.dataset))
+    samples = pd.concat(dataset.samples for dataset in reviewed_with(wildcards.dataset))
     return as_params(samples, [*STAIN_COLUMNS, "view", "gene", "condition", "dataset", "stage"])
 
 
@@ -129,5 +153,12 @@ def atlas_thumbnails(wildcards):
 def excluded_contents(wildcards):
     if SOURCE == "demo":
         return Digested(seed=SEED)
-    paths = filter(os.path.isfile, excluded_embryos(study())["path"])
-    return Digested({path: checksum(path) for path in paths})
+    return Digested(planned(*excluded_files()).checksums)
+
+
+def excluded_files():
+    """BDGP's excluded images may never have been fetched, and the demo's are not the user's."""
+    if SOURCE not in ("samples", "bdgp"):
+        return []
+    rows = excluded_embryos(study()).assign(mask_path="")
+    return checked(files_read, rows[rows["path"].map(os.path.exists).astype(bool)])

@@ -102,6 +102,11 @@ def watched(*keys):
     return {key: FILES.get(key) for key in keys} | {"checksums": checksums}
 
 
+def planned(*paths):
+    """Return the param by which a job checks that it reads these files as they were planned."""
+    return PlannedFiles({path: checksum(path) for path in paths if path})
+
+
 def made(*keys):
     """Return those of these annotation files that a job makes, or the receipts of their download."""
     keys = [key for key in keys if key in FILES and key not in GIVEN_FILES]

@@ -15,7 +15,8 @@ from embryomap.patterns import OPTIONAL_COLUMNS, ROW_KEY, Patterns
 
 NUMERIC_COLUMNS = (
     "tilt confidence_ap confidence_dv doubt length aspect misfit unclear_edge touching at_frame "
-    "saturated mesh_smoothing camera_range length_um suggested_stage stage_confidence"
+    "saturated mesh_smoothing camera_range length_um suggested_stage stage_confidence "
+    "centre_x centre_y"
 )
 IMAGES = ResultTable("images.tsv", numbers=NUMERIC_COLUMNS, sheet="images")
 EMBRYOS = ResultTable("embryos.tsv", numbers=f"{NUMERIC_COLUMNS} n_stains", sheet="embryos")
@@ -28,7 +29,7 @@ REVIEW_COLUMNS = [
     "orientation", "unsure_of", "oriented_by", "confidence_ap", "confidence_dv", "used_for",
     "doubt", "length", "aspect", "misfit", "unclear_edge", "touching", "at_frame",
     "saturated", "mesh_smoothing", "measured_channel", "camera_range", "length_um",
-    "suggested_stage", "stage_confidence",
+    "suggested_stage", "stage_confidence", "centre_x", "centre_y", "gamma",
 ]  # fmt: skip
 # A column of the user's that has one of these names gets `sheet_` in front.
 OUR_COLUMNS = {
@@ -43,7 +44,9 @@ FAR_FROM_STAGE = "far from its stated stage"
 
 # A channel that shows the tissue and no gene: `init` excludes it with one of the first two words.
 COUNTERSTAIN_WORDS = re.compile(
-    r"counter-?stain|transmitted light|dapi|hoechst.*|draq ?5|to-?pro.*|sytox.*", re.IGNORECASE
+    r"counter-?stain|transmitted light|bright-? ?field|nuclei|dna|phalloidin|propidium iodide"
+    r"|dapi([\W_].*)?|hoechst.*|draq ?5|to-?pro.*|sytox.*",
+    re.IGNORECASE,
 )
 # A leading zero marks a label such as 007, and 1,250 may or may not group thousands.
 PLAIN_NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,14})(\.\d+|,(?!\d{3}$)\d+)?|\.\d+)([eE][-+]\d+)?")

@@ -1,9 +1,11 @@
 """corrections.tsv: the flips and exclusions made in the atlas, laid over the study's own rows."""
 
+import json
 import logging
 import os
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,8 +20,9 @@ from embryomap.io.sheets.samples import NO_REASONS, SHEET_KEY
 from embryomap.io.sheets.tables import read_rows
 
 USUAL_FILE = "corrections.tsv"
-COLUMNS = (*SHEET_KEY, "flip", "exclude", "folder")
+COLUMNS = (*SHEET_KEY, "flip", "exclude", "folder", "x", "y")
 Key = tuple[str, str, str]  # An image, a scene and a channel.
+POSITION = re.compile(r"\d+(\.\d+)?")
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +32,8 @@ class Correction:
     """One line of the file. Without a channel, it is for the whole embryo.
 
     `folder` is where the image's name leads from. It tells apart the studies that share a file.
+    `x` and `y` are a pixel inside the embryo that is meant, which outlasts the embryo's number.
+    Without them, the line is for every embryo in the picture.
     """
 
     image: str = ""
@@ -38,6 +43,8 @@ class Correction:
     exclude: str = ""
     folder: str = ""
     line: int = 0
+    x: str = ""
+    y: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,11 +64,12 @@ def read_corrections(path: str | None, samples: pd.DataFrame, folder: str) -> Co
     if path is None:
         return Corrections(folder)
     spelt_in_sheet = {}
-    for image, scene, channel in samples[SHEET_KEY].to_numpy():
+    for image, scene, channel, outlined in samples[[*SHEET_KEY, "outline_from"]].to_numpy():
+        spelt_in_sheet[_loose_key(outlined or image, scene, "")] = outlined or image, scene, ""
         for part in ("", channel):  # The whole embryo, and this one stain.
             spelt_in_sheet[_loose_key(image, scene, part)] = image, scene, part
 
-    own: dict[Key, Correction] = {}
+    own: dict[tuple[Key, str, str], Correction] = {}
     others, problems = [], []
     for row in _read_lines(path):
         key = _loose_key(row.image, row.scene, row.channel)
@@ -69,7 +77,8 @@ def read_corrections(path: str | None, samples: pd.DataFrame, folder: str) -> Co
             others.append(row)
             continue
         image, scene, channel = spelt_in_sheet[key]
-        first = own.setdefault(key, replace(row, image=image, scene=scene, channel=channel))
+        spelt = replace(row, image=image, scene=scene, channel=channel)
+        first = own.setdefault((key, row.x, row.y), spelt)
         if (first.flip, first.exclude) != (row.flip, row.exclude):
             problems.append(
                 f'{path}, line {row.line}: "{image}" is corrected in another way on line '
@@ -85,25 +94,49 @@ def with_corrections(samples: pd.DataFrame, corrections: Sequence[Correction]) -
     """Apply the corrections to `flip` and `exclude`. A row that the sheet excludes stays as it is.
 
     The new column `corrected` says what was changed, and `stated_flip` keeps the sheet's flip.
+    Corrections with a position must wait for the outlines, and go into the column `placed`.
     """
-    given = {(row.image, row.scene, row.channel): row for row in corrections}
-    nothing = Correction()
-    flips, reasons, marks = [], [], []
-    for image, scene, channel, flip, reason in samples[[*SHEET_KEY, "flip", "exclude"]].to_numpy():
-        changes = []
-        if not reason:
-            of_embryo = given.get((image, scene, ""), nothing)
-            of_stain = given.get((image, scene, channel), nothing)
-            if of_embryo.flip:
-                flip = of_embryo.flip
-                changes.append("flip")
-            reason = of_stain.exclude or of_embryo.exclude
-            if reason:
-                changes.append("exclude")
-        flips.append(flip)
-        reasons.append(reason)
-        marks.append(", ".join(changes))
-    return samples.assign(stated_flip=samples["flip"], flip=flips, exclude=reasons, corrected=marks)
+    given: dict[Key, list[Correction]] = defaultdict(list)
+    for line in corrections:
+        given[line.image, line.scene, line.channel].append(line)
+    # A flip that names any file of an embryo turns all of them.
+    files = samples[["image", "scene", "outline_from"]].drop_duplicates()
+    for image, scene, outlined in files.to_numpy():
+        if outlined not in ("", image):
+            flips = [replace(line, exclude="") for line in given[image, scene, ""] if line.flip]
+            given[outlined, scene, ""] += flips
+
+    changed = []
+    columns = [*SHEET_KEY, "outline_from", "flip", "exclude"]
+    for image, scene, channel, outlined, flip, reason in samples[columns].to_numpy():
+        # A stain's own reason comes before that of its file, and that before its embryo's.
+        keys = [(image, scene, channel), (image, scene, ""), (outlined or image, scene, "")]
+        lines = [] if reason else [line for key in dict.fromkeys(keys) for line in given[key]]
+        for_all = [line for line in lines if not line.x]
+        flips = [line for line in for_all if line.flip]
+        if len({line.flip for line in flips}) > 1:
+            raise InputError(
+                f'The corrections give the files of the embryo "{outlined}" different flips. '
+                "Keep one."
+            )
+        new_flip = flips[0].flip if flips else ""
+        new_reason = next((line.exclude for line in for_all if line.exclude), "")
+        changes = [name for name, new in (("flip", new_flip), ("exclude", new_reason)) if new]
+        placed = placed_text([line for line in lines if line.x])
+        changed.append((new_flip or flip, new_reason or reason, ", ".join(changes), placed))
+    new = pd.DataFrame(changed, samples.index, ["flip", "exclude", "corrected", "placed"], object)
+    return samples.assign(stated_flip=samples["flip"], **dict(new.items()))
+
+
+def placed_text(corrections: Sequence[Correction]) -> str:
+    """Return corrections with a position as one cell, in which they travel to the jobs."""
+    cells = [(line.x, line.y, line.flip, line.exclude) for line in corrections]
+    return json.dumps(cells) if cells else ""
+
+
+def read_placed(text: str) -> list[Correction]:
+    """Return the corrections in a cell from `placed_text`."""
+    return [Correction(flip=flip, exclude=why, x=x, y=y) for x, y, flip, why in json.loads(text)]
 
 
 def _read_lines(path: str) -> list[Correction]:
@@ -139,6 +172,8 @@ def _faults(row: Correction) -> list[str]:
         faults.append("the image is empty.")
     if parse_flip(row.flip) is None:
         faults.append(f'the flip "{row.flip}" is not one of none, AP, DV and AP_DV.')
+    if (row.x or row.y) and not (POSITION.fullmatch(row.x) and POSITION.fullmatch(row.y)):
+        faults.append(f'x and y must both be pixels, such as 412, and not "{row.x}" and "{row.y}".')
     if row.flip and row.channel:
         faults.append("a flip is for the whole embryo. Give it a row with no channel.")
     if row.exclude.casefold() in NO_REASONS:
