@@ -13,7 +13,8 @@ from embryomap.demo.files import photograph
 def test_a_study_is_downloaded_once_and_resumed(server, tmp_path):
     pixels = photograph(synthetic_embryo("brain"), 10, 1.5)[0]
     images = {"plain": ("", jpeg(pixels)), "turned": ("AP_inverted", jpeg(pixels[:, ::-1]))}
-    images |= {"gone": ("", None), "page": ("", b"<html>Moved</html>"), "zz": ("", jpeg(pixels))}
+    images |= {"gone": ("", None), "page": ("", b"<html>Moved</html>")}
+    images["zz"] = "", jpeg(photograph(synthetic_embryo("brain", seed=1), 10, 1.5)[0])
     rows = [
         f"CG1,hb,hb,FBgn0000001,p,d/{name}.jpe,2,lateral,{flag},low"
         for name, (flag, _) in images.items()
