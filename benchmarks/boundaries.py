@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 from scipy.special import expit
 
-from embryomap import find_boundaries
+from embryomap import find_boundaries, read_matrix
 from embryomap.arrays import Floats
 from embryomap.patterns import Patterns, Profile, Traces
 from embryomap.phenotypes.tables import Boundaries
@@ -169,6 +169,36 @@ def seven_stripes(read: Reader, data: Path) -> pd.Series:
     return counts.reindex(rows["image"][has_seven]) == 7
 
 
+def wild_type_gap_genes(data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the expected domains of the wild type's gap genes, and their precision."""
+    patterns = read_matrix(data / "petkova2019/profiles.tsv.gz", positions="percent")
+    rows = patterns.rows
+    found = find_boundaries(
+        patterns.where((rows["condition"] == CONTROL) & (rows["panel"] == "gap"))
+    )
+    expected = found.stripes.query("expected")
+    return expected, found.precision.merge(expected[["gene", "stripe"]])
+
+
+def false_changes(data: Path, studies: int = 100, size: int = 15) -> pd.Series:
+    """Return how often a gene is said to lose or gain a domain between two draws of wild types.
+
+    Pair-rule genes are drawn from the ages at which they have stripes.
+    """
+    patterns = read_matrix(data / "petkova2019/profiles.tsv.gz", positions="percent")
+    embryos = patterns.embryos.query("condition == @CONTROL and 38 <= age_min <= 63")
+    rng, changed = np.random.default_rng(0), []
+    for _ in range(studies):
+        drawn = [
+            rng.choice(own.index, 2 * size, replace=False) for _, own in embryos.groupby("panel")
+        ]
+        sides = {name: [CONTROL, "other"][n % 2] for n, name in enumerate(np.concatenate(drawn))}
+        study = patterns.where(patterns.rows["embryo_id"].isin(sides)).assign(condition=sides)
+        stripes = find_boundaries(study, control=CONTROL).stripes
+        changed.append((stripes["change"] != "").groupby(stripes["gene"]).any())
+    return pd.DataFrame(changed).mean()
+
+
 def report(read: Reader, data: Path, genes: int = 1000) -> Iterator[str]:
     for row in known_shapes(read).itertuples():
         figures = f"bias {row.bias:+.2f}, sd {row.sd:.2f}, found in {row.found:.0%}"
@@ -194,7 +224,16 @@ def run(data: Path) -> Iterator[str]:
     readers = {"as given": as_given, "3% noise": noisy(), "3% noise, 2% steps": noisy(every=4)}
     for name, read in readers.items():
         yield from (f"{name}: {line}" for line in report(read, data))
+    domains, precision = wild_type_gap_genes(data)
+    for row in domains.itertuples():
+        yield f"wild-type {row.gene}, {row.domain}: matched in {row.n_showing} of {row.n_embryos}"
+    for row in precision.itertuples():
+        yield f"wild-type {row.gene}, {row.domain}, {row.measure}: sd {row.sd:.2f}"
+    for gene, share in false_changes(data).items():
+        yield f"{gene}: a false lost or extra domain in {share:.0%} of studies of wild types"
 
 
 def _first_stripe(result: Boundaries) -> pd.DataFrame:
-    return result.boundaries.query("axis == 'AP' and stripe == '1'").set_index("image")
+    return result.boundaries.query("axis == 'AP' and stripe in ['1', 'gradient']").set_index(
+        "image"
+    )

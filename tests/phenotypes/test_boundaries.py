@@ -11,9 +11,10 @@ from scipy.ndimage import gaussian_filter1d
 
 from embryomap.errors import InputError
 from embryomap.patterns import Profile
-from embryomap.phenotypes.boundary_figures import boundary_pages
+from embryomap.phenotypes.boundary_figures import boundary_chart, boundary_pages
 from embryomap.phenotypes.findings import shift_findings
 from embryomap.phenotypes.shifts import estimate_shift, fisher_p
+from embryomap.plotting.chart import Dots
 
 SEVEN = 30 + 8.0 * np.arange(7)
 
@@ -93,7 +94,7 @@ def test_stripes_keep_their_numbers(peaks, changes, shift):
 
 def test_a_loss_in_a_minority_is_counted_and_told():
     found = measure(study(striped(SEVEN, 20), striped(SEVEN, 15) + striped(SEVEN[2:], 5)))
-    told = "mutant: eve lacks stripes 1, 2 in 5 of 20 embryos (control: 0 of 20)."
+    told = "mutant: eve lacks stripes 1 and 2 at 30 and 38% in 5 of 20 embryos (control: 0 of 20)."
     assert shift_findings(found.shifts, found.stripes)[0] == told
 
 
@@ -110,8 +111,9 @@ def test_a_lone_domain_moves_far_and_is_told_and_drawn():
     assert told.startswith(
         "mutant: eve stripe 1 peaks 12.0 points further anterior (95% CI 11.7 to"
     )
-    (page,) = boundary_pages(found)
-    assert [len(line.get_xdata()) for line in page.axes[0].lines] == [40, 40]
+    marks = boundary_chart(found, "eve", "AP").panels[0].marks
+    assert [len(mark.embryos) for mark in marks if isinstance(mark, Dots)] == [10] * 8
+    assert len(list(boundary_pages(found))) == 1
 
 
 def test_a_gradient_shifts_its_decay_length():

@@ -1,135 +1,240 @@
-"""Draw a dot for each embryo's boundaries, beside each boundary's shift from the control."""
+"""Chart each embryo's boundaries beside their shifts, and each gradient with its fit.
 
-import math
-from collections.abc import Iterator, Mapping
+`boundary_chart` decides what is shown of one gene and axis, for the files and for the atlas alike.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from embryomap.arrays import Floats
-from embryomap.embryos import counted
+from embryomap.embryos import EMBRYO_ID, counted, with_embryo_ids
+from embryomap.patterns import Traces
 from embryomap.phenotypes.findings import FDR
-from embryomap.phenotypes.shifts import MEASURES
-from embryomap.phenotypes.tables import Boundaries
+from embryomap.phenotypes.groups import one_stain_per_embryo
+from embryomap.phenotypes.profile_figures import MOST_CONDITIONS, axis_title
+from embryomap.phenotypes.stripe_findings import domain_names
+from embryomap.phenotypes.stripes import TIP_WIDTH
+from embryomap.phenotypes.tables import LENGTHS, Boundaries
 from embryomap.plotting.canvas import condition_colours, notice, shorten
+from embryomap.plotting.chart import (
+    Axis,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    Panel,
+    Rows,
+    Texts,
+    jitter,
+    segments,
+)
+from embryomap.plotting.chart_drawing import draw_chart
 from embryomap.settings import BoundarySettings
 
-AXIS_LABELS = {"AP": "% of egg length, from anterior", "DV": "% of height, from dorsal"}
-GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread the dots evenly, without random numbers.
-LEGEND_COLUMNS = 3
+MIN_SHOWING = 3  # A stripe that fewer embryos of a condition show is not drawn, unless all do.
+GRADIENT_DECADES = 2.3  # A gradient is drawn down to this many powers of ten below its source.
 
-# The page, in inches. Its margins are fixed, since a layout engine would double the time.
-PAGE_WIDTH = 7.2
-LEFT_MARGIN = 1.5
-TOP_MARGIN = 0.45
-BOTTOM_MARGIN = 0.65
-LEGEND_LINE_HEIGHT = 0.2
+Colours = Mapping[str, str]
 
-Lines = list[tuple[str, str]]  # The stripe and the measure on each line of the plot.
+
+class Entry(NamedTuple):
+    """One row of a chart: a measure of a stripe in one condition."""
+
+    name: str
+    stripe: str
+    measure: str
+    condition: str
+    values: pd.Series  # Indexed by `embryo_id`.
 
 
 def boundary_pages(
     result: Boundaries, genes_drawn: int = BoundarySettings.genes_drawn
 ) -> Iterator[Figure]:
     """Yield a page for each gene and axis, beginning with the clearest shifts."""
-    title, control, shifts = result.origin.title, result.origin.control, result.shifts
-    stripes = result.stripes[result.stripes["expected"]]
-    if stripes.empty:
-        yield notice(f"{title}: boundaries", "No stripe was found.")
-        return
-    if shifts.empty and stripes["gene"].nunique() > genes_drawn:
+    title, shifts = f"{result.origin.title}: boundaries", result.shifts
+    pages = shown_stripes(result.stripes)[["gene", "axis"]].drop_duplicates()
+    if pages.empty:
+        yield notice(title, "No stripe was found.")
+    elif shifts.empty and pages["gene"].nunique() > genes_drawn:
         text = f"Without conditions, up to {genes_drawn} genes are drawn. boundaries.tsv has all."
-        yield notice(f"{title}: boundaries", text)
-        return
-    colours = condition_colours(result.stripes["condition"], control)
-    with_stripes = stripes[["gene", "axis"]].drop_duplicates()
-    by_p = shifts.sort_values("p", kind="stable")[["gene", "axis"]]
-    pages = pd.concat([by_p, with_stripes]).drop_duplicates().merge(with_stripes)
-    pages = pages[pages["gene"].isin(pages["gene"].unique()[:genes_drawn])]
-    for gene, axis in pages.to_numpy():
-        dots, counts, own_shifts = (
-            table[(table["gene"] == gene) & (table["axis"] == axis)]
-            for table in (result.boundaries, stripes, shifts)
+        yield notice(title, text)
+    else:
+        by_p = shifts.sort_values("p", kind="stable")[["gene", "axis"]]
+        pages = pd.concat([by_p, pages]).drop_duplicates().merge(pages)
+        pages = pages[pages["gene"].isin(pages["gene"].unique()[:genes_drawn])]
+        for gene, axis in pages.to_numpy():
+            if chart := boundary_chart(result, gene, axis, traces=result.sources.get("traces")):
+                yield draw_chart(chart)
+
+
+def shown_stripes(stripes: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows of stripes.tsv that figures show.
+
+    Those are the expected stripes and the extra ones, where more than two embryos show them.
+    """
+    is_frequent = stripes["n_showing"] >= np.minimum(stripes["n_embryos"], MIN_SHOWING)
+    return stripes[is_frequent & (stripes["expected"] | (stripes["change"] == "extra"))]
+
+
+def boundary_chart(
+    result: Boundaries,
+    gene: str,
+    axis: str,
+    conditions: Sequence[str] | None = None,
+    traces: Traces | None = None,
+) -> Chart | None:
+    """Return the chart of one gene and axis, or None if it has no stripe to show.
+
+    By default it has the control and the conditions with the clearest shifts. A gradient's fits
+    are drawn over the embryos' profiles if there are `traces`.
+    """
+    dots, stripes, shifts = (
+        table[(table["gene"] == gene) & (table["axis"] == axis)]
+        for table in (result.boundaries, result.stripes, result.shifts)
+    )
+    control = result.origin.control or ""
+    if "versus" in shifts:
+        shifts = shifts[shifts["versus"] == control]
+    present = list(stripes["condition"].unique())
+    ranked = pd.concat([stripes[stripes["change"] != ""], shifts]).sort_values("p", kind="stable")
+    by_interest = list(dict.fromkeys([control, *ranked["condition"], *present]))
+    chosen = conditions or [name for name in by_interest if name in present][:MOST_CONDITIONS]
+    colours = condition_colours(result.stripes["condition"], result.origin.control)
+    colours = {name: ink for name, ink in colours.items() if name in chosen and name in present}
+    shown = shown_stripes(stripes[stripes["condition"].isin(list(colours))])
+    if shown.empty:
+        return None
+
+    title = f"{result.origin.title}: {shown['symbol'].iloc[0]} along the {axis} axis"
+    if len(colours) < len(present) and not conditions:
+        title += f", in {len(colours)} of {len(present)} conditions"
+    elif any(colours):
+        title += f", in {', '.join(colours)}"
+    totals = dict(stripes[["condition", "n_embryos"]].to_numpy())
+    # The space keeps matplotlib from hiding a name that begins with an underscore.
+    labels = {name: f" {name} ({counted(totals[name], 'embryo')})" for name in colours}
+    dots = with_embryo_ids(dots).merge(shown[["condition", "stripe"]])
+    along = Axis(axis_title(axis, result.origin.view), 0, 100)
+    if "amplitude" in dots and dots["amplitude"].notna().any():
+        profiles = _profiles(traces, gene, axis)
+        return _gradient_chart(title, along, dots, profiles, colours, labels)
+
+    entries = list(_entries(shown, dots, colours))
+    rows = Rows([entry.name for entry in entries], height=11 if len(colours) > 1 else 16)
+    panels = [_dot_panel(entries, rows, along, colours, labels)]
+    note = "Each dot is an embryo, and n counts those in its row."
+    if shifts["shift"].notna().any():
+        panels.append(_shift_panel(entries, rows, shifts, colours))
+        note += " Only a domain that is surely the control's has a shift."
+    return Chart(title, panels, note)
+
+
+def _entries(shown: pd.DataFrame, dots: pd.DataFrame, colours: Colours) -> Iterator[Entry]:
+    """Yield the rows of a chart. Each measure is named on the row of its first condition."""
+    shown = shown.assign(name=domain_names(shown))
+    shown = shown.assign(middle=shown.groupby("stripe")["peak"].transform("median"))
+    shown = shown.sort_values(["expected", "middle"], ascending=[False, True], kind="stable")
+    for stripe, own in shown.groupby("stripe", sort=False):
+        is_expected, name = own["expected"].iloc[0], own["name"].iloc[0].removeprefix("the ")
+        name = shorten(name if is_expected else f"other {name}", 34)
+        for measure in LENGTHS if is_expected else ("start", "end"):
+            label = f"{name}: {measure.replace('_', ' ')}"
+            for condition in colours:
+                these = dots[(dots["stripe"] == stripe) & (dots["condition"] == condition)]
+                values = these.groupby(EMBRYO_ID)[measure].mean().dropna()
+                if len(values) >= max(min(these[EMBRYO_ID].nunique(), MIN_SHOWING), 1):
+                    yield Entry(label, str(stripe), measure, condition, values)
+                    label = ""
+
+
+def _dot_panel(
+    entries: Sequence[Entry], rows: Rows, axis: Axis, colours: Colours, labels: Mapping[str, str]
+) -> Panel:
+    """Return a dot for each embryo, with each row's mean, and its n in a margin."""
+    marks: list[Mark] = [
+        Dots(
+            entry.values.to_numpy(),
+            row + 0.6 * jitter(len(entry.values)),
+            colour=colours[entry.condition],
+            label=labels[entry.condition],
+            embryos=list(entry.values.index),
+            size=2,
         )
-        conditions = set(counts["condition"])
-        own_colours = {name: colour for name, colour in colours.items() if name in conditions}
-        yield _page(f"{title}: {counts['symbol'].iloc[0]}", dots, counts, own_shifts, own_colours)
-
-
-def _page(
-    title: str,
-    dots: pd.DataFrame,
-    counts: pd.DataFrame,
-    shifts: pd.DataFrame,
-    colours: Mapping[str, str],
-) -> Figure:
-    """Draw one gene and axis, from its rows of boundaries.tsv, stripes.tsv and shifts.tsv."""
-    lines = [
-        (stripe, measure)
-        for stripe in counts["stripe"].unique()
-        for measure in MEASURES
-        if measure == "peak" or dots[measure][dots["stripe"] == stripe].notna().any()
+        for row, entry in enumerate(entries)
     ]
-    above = TOP_MARGIN + LEGEND_LINE_HEIGHT * math.ceil(len(colours) / LEGEND_COLUMNS)
-    line_height = max(0.11 * len(colours), 0.22)
-    height = above + BOTTOM_MARGIN + max(len(lines) * line_height, 1.3)
-    figure = Figure((PAGE_WIDTH, height))
-    figure.suptitle(shorten(title, 80), y=1 - 0.1 / height)
-    widths = [2] if shifts.empty else [2, 1]
-    grid = figure.add_gridspec(1, len(widths), width_ratios=widths, wspace=0.14)
-    figure.subplots_adjust(
-        LEFT_MARGIN / PAGE_WIDTH, BOTTOM_MARGIN / height, 0.97, 1 - above / height
-    )
-    panels = [figure.add_subplot(grid[index]) for index in range(len(widths))]
-
-    for index, (condition, colour) in enumerate(colours.items()):
-        # The conditions share each line, one below the other.
-        heights = np.arange(len(lines)) + 0.8 * ((index + 0.5) / len(colours) - 0.5)
-        embryos = counted(counts["n_embryos"][counts["condition"] == condition].max(), "embryo")
-        label = f"{shorten(condition, 22)} ({embryos})" if condition else embryos
-        own = dots[dots["condition"] == condition]
-        values = [own[measure][own["stripe"] == stripe].dropna() for stripe, measure in lines]
-        _draw_dots(panels[0], values, heights, 0.6 / len(colours), colour, label)
-        if not shifts.empty:
-            tested = shifts[(shifts["condition"] == condition) & shifts["p"].notna()]
-            keys = zip(tested["stripe"], tested["measure"], strict=True)
-            _draw_shifts(panels[1], tested, heights[[lines.index(key) for key in keys]], colour)
-
-    for axes in panels:
-        axes.set(ylim=(len(lines) - 0.5, -0.5), yticks=[])
-        rules = np.arange(1, len(lines)) - 0.5
-        axes.hlines(rules, 0, 1, "#E4E4E4", lw=0.5, transform=axes.get_yaxis_transform(), zorder=0)
-    labels = [f"{shorten(stripe, 11)} {measure.replace('_', ' ')}" for stripe, measure in lines]
-    panels[0].set_yticks(range(len(lines)), labels)
-    panels[0].set(xlim=(0, 100), xlabel=AXIS_LABELS[counts["axis"].iloc[0]], ylabel="Stripe")
-    if not shifts.empty:
-        panels[1].axvline(0, color="black", lw=0.6)
-        panels[1].spines["left"].set_visible(False)
-        panels[1].set_xlabel(f"Shift in points, 95% CI\n(filled: FDR at most {FDR:.0%})")
-    anchor = (0.5, 1 - 0.28 / height)
-    figure.legend(
-        loc="upper center", bbox_to_anchor=anchor, ncols=LEGEND_COLUMNS, markerscale=2, fontsize=8
-    )
-    return figure
+    y, means = np.arange(len(entries)), [entry.values.mean() for entry in entries]
+    marks.append(Line(segments(means, means), segments(y - 0.45, y + 0.45), width=1, label="mean"))
+    edge = axis.high + 0.16 * (axis.high - axis.low)
+    counts = [f"n = {len(entry.values)}" for entry in entries]
+    marks.append(Texts(np.full(len(y), edge), y, texts=counts, align="right"))
+    return Panel(Axis(axis.title, axis.low, edge), rows, marks)
 
 
-def _draw_dots(
-    axes: Axes, values: list[pd.Series], heights: Floats, spread: float, colour: str, label: str
-) -> None:
-    """Draw each line's values in a band of this `spread` around its height, and mark their mean."""
-    offsets = [(np.arange(len(line)) * GOLDEN_RATIO + 0.5) % 1 - 0.5 for line in values]
-    y = [height + spread * offset for height, offset in zip(heights, offsets, strict=True)]
-    x = np.concatenate(values)
-    axes.plot(x, np.concatenate(y), "o", color=colour, ms=2.6, mew=0, alpha=0.8, label=label)
-    middles = heights[[len(line) > 0 for line in values]]
-    means = [line.mean() for line in values if len(line)]
-    axes.vlines(means, middles - 0.6 * spread, middles + 0.6 * spread, "black", lw=0.8, zorder=3)
+def _shift_panel(
+    entries: Sequence[Entry], rows: Rows, shifts: pd.DataFrame, colours: Colours
+) -> Panel:
+    key = ["stripe", "measure", "condition"]
+    table = pd.DataFrame(entries)[key].assign(row=range(len(entries))).merge(shifts, on=key)
+    table = table.dropna(subset="shift")
+    marks: list[Mark] = [Line([0, 0], [-1, len(entries)], width=0.6)]
+    for condition, own in table.groupby("condition"):
+        ink = colours[str(condition)]
+        x, y = segments(own["low"], own["high"]), segments(own["row"], own["row"])
+        marks.append(Line(x, y, colour=ink))
+        for is_found, these in own.groupby(own["fdr"] <= FDR):
+            marks.append(Dots(these["shift"], these["row"], colour=ink, is_hollow=not is_found))
+    marks.append(Dots([], [], label=f"a shift at an FDR of {FDR:.0%}"))
+    marks.append(Dots([], [], label="no such shift", is_hollow=True))
+    reach = 1.1 * np.max(np.abs(table[["low", "high"]].to_numpy(float)), initial=1)
+    return Panel(Axis("Shift in percentage points (95% CI)", -reach, reach), rows, marks, width=150)
 
 
-def _draw_shifts(axes: Axes, shifts: pd.DataFrame, heights: Floats, colour: str) -> None:
-    axes.hlines(heights, shifts["low"], shifts["high"], colour, lw=1.2)
-    is_finding = (shifts["fdr"] <= FDR).to_numpy()
-    for these, face in ((is_finding, colour), (~is_finding, "white")):
-        axes.plot(shifts["shift"][these], heights[these], "o", color=colour, mfc=face, ms=4)
+def _profiles(traces: Traces | None, gene: str, axis: str) -> pd.DataFrame:
+    """Return the profile of each of a gene's embryos, with the percents as columns."""
+    if traces is None:
+        return pd.DataFrame()
+    own = one_stain_per_embryo(traces.where(traces.rows["gene"] == gene))
+    return pd.DataFrame(own.profiles[axis].values, own.rows[EMBRYO_ID], own.profiles[axis].percent)
+
+
+def _gradient_chart(
+    title: str,
+    along: Axis,
+    dots: pd.DataFrame,
+    profiles: pd.DataFrame,
+    colours: Colours,
+    labels: Mapping[str, str],
+) -> Chart:
+    """Chart each condition's gradients on a log scale, and then their two parameters."""
+    fitted = ["amplitude", "decay_length", "background", "source"]
+    fits = dots.groupby(["condition", EMBRYO_ID])[fitted].mean().dropna()
+    graded = [name for name in colours if name in fits.index]
+    top, bottom = 1.3 * fits["amplitude"].max(), fits["amplitude"].min() / 10**GRADIENT_DECADES
+    level = Axis("Expression above background", bottom, top, is_log=True)
+    panels = []
+    for condition in graded:
+        own = fits.xs(condition)
+        marks: list[Mark] = []
+        for embryo in own.index.intersection(profiles.index):
+            above = profiles.loc[embryo] - own["background"][embryo]
+            x, y = profiles.columns.to_numpy(), above.where(above > 0).to_numpy()
+            marks.append(Line(x, y, colour=colours[condition], embryo=embryo))
+        ends = np.array([TIP_WIDTH, 100 - TIP_WIDTH])
+        for amplitude, length, _, source in own.to_numpy():
+            y = amplitude * np.exp(-np.abs(ends - source) / length)
+            marks.append(Line(ends, y, width=0.6, is_dashed=True, label="an embryo's fit"))
+        name = f"{shorten(condition, 24)} (n = {len(own)})"
+        panels.append(Panel(along, level, marks, name, width=190))
+
+    titles = {"decay_length": "Decay length (% of the axis)", "amplitude": "Amplitude"}
+    for measure, name in titles.items():
+        entries = [Entry(one, "", measure, one, fits.xs(one)[measure]) for one in graded]
+        rows = Rows([shorten(one, 20) for one in graded], height=26)
+        axis = Axis(name, 0, 1.05 * fits[measure].max())
+        panels.append(replace(_dot_panel(entries, rows, axis, colours, labels), width=190))
+    note = "A pale line or a dot is an embryo. An exponential is a straight line on this scale."
+    return Chart(title, panels, note)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -16,11 +17,18 @@ from embryomap.plotting.canvas import STAIN, condition_colours, notice, shorten
 GENES_PER_PAGE = 12
 GENES_PER_ROW = 3
 MIN_HEAT_MAP_EMBRYOS = 3
-AXIS_LABELS = {"AP": "Egg length from anterior (%)", "DV": "Height from dorsal (%)"}
+MOST_CONDITIONS = 6  # In one figure, with the control. More could not be told apart.
 BAND_NAMES = {MIDLINE: "along the midline", CORTEX: "in the cortex of both sides"}
 
 Genes = list[tuple[str, Traces]]  # The symbol and the traces of each gene that is drawn.
 Colours = Mapping[str, str]  # Of each condition, the control first.
+
+
+def axis_title(axis: str, view: str = "") -> str:
+    """Return the title of an axis. Seen from above or below, DV runs from side to side."""
+    if axis == "AP":
+        return "Egg length from anterior (%)"
+    return "Width of the egg (%)" if view in ("dorsal", "ventral") else "Height from dorsal (%)"
 
 
 def profile_pages(traces: Traces, control: str | None, most: int, title: str) -> Iterator[Figure]:
@@ -28,7 +36,7 @@ def profile_pages(traces: Traces, control: str | None, most: int, title: str) ->
     if traces.rows.empty or not traces.profiles:
         yield notice(title, "There are no accepted images, or the locations have no positions.")
         return
-    colours = condition_colours(traces.rows["condition"], control)
+    colours, view = _colours(traces, control), next(iter(traces.rows.get("view", ())), "")
     genes, axis_count = _choose_genes(traces, most), len(traces.profiles)
     heading = f"{title}\nMean and standard deviation of n embryos; {_scope(traces, genes)}"
     for shown, columns, rows in _in_pages(genes):
@@ -40,7 +48,7 @@ def profile_pages(traces: Traces, control: str | None, most: int, title: str) ->
             _draw_gene(panels, symbol, gene, colours)
             if index >= len(shown) - columns:
                 for axes, axis in zip(panels, gene.profiles, strict=True):
-                    axes.set_xlabel(AXIS_LABELS[axis])
+                    axes.set_xlabel(axis_title(axis, view))
             if index % columns == 0:
                 panels[0].set_ylabel("Expression")
         if any(colours):
@@ -57,7 +65,7 @@ def heat_map_pages(traces: Traces, control: str | None, most: int, title: str) -
     if not genes:
         yield notice(title, f"No gene has AP profiles of {MIN_HEAT_MAP_EMBRYOS} embryos or more.")
         return
-    colours = condition_colours(traces.rows["condition"], control)
+    colours = _colours(traces, control)
     heading = (
         f"{title}\nA line for each of n embryos, from its least (white) to its most, sorted by its "
         f"stain's centre\n{_scope(traces, genes)}"
@@ -70,8 +78,14 @@ def heat_map_pages(traces: Traces, control: str | None, most: int, title: str) -
             _draw_heat_map(axes, gene, colours)
             axes.set_title(shorten(symbol, 28), loc="left", y=1)
             if index >= len(shown) - columns:
-                axes.set_xlabel(AXIS_LABELS["AP"])
+                axes.set_xlabel(axis_title("AP"))
         yield figure
+
+
+def _colours(traces: Traces, control: str | None) -> Colours:
+    """Return the colours of the conditions that are drawn, which in a screen are only the first."""
+    colours = condition_colours(traces.rows["condition"], control)
+    return dict(list(colours.items())[:MOST_CONDITIONS])
 
 
 def _choose_genes(traces: Traces, most: int, min_embryos: int = 1) -> Genes:
@@ -86,7 +100,11 @@ def _choose_genes(traces: Traces, most: int, min_embryos: int = 1) -> Genes:
 def _scope(traces: Traces, genes: Genes) -> str:
     """Say where the AP profile was read, and how many genes are drawn if some are not."""
     scope = "AP " + BAND_NAMES.get(traces.band, f"in the {traces.band} cortex")
+    if "DV" not in traces.profiles:
+        scope = "as the table gives them"
     total = traces.rows["gene"].nunique()
+    if (conditions := traces.rows["condition"].nunique()) > MOST_CONDITIONS:
+        scope += f"; the first {MOST_CONDITIONS} of {conditions} conditions"
     return f"{scope}; {len(genes)} of {total} genes" if len(genes) < total else scope
 
 
@@ -107,11 +125,11 @@ def _page(columns: int, height: float, title: str, left: float = 0.8) -> Figure:
 
 
 def _by_condition(gene: Traces, axis: str, colours: Colours) -> Iterator[tuple[str, Floats]]:
-    """Yield the complete profiles of each condition that has any, the control first."""
+    """Yield the profiles of each condition that has any, the control first. They may have gaps."""
     values = gene.profiles[axis].values
-    is_complete = np.isfinite(values).all(axis=1)
+    is_seen = np.isfinite(values).any(axis=1)
     for condition in colours:
-        own = values[is_complete & (gene.rows["condition"] == condition).to_numpy()]
+        own = values[is_seen & (gene.rows["condition"] == condition).to_numpy()]
         if len(own):
             yield condition, own
 
@@ -137,14 +155,15 @@ def _draw_mean_and_spread(axes: Axes, gene: Traces, axis: str, colours: Colours)
     """Draw each condition's mean and standard deviation, and return the highest value drawn."""
     percent, top = gene.profiles[axis].percent, 0.0
     for condition, values in _by_condition(gene, axis, colours):
-        upper = mean = values.mean(axis=0)
+        table = pd.DataFrame(values)  # Its statistics skip the gaps.
+        upper = mean = table.mean()
         colour = colours[condition]
         axes.plot(percent, mean, color=colour, linewidth=1.2)
         if len(values) > 1:
-            spread = values.std(axis=0, ddof=1)
-            lower, upper = np.maximum(mean - spread, min(values.min(), 0)), mean + spread
+            spread = table.std()
+            lower, upper = np.maximum(mean - spread, min(np.nanmin(values), 0)), mean + spread
             axes.fill_between(percent, lower, upper, color=colour, alpha=0.2, linewidth=0)
-        top = max(top, float(upper.max()))
+        top = max(top, upper.max(), mean.max())
     return top
 
 
@@ -169,7 +188,8 @@ def _draw_heat_map(axes: Axes, gene: Traces, colours: Colours) -> None:
 
 def _sorted_lines(values: Floats) -> Floats:
     """Scale each row from 0 to 1, and put the one with the most anterior centre of mass first."""
-    lifted = values - values.min(axis=1, keepdims=True)
-    scaled = lifted / np.maximum(lifted.max(axis=1, keepdims=True), 1e-30)
-    centres = scaled @ np.arange(values.shape[1]) / np.maximum(scaled.sum(axis=1), 1e-30)
+    lifted = values - np.nanmin(values, axis=1, keepdims=True)
+    scaled = lifted / np.maximum(np.nanmax(lifted, axis=1, keepdims=True), 1e-30)
+    mass = np.nan_to_num(scaled)
+    centres = mass @ np.arange(values.shape[1]) / np.maximum(mass.sum(axis=1), 1e-30)
     return np.asarray(scaled[np.argsort(centres, kind="stable")])

@@ -1,238 +1,366 @@
 """Decide which stripe is which, between embryos and between conditions.
 
-Stripes keep their order, so two rows of them are matched as two sequences are aligned. Within a
-condition, each embryo is aligned with a typical one. Each condition's typical stripes are then
-aligned with the control's. Positions are in percent.
+One model answers that. A pattern is a known one that has slid and stretched as a whole. Each known
+stripe is lost or else keeps its edges roughly, stripes keep their order, and new ones may appear
+anywhere. Summing over every slide, stretch and pairing gives the chance that two stripes are the
+same one, as in the probabilistic alignment of two sequences (Durbin et al. 1998, chapter 4).
+
+Embryos are matched with their condition's consensus, and each consensus with the control's.
+Positions are in percent.
 """
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+import numpy as np
+
+from embryomap.arrays import Floats
 from embryomap.phenotypes.stripes import Stripe
 
-MAX_MOVE = 25.0  # A domain without neighbours may move this far and still be the same one.
-# These two are shares of the smallest spacing between stripes.
-MAX_STAYING_MOVE = 0.2  # Stripes that move less than this have stayed where they were.
-SLIDES = (0.0, -0.35, 0.35, -0.7, 0.7)  # A whole row of stripes is tried at each of these offsets.
+SURE = 0.9  # Two stripes are taken for the same one at this chance.
+LIKELY = 0.5
+MIN_OVERLAP = 0.4  # Unmatched stripes are pooled if they share this much of their joint extent.
+STEADY_SHARE = 0.9  # A shallow dip or a faint stripe counts if this share of the embryos show it.
+ROUNDS = 2  # Of matching the embryos, and then updating their consensus.
 
-EmbryoStripes = Sequence[Stripe]  # The stripes of one embryo, in order.
+Readings = Sequence[Stripe]  # All that `find_stripes` offers for one embryo.
 Group = list[Stripe]  # The same stripe, in each of the embryos that show it.
-Pairs = dict[int, int]  # For each stripe that was matched, the index of its known stripe.
+Matches = dict[int, Stripe]  # For the index of a known stripe, the reading that is that stripe.
 
 
-class Span(NamedTuple):
-    """Where a stripe lies. One that runs to a tip starts at 0 or ends at 100."""
+class Scatter(NamedTuple):
+    """How far one stripe strays from its known self, as standard deviations."""
 
-    start: float
-    end: float
-    middle: float
+    move: float  # Its middle moves by this many points,
+    move_per_width: float  # and by this share of its width.
+    narrowing: float  # These two are in the logarithm of its width.
+    widening: float
+
+
+STILL = Scatter(move=0.6, move_per_width=0.05, narrowing=0.2, widening=0.2)
+MOVED = Scatter(move=3.0, move_per_width=0.2, narrowing=0.25, widening=0.25)
+# A domain that covers the known one's place is more surely the same than a small one within it.
+RESIZED = Scatter(move=1.0, move_per_width=0.15, narrowing=0.35, widening=0.7)
+SCATTERS = (STILL, MOVED, RESIZED)
+
+
+class Change(NamedTuple):
+    """One way in which a whole pattern may differ from the known one."""
+
+    prior: float
+    lost: float  # The chance that a known stripe is missing.
+    gained: float  # The expected number of new stripes.
+    scatters: tuple[float, float, float]  # The chance of each of SCATTERS, for a stripe that stays.
+
+
+KEPT = Change(prior=0.4, lost=0.02, gained=0.1, scatters=(1, 0, 0))
+PARTLY_KEPT = Change(prior=0.1, lost=0.4, gained=0.5, scatters=(1, 0, 0))
+DEFORMED = Change(prior=0.4, lost=0.15, gained=0.2, scatters=(0.2, 0.4, 0.4))
+ELABORATED = Change(prior=0.05, lost=0.2, gained=3.0, scatters=(1, 0, 0))
+CHANGES = (KEPT, PARTLY_KEPT, DEFORMED, ELABORATED)
+UNRELATED_PRIOR = 0.05  # The remaining way: no stripe is a known one.
+UNRELATED_STRIPES = 3.0  # The expected number of stripes in such a pattern.
+# A new stripe lies anywhere along 100 points, and its width is anywhere in a 30-fold range.
+NEW_STRIPE_DENSITY = 1 / (100 * math.log(30))
+MIN_WIDTH = 2.0
+
+# The whole pattern mostly stays within a few points, but now and then it slides far.
+SLIDES = np.array([*range(-24, -8, 2), *range(-8, 9), *range(10, 25, 2)], float)
+_NEAR, _FAR = (np.exp(-0.5 * (SLIDES / sd) ** 2) / sd for sd in (2, 10))
+_SLIDE_PRIOR = (0.8 * _NEAR + 0.2 * _FAR) * np.gradient(SLIDES)
+STRETCHES = np.array([0.8, 0.88, 0.94, 1, 1.06, 1.13, 1.25])
+_STRETCH_PRIOR = np.array([0.01, 0.02, 0.07, 0.8, 0.07, 0.02, 0.01])
+MOVE_PRIOR = np.outer(_STRETCH_PRIOR, _SLIDE_PRIOR / _SLIDE_PRIOR.sum()).ravel()
 
 
 def number_stripes(
-    embryos: Mapping[str, Sequence[EmbryoStripes]], control: str
+    embryos: Mapping[str, Sequence[Readings]], control: str, dim: Collection[str] = ()
 ) -> tuple[list[Group], list[Group]]:
     """Group the stripes of one gene and axis, given the embryos of each condition that have any.
 
     Return the stripes that are common in the control, and all others. Both are in order of
-    position, and hold the embryos of every condition.
+    position, and hold the embryos of every condition. What is left of a pattern in a `dim`
+    condition may be background, so it is the control's only if it keeps their proportions.
     """
-    expected, others = _group_within_condition(embryos.get(control, ()))
-    known = [_typical_span(group) for group in expected]
+    controls = embryos.get(control, ())
+    expected = _consensus(controls, [_plain(embryo) for embryo in controls], may_split=True)
+    known = [_typical(group) for group in expected]
+    others = []
     for condition in sorted(set(embryos) - {control}):
-        common, rare = _group_within_condition(embryos[condition])
-        pairs = _align([_typical_span(group) for group in common], known)
-        for index, group in enumerate(common):
-            if index in pairs:
-                expected[pairs[index]] += group
-            else:
-                others.append(group)
+        own = embryos[condition]
+        # Where its dips allow it, an embryo is parted as the control is.
+        chances = [_match_chances(embryo, known) for embryo in own]
+        parted = [
+            _completed(embryo, _chosen(embryo, chance, LIKELY).values())
+            for embryo, chance in zip(own, chances, strict=True)
+        ]
+        common = _consensus(own, parted, may_split=False)
+        pattern = _in_a_row([_typical(group) for group in common])
+        same = _chosen(pattern, _match_chances(pattern, known), SURE)
+        if condition in dim:
+            same = _in_proportion(same, pattern, known)
+        for index, stripe in same.items():
+            expected[index] += common[stripe.first]
+        others += [group for n, group in enumerate(common) if pattern[n] not in same.values()]
         # A stripe that most of these embryos have lost is still the same stripe in the rest.
-        for group in rare:
-            match = _align([_typical_span(group)], known).get(0)
-            if match is None or match in pairs.values() or _rows(group) & _rows(expected[match]):
-                others.append(group)
-            else:
-                expected[match] += group
-    return expected, _pool(others)
+        taken = _summits_of(common)
+        for embryo, chance in zip(own, chances, strict=True):
+            for index, stripe in _chosen(embryo, chance, SURE).items():
+                if (
+                    index not in same
+                    and condition not in dim
+                    and taken.isdisjoint(_summits_of([[stripe]]))
+                ):
+                    expected[index].append(stripe)
+
+    # A stripe is not new if the controls have it faintly, and a faint summit alone proves nothing.
+    everyone = [
+        [stripe for stripe in embryo if condition == control or not stripe.is_faint]
+        for condition, own in embryos.items()
+        for embryo in own
+    ]
+    return expected, _with_leftovers(others, everyone, _summits_of(expected + others))
 
 
-def missing_stripes(
-    embryos: Sequence[EmbryoStripes], controls: Sequence[EmbryoStripes]
-) -> list[list[Group]]:
+def missing_stripes(embryos: Sequence[Readings], controls: Sequence[Readings]) -> list[list[Group]]:
     """Return, for each embryo, those of the controls' common stripes that it does not show."""
-    expected, _ = _group_within_condition(controls)
-    known = [_typical_span(group) for group in expected]
-    missing = []
+    expected = _consensus(controls, [_plain(embryo) for embryo in controls], may_split=True)
+    known = [_typical(group) for group in expected]
+    shown = [_chosen(embryo, _match_chances(embryo, known), LIKELY) for embryo in embryos]
+    return [[group for n, group in enumerate(expected) if n not in own] for own in shown]
+
+
+def stripe_within(embryo: Readings, low: float, high: float) -> Stripe | None:
+    """Return an embryo's tallest stripe that peaks in a window, as whole as the window allows."""
+    singles = [stripe for stripe in embryo if stripe.first == stripe.last and not stripe.is_faint]
+    inside = {stripe.first for stripe in singles if low <= stripe.peak < high}
+    # A dip parts two stripes in one window if it falls half-way, so that each has its edge there.
+    whole = [s for s in embryo if {s.first, s.last} <= inside and (s.is_plain or s in singles)]
+    return max(whole, key=lambda stripe: (stripe.height, len(stripe.summits)), default=None)
+
+
+def _in_proportion(matches: Matches, pattern: Readings, known: Sequence[Stripe]) -> Matches:
+    """Keep the matches whose heights, relative to their patterns' tallest, agree within twofold."""
+    if not matches:
+        return matches
+    gain = max(stripe.height for stripe in pattern) / max(stripe.height for stripe in known)
+    return {n: own for n, own in matches.items() if 0.5 < own.height / known[n].height / gain < 2}
+
+
+def _match_chances(readings: Readings, known: Sequence[Stripe]) -> Floats:
+    """Return the (readings, known) chances that a reading is that known stripe."""
+    if not readings or not known:
+        return np.zeros((len(readings), len(known)))
+    # Arrays run over (readings, known, changes, moves), and a move is a stretch and a slide.
+    prior, lost, gained = np.transpose([change[:3] for change in CHANGES])[:, :, None]
+    density = np.array([change.scatters for change in CHANGES]) @ _densities(readings, known)
+    # These are the odds of a pair, against one stripe lost and another gained. A faint summit
+    # needs no gain to explain it.
+    is_faint = np.array([stripe.is_faint for stripe in readings])[:, None, None, None]
+    odds = density / NEW_STRIPE_DENSITY * (1 - lost) / lost / np.where(is_faint, 1, gained)
+
+    first, last = np.transpose([(stripe.first, stripe.last) for stripe in readings])
+    end = last.max()
+    before = _sums_over_pairings(first, last, odds)
+    after = _sums_over_pairings(end - last, end - first, odds[:, ::-1])
+    count = len(_plain(readings))
+    unpaired = prior * MOVE_PRIOR * lost ** len(known) * gained**count * np.exp(-gained)
+    unrelated = UNRELATED_PRIOR * UNRELATED_STRIPES**count * math.exp(-UNRELATED_STRIPES)
+    total = (unpaired * before[-1, -1]).sum() + unrelated
+    paired = before[first, :-1] * odds * after[end - last, -2::-1]
+    return np.asarray(np.einsum("rkcm,cm->rk", paired, unpaired) / total)
+
+
+def _densities(readings: Readings, known: Sequence[Stripe]) -> Floats:
+    """Return the (readings, known, scatters, moves) density of each reading's middle and width."""
+    own = np.array([stripe.span for stripe in readings]).T[:, :, None, None, None]
+    edges = np.array([stripe.span for stripe in known]).T[:, :, None, None]
+    moved = edges.mean() + (edges - edges.mean()) * STRETCHES[:, None] + SLIDES
+    # A tip does not move, and an edge that has slid past it is seen there.
+    moved = np.where(np.isin(edges, (0, 100)), edges, moved.clip(0, 100))
+    moved = moved.reshape(2, len(known), 1, -1)
+    width, known_width = (np.maximum(end - start, MIN_WIDTH) for start, end in (own, moved))
+    growth = np.log(width / known_width)
+    move, move_per_width, narrowing, widening = np.transpose(SCATTERS)[:, :, None]
+    spread = move + move_per_width * np.minimum(width, known_width)
+    squares = ((own.mean(axis=0) - moved.mean(axis=0)) / spread) ** 2
+    squares += (growth / np.where(growth < 0, narrowing, widening)) ** 2
+    # The limit spares the processor numbers so small that it is slow with them.
+    likelihood = np.exp(-0.5 * np.minimum(squares, 100))
+    return np.asarray(likelihood / (np.pi * spread * (narrowing + widening)))
+
+
+def _sums_over_pairings(first: np.ndarray, last: np.ndarray, odds: Floats) -> Floats:
+    """Return at [i, j] the summed odds of all pairings of i summits with j known stripes."""
+    sums = np.ones((last.max() + 2, odds.shape[1] + 1, *odds.shape[2:]))
+    for summit in range(last.max() + 1):
+        sums[summit + 1] = sums[summit]
+        for reading in np.flatnonzero(last == summit):
+            sums[summit + 1, 1:] += np.cumsum(sums[first[reading], :-1] * odds[reading], axis=0)
+    return sums
+
+
+def _chosen(readings: Readings, chances: Floats, least: float) -> Matches:
+    """Return the likeliest reading of each known stripe that is found with at least this chance.
+
+    Readings that share a summit agree on which stripe it is, so their chances add up.
+    """
+    matches: Matches = {}
+    used = -1
+    for index, column in enumerate(chances.T if readings else ()):
+        best = readings[column.argmax()]
+        agrees = [other.first <= best.last and best.first <= other.last for other in readings]
+        if column[agrees].sum() >= least and best.first > used:
+            matches[index], used = best, best.last
+    return matches
+
+
+def _consensus(
+    embryos: Sequence[Readings], parted: Sequence[Sequence[Stripe]], may_split: bool
+) -> list[Group]:
+    """Return a condition's common stripes, given each embryo's readings and a choice of them."""
+    if not embryos:
+        return []
+    groups = [[stripe] for stripe in _most_typical(parted)]
+    for round_ in range(ROUNDS):
+        if len(embryos) > 1:
+            groups = _common_stripes(embryos, [_typical(group) for group in groups])
+        if may_split and round_ == 0:
+            groups = [part for group in groups for part in _split_if_steady(group, embryos)]
+    return groups
+
+
+def _common_stripes(embryos: Sequence[Readings], known: Sequence[Stripe]) -> list[Group]:
+    """Match embryos with known stripes, and return those and any others that are common."""
+    matched: list[Group] = [[] for _ in known]
     for embryo in embryos:
-        shown = _align([_span(stripe) for stripe in _rejoined(embryo, known)], known).values()
-        missing.append([group for index, group in enumerate(expected) if index not in shown])
-    return missing
+        for index, stripe in _chosen(embryo, _match_chances(embryo, known), SURE).items():
+            matched[index].append(stripe)
+    matched = [group for group in matched if group]
+    groups = matched + _with_leftovers([], embryos, _summits_of(matched))
+    # Stripes appear with age, so an embryo has a vote for each stripe that it has. A stripe is set
+    # against the commonest one.
+    votes = {embryo[0].row: len(_plain(embryo)) for embryo in embryos}
+    most = max(sum(votes[stripe.row] for stripe in group) for group in groups)
+    common: list[tuple[Stripe, Group]] = []
+    for group in sorted(groups, key=len, reverse=True):
+        share = sum(votes[stripe.row] for stripe in group) / most
+        clear_share = sum(votes[stripe.row] for stripe in group if not stripe.is_faint) / most
+        if clear_share >= 0.5 or (share >= STEADY_SHARE and clear_share > 1 - STEADY_SHARE):
+            typical = _typical(group)
+            if not any(_holds(typical, other) or _holds(other, typical) for other, _ in common):
+                common.append((typical, group))
+    return sorted((group for _, group in common), key=_middle)
 
 
-def stripe_within(embryo: EmbryoStripes, low: float, high: float) -> Stripe | None:
-    """Return an embryo's tallest stripe that peaks in a window, if it has any there."""
-    stripes = _rejoined(embryo, [Span(low, high, (low + high) / 2)])
-    inside = [stripe for stripe in stripes if low <= stripe.peak < high]
-    return max(inside, key=lambda stripe: stripe.height, default=None)
+def _split_if_steady(group: Group, embryos: Sequence[Readings]) -> list[Group]:
+    """Return the stripes within a domain if its embryos agree on them, and else the domain."""
+    readings = {embryo[0].row: embryo for embryo in embryos}
+    parts = [
+        [s for s in readings[whole.row] if s.first == s.last in whole.summits and not s.is_faint]
+        for whole in group
+    ]
+    count, agreeing = Counter(map(len, parts)).most_common(1)[0]
+    if count < 2 or agreeing < STEADY_SHARE ** (count - 1) * len(group):
+        return [group]
+    return [list(part) for part in zip(*(own for own in parts if len(own) == count), strict=True)]
 
 
-def _group_within_condition(embryos: Sequence[EmbryoStripes]) -> tuple[list[Group], list[Group]]:
-    """Return one condition's common stripes and its rare ones, each in order of position."""
-    if len(embryos) < 2:
-        return [[stripe] for embryo in embryos for stripe in embryo], []
-    # The first pass aligns with one typical embryo, and the second with the medians of the first.
-    known = _most_typical(embryos)
-    for _ in range(2):
-        matched: list[Group] = [[] for _ in known]
-        unmatched = []
-        for embryo in embryos:
-            stripes = _rejoined(embryo, known)
-            pairs = _align([_span(stripe) for stripe in stripes], known)
-            for index, stripe in enumerate(stripes):
-                if index in pairs:
-                    matched[pairs[index]].append(stripe)
-                else:
-                    unmatched.append([stripe])
-        groups = [group for group in matched if group] + _pool(unmatched)
-        groups.sort(key=lambda group: _typical_span(group).middle)
-        # A stripe is set against the commonest stripe and not against all embryos, since those
-        # that are too young for stripes have a domain too.
-        min_size = max(map(len, groups)) / 2
-        common = [group for group in groups if len(group) >= min_size]
-        if not unmatched:
-            break
-        known = [_typical_span(group) for group in common]
-    return common, [group for group in groups if len(group) < min_size]
-
-
-def _most_typical(embryos: Sequence[EmbryoStripes]) -> list[Span]:
+def _most_typical(embryos: Sequence[Sequence[Stripe]]) -> Sequence[Stripe]:
     """Return the stripes of the most central embryo among those with the usual number of them.
 
     Each embryo votes for its own number of stripes, with one vote for each stripe.
     """
     frequency = Counter(map(len, embryos))
     count = max(frequency, key=lambda n: (frequency[n] * n, n))
-    alike = [[_span(stripe) for stripe in embryo] for embryo in embryos if len(embryo) == count]
-    middles = [median(spans[index].middle for spans in alike) for index in range(count)]
-    return min(alike, key=lambda spans: math.dist([span.middle for span in spans], middles))
+    alike = [embryo for embryo in embryos if len(embryo) == count]
+    edges = np.array([[stripe.span for stripe in embryo] for embryo in alike])
+    return alike[np.abs(edges - np.median(edges, axis=0)).sum(axis=(1, 2)).argmin()]
 
 
-def _align(spans: Sequence[Span], known: Sequence[Span]) -> Pairs:
-    """Pair stripes with known ones, keeping their order.
+def _with_leftovers(
+    groups: Sequence[Group], embryos: Sequence[Readings], taken: set[tuple[int, int]]
+) -> list[Group]:
+    """Pool groups and unmatched stripes that lie alike, and sort the pools by position.
 
-    A whole pattern may slide or stretch by more than its own period, so equal numbers of stripes
-    are paired in order unless there is evidence that one was lost and another gained.
+    A faint stripe may join a pool, but cannot begin one.
     """
-    gaps = _gaps(known)
-    moves_in_order = list(map(_distance, spans, known))
-    if len(spans) != len(known) or any(move >= MAX_MOVE for move in moves_in_order):
-        return _closest_pairs(spans, known, gaps)
-    in_order = {index: index for index in range(len(spans))}
-    if all(abs(own - gap) < gap / 2 for own, gap in zip(_gaps(spans), gaps, strict=True)):
-        return in_order
-    # The spacing differs. A loss and a gain explain that if the other stripes have stayed put.
-    pairs = _closest_pairs(spans, known, gaps)
-    moves = [_distance(spans[index], known[match]) for index, match in pairs.items()]
-    spacing = min(*gaps, MAX_MOVE)
-    have_stayed = bool(moves) and median(moves) < MAX_STAYING_MOVE * spacing
-    return pairs if have_stayed or max(moves_in_order) > spacing else in_order
+    left = [
+        stripe
+        for embryo in embryos
+        for stripe in embryo
+        if (stripe.is_plain or stripe.is_faint) and taken.isdisjoint(_summits_of([[stripe]]))
+    ]
+    units = [*groups, *([stripe] for stripe in left)]
+    if not units:
+        return []
+    starts, ends = np.transpose([_typical(unit).span for unit in units])
+    sizes = np.array([sum(not stripe.is_faint for stripe in unit) for unit in units])
+    overlap = _overlaps(starts, ends)
+    is_alike, is_free, pools = overlap >= MIN_OVERLAP, np.ones(len(units), bool), []
+    # Each pool forms around the unit that most others lie like.
+    support = overlap * is_alike @ sizes
+    for seed in np.lexsort((starts, -support)):
+        if is_free[seed] and sizes[seed]:
+            members = np.flatnonzero(is_alike[seed] & is_free)
+            pool: dict[int, Stripe] = {}
+            for member in members[np.argsort(-overlap[seed, members], kind="stable")]:
+                if not any(stripe.row in pool for stripe in units[member]):
+                    pool |= {stripe.row: stripe for stripe in units[member]}
+                    is_free[member] = False
+            pools.append(list(pool.values()))
+    return sorted(pools, key=_middle)
 
 
-def _closest_pairs(spans: Sequence[Span], known: Sequence[Span], gaps: Sequence[float]) -> Pairs:
-    """Pair by distance. A row of stripes may slide as one, at the cost of one stripe's move."""
-    is_row = min(len(spans), len(known)) > 2
-    offsets = [share * min(gaps) for share in SLIDES] if is_row else [0.0]
-    options = []
-    for offset in offsets:
-        slid = [Span(*(position + offset for position in span)) for span in spans]
-        score, pairs = _best_pairs(slid, known, gaps)
-        options.append((score - abs(offset), pairs))
-    return max(options, key=lambda option: option[0])[1]
+def _overlaps(starts: Floats, ends: Floats) -> Floats:
+    """Return the share of their joint extent that each two stripes have in common.
 
-
-def _best_pairs(
-    spans: Sequence[Span], known: Sequence[Span], gaps: Sequence[float]
-) -> tuple[float, Pairs]:
-    """Return the best score and its pairs, by dynamic programming.
-
-    A stripe may move as far as its nearest neighbour, and a pair scores what is left of that
-    distance. A stripe that has fused or split is paired with nothing.
+    Each is first widened by MIN_WIDTH, since embryos differ by about that much.
     """
-    max_moves = [min(MAX_MOVE, *beside) for beside in pairwise([MAX_MOVE, *gaps, MAX_MOVE])]
-    is_fused = [sum(_holds(span, other) for other in known) > 1 for span in spans]
-    is_split = [sum(_holds(other, span) for span in spans) > 1 for other in known]
-    # best[j] is the best alignment of the spans so far with the first j known stripes.
-    best: list[tuple[float, Pairs]] = [(0.0, {})] * (len(known) + 1)
-    for i, span in enumerate(spans):
-        previous, best = best, best[:1]
-        for j, other in enumerate(known):
-            choice = max(best[j], previous[j + 1], key=lambda option: option[0])
-            score_before, pairs_before = previous[j]
-            score = score_before + max_moves[j] - _distance(span, other)
-            if score > choice[0] and not is_fused[i] and not is_split[j]:
-                choice = score, pairs_before | {i: j}
-            best.append(choice)
-    return best[-1]
+    starts, ends = starts - MIN_WIDTH / 2, ends + MIN_WIDTH / 2
+    shared = np.minimum.outer(ends, ends) - np.maximum.outer(starts, starts)
+    return np.asarray(shared / (np.maximum.outer(ends, ends) - np.minimum.outer(starts, starts)))
 
 
-def _pool(groups: Sequence[Group]) -> list[Group]:
-    """Join the groups that hold each other's middle and share no embryo. Sort them by position."""
-    pools: list[tuple[Span, set[int], Group]] = []
-    for group in sorted(groups, key=len, reverse=True):
-        span, rows = _typical_span(group), _rows(group)
-        for pool_span, pool_rows, pool in pools:
-            if _holds(span, pool_span) and _holds(pool_span, span) and pool_rows.isdisjoint(rows):
-                pool_rows.update(rows)
-                pool.extend(group)
-                break
-        else:
-            pools.append((span, rows, list(group)))
-    pools.sort(key=lambda entry: entry[0].middle)
-    return [pool for _, _, pool in pools]
+def _plain(embryo: Readings) -> list[Stripe]:
+    return [stripe for stripe in embryo if stripe.is_plain]
 
 
-def _rejoined(embryo: EmbryoStripes, known: Sequence[Span]) -> list[Stripe]:
-    """Join the stripes that lie in one known domain and that only a shallow dip separates."""
-    whole = list(embryo[:1])
-    for stripe in embryo[1:]:
-        last = whole[-1]
-        share_a_domain = any(span.start <= last.peak and stripe.peak <= span.end for span in known)
-        if stripe.is_joined and share_a_domain:
-            taller = max(last, stripe, key=lambda piece: piece.height)
-            whole[-1] = replace(taller, start=last.start, end=stripe.end)
-        else:
-            whole.append(stripe)
-    return whole
+def _completed(embryo: Readings, chosen: Collection[Stripe]) -> list[Stripe]:
+    """Return the chosen readings, with those plain stripes that they leave untouched, in order."""
+    taken = {summit for stripe in chosen for summit in stripe.summits}
+    rest = [stripe for stripe in _plain(embryo) if taken.isdisjoint(stripe.summits)]
+    return sorted([*chosen, *rest], key=lambda stripe: stripe.first)
 
 
-def _distance(a: Span, b: Span) -> float:
-    """Return how far a domain has moved. Spreading on one side counts less than moving whole."""
-    return (abs(a.middle - b.middle) + min(abs(a.start - b.start), abs(a.end - b.end))) / 2
+def _in_a_row(stripes: Sequence[Stripe]) -> list[Stripe]:
+    """Make typical stripes the only readings of one pattern."""
+    return [
+        replace(stripe, first=index, last=index, is_faint=False, is_plain=True)
+        for index, stripe in enumerate(stripes)
+    ]
 
 
-def _gaps(spans: Sequence[Span]) -> list[float]:
-    return [following.middle - span.middle for span, following in pairwise(spans)]
+def _summits_of(groups: Sequence[Group]) -> set[tuple[int, int]]:
+    return {(s.row, summit) for group in groups for s in group for summit in s.summits}
 
 
-def _holds(span: Span, other: Span) -> bool:
-    return span.start <= other.middle <= span.end
+def _typical(group: Group) -> Stripe:
+    """Return a stripe with the group's median span and height."""
+    if len(group) == 1:
+        return group[0]
+    starts, ends = zip(*(stripe.span for stripe in group), strict=True)
+    height = median(stripe.height for stripe in group)
+    return replace(group[0], span=[median(starts), median(ends)], height=height)
 
 
-def _rows(group: Group) -> set[int]:
-    return {stripe.row for stripe in group}
+def _middle(group: Group) -> float:
+    return sum(_typical(group).span) / 2
 
 
-def _span(stripe: Stripe) -> Span:
-    start = 0.0 if math.isnan(stripe.start) else stripe.start
-    end = 100.0 if math.isnan(stripe.end) else stripe.end
-    return Span(start, end, (start + end) / 2)
-
-
-def _typical_span(group: Group) -> Span:
-    starts, ends, middles = zip(*map(_span, group), strict=True)
-    return Span(median(starts), median(ends), median(middles))
+def _holds(stripe: Stripe, other: Stripe) -> bool:
+    return stripe.span[0] <= sum(other.span) / 2 <= stripe.span[1]

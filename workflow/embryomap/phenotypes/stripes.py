@@ -3,16 +3,21 @@
 A stripe is any domain of expression along an axis, however wide. Positions are in percent of the
 axis. The summits and troughs are found on a lightly smoothed profile. Each stripe is then measured
 with as much smoothing as its edges allow: an edge is where the profile passes half of its height.
+
+One profile cannot tell whether a shallow dip parts two stripes, or whether a faint summit is one.
+So every reading is offered, and `stripe_matching` chooses among them with the other embryos' help.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.special import expit
 
 from embryomap.arrays import Booleans, Floats, Integers
+from embryomap.kmeans import sums_by_label
 
 # Preparing a profile. Distances are in percent.
 MIN_PLACES = 8  # A profile with fewer known places is not measured.
@@ -25,10 +30,21 @@ MEDIAN_ABSOLUTE_NORMAL = 0.6745
 MIN_CONTRAST_IN_NOISE = 10.0
 MIN_CONTRAST_SHARE = 0.25  # Of its highest level. Uneven tissue under a uniform stain has less.
 
+# A pattern that the embryo's siblings do not share must also stand out from its own texture, which
+# is the variation at the scale of stripes in the quietest part of the profile.
+TEXTURE_SCALE = 3.0
+QUIET_SHARE = 0.15
+MIN_CONTRAST_IN_TEXTURE = 30.0  # Smooth noise alone reaches about 15.
+MIN_LIKENESS = 0.5  # A pattern is shared if it correlates so well with the siblings' mean.
+MIN_SIBLINGS = 3
+
 # Whether a summit is a stripe. Its rise above the troughs beside it must reach all three.
-MIN_RISE_SHARE = 0.08  # Of the profile's contrast.
+MIN_RISE_SHARE = 0.1  # Of the profile's contrast.
 MIN_RISE_IN_NOISE = 6.0  # The whole range of the smoothed noise is about five standard deviations.
-MIN_DIP_SHARE = 0.15  # Of the stripe's own height. A shallower dip lies within one domain.
+MIN_DIP = 0.15  # A dip is measured as a share of the lower summit's height.
+FAINT_RISE_SHARE = 0.025  # A faint stripe counts only where other embryos have a clear one.
+PARTING_DIP = 0.4  # By default, a shallower dip lies within one domain,
+MAX_INNER_DIP = 0.65  # and a deeper one than this never does.
 UNIFORM_MARGIN = 12.0  # A domain that comes this close to both tips is a uniform stain.
 
 # Measuring a stripe.
@@ -38,11 +54,6 @@ CROWN_SHARE = 0.2  # The peak is the centre of this upper share, so a flat top p
 # A top or a trough is flat if it stays within this much noise for this many smoothing scales.
 FLAT_NOISE = 4.0
 FLAT_SCALES = 6.0
-
-# Fitting a gradient. Its rival is a domain with a logistic edge, of any of these places and widths.
-DECAY_LENGTHS = np.geomspace(4, 100, 80)
-RIVAL_EDGES = [(middle, width) for middle in np.arange(15, 86, 2.0) for width in (0.5, 1, 2, 4, 8)]
-MIN_GRADIENT_R2 = 0.8
 
 
 @dataclass(frozen=True)
@@ -78,8 +89,9 @@ class Curves:
 
     @cached_property
     def is_inner(self) -> Booleans:
-        """Whether each place is clear of both tips."""
-        return np.abs(self.percent - 50) <= 50 - TIP_WIDTH
+        """Whether each place is clear of both tips. All count if the profile covers only a tip."""
+        is_inner = np.abs(self.percent - 50) <= 50 - TIP_WIDTH
+        return is_inner if is_inner.any() else ~is_inner
 
     @cached_property
     def noise(self) -> Floats:
@@ -106,14 +118,20 @@ class Curves:
 
     @cached_property
     def background(self) -> Floats:
-        """Each row's lowest level, away from the tips unless the profile covers nothing else."""
-        places = self.is_inner if self.is_inner.any() else ~self.is_inner
-        return np.asarray(self.smoothed[:, places].min(axis=1))
+        """Each row's lowest level, away from the tips."""
+        return np.asarray(self.smoothed[:, self.is_inner].min(axis=1))
 
     @cached_property
     def contrast(self) -> Floats:
         """Each row's highest level above its background."""
         return np.asarray(self.smoothed.max(axis=1) - self.background)
+
+    @cached_property
+    def texture(self) -> Floats:
+        """Each row's standard deviation at the scale of stripes, where it is quietest."""
+        detail = self.smoothed - self._blur(self.smoothed, TEXTURE_SCALE)
+        local = np.sqrt(self._blur(detail**2, TEXTURE_SCALE))
+        return np.asarray(np.quantile(local, QUIET_SHARE, axis=1))
 
     @cached_property
     def min_rise(self) -> Floats:
@@ -136,57 +154,138 @@ class Curves:
 
 @dataclass(frozen=True, slots=True)
 class Stripe:
-    """One stripe in one profile. If it runs to a tip, its start or end there is NaN."""
+    """One reading of some neighbouring summits as a stripe. An edge that is not seen is NaN."""
 
     row: int  # The profile that it was found in.
+    first: int  # The profile's summits are numbered from 0. This stripe has those from `first`
+    last: int  # to `last`, both included.
     start: float
     peak: float
     end: float
+    span: list[float]  # The edges for matching: guessed in a gap, and 0 or 100 at a tip.
     height: float  # Above the profile's background.
     rise: float  # Above the higher of the troughs beyond its edges.
-    is_joined: bool  # Whether the dip before it stays above half the height of both stripes.
+    is_faint: bool
+    is_plain: bool  # Whether it is one of the stripes that this profile alone would be read as.
+
+    @property
+    def summits(self) -> range:
+        return range(self.first, self.last + 1)
 
 
-def find_stripes(curves: Curves, faint: Floats | float = 0.0) -> dict[int, list[Stripe]]:
-    """Return the stripes of each row that has any, in order of position.
+def has_pattern(curves: Curves, group: Integers | None = None) -> Booleans:
+    """Mark the rows that vary by more than noise and uneven tissue would make them.
 
-    A row has none if its contrast is at most `faint`, which may be given for each row.
+    Rows with the same number in `group` are siblings: they have one gene and one condition.
     """
     min_contrast = np.maximum(
         MIN_CONTRAST_IN_NOISE * curves.smoothed_noise,
         MIN_CONTRAST_SHARE * curves.smoothed.max(axis=1),
     )
-    is_patterned = curves.is_measured & (curves.contrast > np.maximum(min_contrast, faint))
+    varies = curves.is_measured & (curves.contrast > min_contrast)
+    if group is None:
+        return varies
+    inner = curves.smoothed[:, curves.is_inner]
+    shapes = _unit_length(inner - inner.mean(axis=1, keepdims=True))
+    totals = sums_by_label(shapes, group, group.max() + 1)
+    likeness = (shapes * _unit_length(totals[group] - shapes)).sum(axis=1)
+    levels = sums_by_label(_unit_length(inner), group, group.max() + 1)
+    mean_varies = np.ptp(levels, axis=1) > MIN_CONTRAST_SHARE * levels.max(axis=1)
+    is_shared = (likeness >= MIN_LIKENESS) & mean_varies[group]
+    is_shared |= np.bincount(group)[group] <= MIN_SIBLINGS
+    stands_out = curves.contrast >= MIN_CONTRAST_IN_TEXTURE * curves.texture
+    return np.asarray(varies & (is_shared | stands_out))
+
+
+def _unit_length(values: Floats) -> Floats:
+    return np.asarray(values / (np.linalg.norm(values, axis=1, keepdims=True) + 1e-300))
+
+
+def find_stripes(curves: Curves, is_patterned: Booleans | None = None) -> dict[int, list[Stripe]]:
+    """Return all the readings of each row that has a plain stripe, ordered by their last summit."""
+    if is_patterned is None:
+        is_patterned = has_pattern(curves)
     min_rise = np.where(is_patterned, curves.min_rise, np.inf)
+    min_faint_rise = np.maximum(
+        FAINT_RISE_SHARE * curves.contrast, MIN_RISE_IN_NOISE * curves.smoothed_noise
+    )
+    min_faint_rise[~is_patterned] = np.inf
     heights = curves.smoothed - curves.background[:, None]
-
-    # From here on, each array has one entry for each summit.
-    row, summit = np.nonzero(_summits(heights, min_rise))
-    is_first, is_last = np.diff(row, prepend=-1) != 0, np.diff(row, append=-1) != 0
-    before = _lowest_between(heights[row], np.where(is_first, 0, np.roll(summit, 1)), summit)
-    following = np.where(is_last, heights.shape[1] - 1, np.roll(summit, -1))
-    after = _lowest_between(heights[row], summit, following)
-    height, left, right = heights[row, summit], heights[row, before], heights[row, after]
-    # Towards a tip, a domain has an edge only if it falls half as far as on its other side.
-    has_start = ~is_first | (height - left >= np.maximum((height - right) / 2, min_rise[row]))
-    has_end = ~is_last | (height - right >= np.maximum((height - left) / 2, min_rise[row]))
-    start, peak, end = _measure_stripes(curves, row, before, summit, after, has_start, has_end)
-    rise = height - np.maximum(np.where(has_start, left, 0), np.where(has_end, right, 0))
-    is_joined = ~is_first & (left > np.minimum(height, np.roll(height, 1)) / 2)
-
     # Beside a dark tip, unstained tissue is a summit too, but it is no higher than the background.
-    is_stained = height >= min_rise[row]
-    reaches_start = ~has_start | (start < UNIFORM_MARGIN)
-    reaches_end = ~has_end | (end > 100 - UNIFORM_MARGIN)
-    keep = is_stained & np.isfinite(peak) & ~(reaches_start & reaches_end)
-    columns = [column[keep].tolist() for column in (row, start, peak, end, height, rise, is_joined)]
+    is_clear = _summits(heights, min_rise, MIN_DIP) & (heights >= min_rise[:, None])
+    is_faint = _summits(heights, min_faint_rise, PARTING_DIP) & (heights >= min_faint_rise[:, None])
+    is_faint &= ~is_clear
+    readings = [
+        (row, *reading)
+        for row in np.flatnonzero(is_clear.any(axis=1))
+        for reading in _readings(heights[row], is_clear[row], is_faint[row])
+    ]
+    if not readings:
+        return {}
+
+    # From here on, each array has one entry for each reading.
+    row, first, last, landmarks, is_outermost, faint, plain = map(
+        np.array, zip(*readings, strict=True)
+    )
+    left, right = heights[row, landmarks[:, 0]], heights[row, landmarks[:, 3]]
+    within = _between(heights.shape[1], landmarks[:, 1], landmarks[:, 2])
+    height = heights[row].max(axis=1, where=within, initial=0)
+    # Towards a tip, a domain has an edge only if it falls half as far as on its other side.
+    needed = np.where(faint, min_faint_rise[row], min_rise[row])
+    has_start = ~is_outermost[:, 0] | (height - left >= np.maximum((height - right) / 2, needed))
+    has_end = ~is_outermost[:, 1] | (height - right >= np.maximum((height - left) / 2, needed))
+    start, peak, end = _measure_stripes(curves, row, landmarks, height, has_start, has_end)
+    span = np.column_stack([np.where(has_start, start, 0), np.where(has_end, end, 100)])
+    for edge, has_edge in ((start, has_start), (end, has_end)):
+        place = np.rint((edge - curves.percent[0]) / curves.step).astype(int)
+        edge[~has_edge | ~curves.known[row, place]] = np.nan
+    rise = height - np.maximum(np.where(has_start, left, 0), np.where(has_end, right, 0))
+
+    is_uniform = (span[:, 0] < UNIFORM_MARGIN) & (span[:, 1] > 100 - UNIFORM_MARGIN)
+    keep = np.isfinite(peak) & ~is_uniform
+    columns = (row, first, last, start, peak, end, span, height, rise, faint, plain)
     by_row: dict[int, list[Stripe]] = {}
-    for stripe in map(Stripe, *columns):
+    for stripe in map(Stripe, *(column[keep].tolist() for column in columns)):
         by_row.setdefault(stripe.row, []).append(stripe)
-    return by_row
+    return {row: own for row, own in by_row.items() if any(stripe.is_plain for stripe in own)}
 
 
-def _summits(heights: Floats, min_rise: Floats) -> Booleans:
+def _readings(
+    heights: Floats, is_clear: Booleans, is_faint: Booleans
+) -> Iterator[tuple[int, int, list[int], list[bool], bool, bool]]:
+    """Yield each faint summit of a profile, and each run of clear ones that no deep dip parts.
+
+    A reading has the numbers of its first and last summit; the places of the trough before it, of
+    those summits and of the trough after it; whether no summit lies before it, and after it; and
+    whether it is faint, and plain. A faint summit never cuts a clear one's flank short.
+    """
+    summits, clear = np.flatnonzero(is_clear | is_faint), np.flatnonzero(is_clear)
+
+    def troughs_around(places: Integers) -> list[int]:
+        bounds = pairwise([0, *places, len(heights) - 1])
+        return [low + heights[low : high + 1].argmin() for low, high in bounds]
+
+    troughs, faint_troughs = troughs_around(clear), troughs_around(summits)
+    lower_summit = np.minimum(heights[clear[:-1]], heights[clear[1:]])
+    dips = [1, *(1 - heights[troughs[1:-1]] / lower_summit), 1]
+    numbers = np.searchsorted(summits, clear)
+    for number, summit in enumerate(summits):
+        if is_faint[summit]:
+            places = [faint_troughs[number], summit, summit, faint_troughs[number + 1]]
+            yield number, number, places, [number == 0, number == len(summits) - 1], True, False
+            continue
+        last = int(np.searchsorted(clear, summit))
+        for first in range(last, -1, -1):
+            inner_dip = max(dips[first + 1 : last + 1], default=0)
+            if inner_dip > MAX_INNER_DIP:
+                break
+            is_plain = inner_dip < PARTING_DIP <= min(dips[first], dips[last + 1])
+            places = [troughs[first], clear[first], summit, troughs[last + 1]]
+            is_outermost = [first == 0, last == len(clear) - 1]
+            yield numbers[first], number, places, is_outermost, False, is_plain
+
+
+def _summits(heights: Floats, min_rise: Floats, min_dip: float) -> Booleans:
     """Mark the highest place of each stripe.
 
     One sweep along all rows follows each profile up and down. It remembers the extreme value so
@@ -197,7 +296,7 @@ def _summits(heights: Floats, min_rise: Floats) -> Booleans:
     extreme, extreme_place = heights[:, 0].copy(), np.zeros(len(heights), int)
     for place, value in enumerate(np.ascontiguousarray(heights.T)):
         retreat = np.where(is_rising, extreme - value, value - extreme)
-        turns = retreat >= np.maximum(min_rise, MIN_DIP_SHARE * np.maximum(extreme, value))
+        turns = retreat >= np.maximum(min_rise, min_dip * np.maximum(extreme, value))
         has_peaked = turns & is_rising
         is_summit[has_peaked, extreme_place[has_peaked]] = True
         is_new_extreme = turns | (retreat < 0)
@@ -215,53 +314,57 @@ def _between(count: int, first: Integers, last: Integers) -> Booleans:
     return (places >= first[:, None]) & (places <= last[:, None])
 
 
-def _lowest_between(values: Floats, first: Integers, last: Integers) -> Integers:
-    within = _between(values.shape[1], first, last)
-    return np.asarray(np.where(within, values, np.inf).argmin(axis=1))
-
-
 def _measure_stripes(
     curves: Curves,
     row: Integers,
-    before: Integers,
-    summit: Integers,
-    after: Integers,
+    landmarks: Integers,
+    height: Floats,
     has_start: Booleans,
     has_end: Booleans,
 ) -> Floats:
-    """Return the (3, stripes) start, peak and end, from each summit and the troughs beside it."""
-    left = _between(len(curves.percent), before, summit)
-    right = _between(len(curves.percent), summit, after)
+    """Return the (3, stripes) start, peak and end.
+
+    `landmarks` has the places of each stripe's trough, first summit, last summit and next trough.
+    """
+    before, first, last, after = landmarks.T
+    high = (height + curves.background[row])[:, None]
     edge_widths = []
-    for side, trough, has_edge in ((left, before, has_start), (right, after, has_end)):
-        high, low = curves.smoothed[row, summit, None], curves.smoothed[row, trough, None]
-        is_midway = side & (np.abs(curves.smoothed[row] - (high + low) / 2) < (high - low) / 4)
+    for ends, trough, has_edge in (
+        ((before, first), before, has_start),
+        ((last, after), after, has_end),
+    ):
+        low = curves.smoothed[row, trough, None]
+        is_midway = np.abs(curves.smoothed[row] - (high + low) / 2) < (high - low) / 4
+        is_midway &= _between(len(curves.percent), *ends)
         edge_widths.append(np.where(has_edge, is_midway.sum(axis=1) * curves.step, np.inf))
     choice = np.digitize(SCALE_PER_EDGE_WIDTH * np.minimum(*edge_widths), SMOOTHING_SCALES[1:])
     places = np.empty((3, len(row)))
     for index in np.unique(choice):
         these, scale = choice == index, SMOOTHING_SCALES[index]
-        places[:, these] = _measure_at_scale(curves, scale, row[these], left[these], right[these])
-    for edge, has_edge in ((places[0], has_start), (places[2], has_end)):
-        edge[~has_edge] = np.nan
-        was_seen = curves.known[row, np.rint(np.nan_to_num(edge)).astype(int)]
-        edge[~was_seen] = np.nan  # It lies in a gap of the profile.
+        places[:, these] = _measure_at_scale(curves, scale, row[these], landmarks[these])
     return np.asarray(curves.percent[0] + curves.step * places)
 
 
 def _measure_at_scale(
-    curves: Curves, scale: float, row: Integers, left: Booleans, right: Booleans
+    curves: Curves, scale: float, row: Integers, landmarks: Integers
 ) -> tuple[Floats, Floats, Floats]:
-    """Return start, peak and end in steps. `left` and `right` mark the flanks of each stripe."""
+    """Return start, peak and end in steps."""
     values = curves.smooth(scale)[row]
+    before, first, last, after = landmarks.T
+    count = values.shape[1]
+    crest = np.where(_between(count, first, last), values, -np.inf)
+    summit = crest.argmax(axis=1)
+    left, right = _between(count, before, summit), _between(count, summit, after)
+    # The dips within a domain are filled, so that none is taken for one of its edges.
+    rising, falling = (np.maximum.accumulate(side, axis=1) for side in (crest, crest[:, ::-1]))
+    filled = np.maximum(values, np.minimum(rising, falling[:, ::-1]))
     tolerance = FLAT_NOISE * curves.noise_at(scale)[row]
     flat_places = FLAT_SCALES * max(scale / curves.step, 1)
     high = _top_level(values, left | right, tolerance, flat_places)
-    low_left = -_top_level(-values, left, tolerance, flat_places)
-    low_right = -_top_level(-values, right, tolerance, flat_places)
-    summit = right.argmax(axis=1)
-    start = summit - _length_above(values, left, (high + low_left) / 2)
-    end = summit + _length_above(values, right, (high + low_right) / 2)
+    low_left = -_top_level(-filled, left, tolerance, flat_places)
+    low_right = -_top_level(-filled, right, tolerance, flat_places)
+    start = summit - _length_above(filled, left, (high + low_left) / 2)
+    end = summit + _length_above(filled, right, (high + low_right) / 2)
     # The crown stays clear of the higher trough, unless that is only the tip that a domain runs to.
     higher, lower = np.maximum(low_left, low_right), np.minimum(low_left, low_right)
     depth = np.maximum(high - higher, (high - lower) / 2)
@@ -287,37 +390,3 @@ def _length_above(values: Floats, within: Booleans, level: Floats) -> Floats:
     excess = np.maximum(values[:, 1:], values[:, :-1]) - level[:, None]
     share_above = np.clip(excess / np.maximum(np.abs(np.diff(values)), 1e-100), 0, 1)
     return np.asarray(share_above.sum(axis=1, where=within[:, 1:] & within[:, :-1]))
-
-
-def fit_decay(curves: Curves, tip: float) -> tuple[Floats, Booleans]:
-    """Fit a exp(-distance / length) + b to each row, with distances from the `tip` at 0 or 100.
-
-    Return each row's decay length in percent, and whether the row is a gradient: the exponential
-    must fit well, and better than any domain with an edge.
-    """
-    distance = np.abs(curves.percent - tip)[:, None]
-    used = curves.known & curves.is_inner
-    fits = _correlations(curves.values, used, np.exp(-distance / DECAY_LENGTHS))
-    middles, widths = np.transpose(RIVAL_EDGES)
-    rival = _correlations(curves.values, used, expit((middles - distance) / widths)).max(axis=1)
-    # A parabola through the best of the lengths and its two neighbours refines it.
-    best = fits.argmax(axis=1)
-    inner, rows = best.clip(1, len(DECAY_LENGTHS) - 2), np.arange(len(fits))
-    below, at, above = fits[rows, inner - 1], fits[rows, inner], fits[rows, inner + 1]
-    vertex = inner + (above - below) / np.maximum(2 * (2 * at - above - below), 1e-15)
-    length = np.interp(vertex, np.arange(len(DECAY_LENGTHS)), DECAY_LENGTHS)
-    is_found = (best == inner) & (at > 0) & (used.sum(axis=1) >= MIN_PLACES)
-    is_gradient = is_found & (at > rival) & (at**2 >= MIN_GRADIENT_R2)
-    return np.where(is_found, length, np.nan), is_gradient
-
-
-def _correlations(values: Floats, used: Booleans, shapes: Floats) -> Floats:
-    """Return the (rows, shapes) correlations with (places, shapes), over each row's used places.
-
-    The shape that correlates best is the least-squares fit, with gain and background free.
-    """
-    weights = used / np.maximum(used.sum(axis=1, keepdims=True), 1)
-    centred = values - (weights * values).sum(axis=1, keepdims=True)
-    variance = (weights * centred**2).sum(axis=1, keepdims=True)
-    shape_variance = np.maximum(weights @ shapes**2 - (weights @ shapes) ** 2, 1e-12)
-    return np.asarray((weights * centred) @ shapes / np.sqrt(variance * shape_variance + 1e-300))

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 # The columns that say which stain a row is about, in a table that has rows for each stain.
 STAIN_LABELS = ["image", "gene", "symbol", "scene", "channel", "condition", "embryo_id"]
+LENGTHS = ["start", "peak", "end", "width", "decay_length"]  # The measures that are in percent.
+GRADIENT = "gradient"  # What a gradient has under `stripe`.
 
 
 class Profiles(Result):
@@ -46,8 +48,11 @@ class Comparison(Result):
 class Boundaries(Result):
     """Each embryo's stripes, how many embryos show each, and their shifts from the control's."""
 
-    boundaries = ResultTable("boundaries.tsv", "axis stripe")
-    stripes = ResultTable("stripes.tsv", "axis stripe change", flags="expected")
+    boundaries = ResultTable("boundaries.tsv", "axis stripe", sheet="boundaries")
+    stripes = ResultTable("stripes.tsv", "axis stripe domain change", flags="expected")
+    precision = ResultTable(
+        "precision.tsv", "axis stripe domain measure adjusted_for", sheet="precision"
+    )
     shifts = ResultTable(
         "conditions/shifts.tsv", "axis stripe measure", flags="batch_confounded", sheet="shifts"
     )

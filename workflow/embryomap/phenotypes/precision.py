@@ -1,0 +1,96 @@
+"""precision.tsv: how much each boundary varies between embryos, and whether it scales with the egg.
+
+Age and batch are removed first, by the linear model that shifts are tested with.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri, stdtrit
+
+from embryomap.arrays import Floats
+from embryomap.embryos import EMBRYO_ID
+from embryomap.phenotypes.linear_model import CONFIDENCE, Design, age_terms
+
+KEY = ["gene", "symbol", "condition", "axis", "stripe"]
+BOUNDARIES = ["start", "peak", "end", "decay_length"]
+FIGURES = [
+    "mean", "sd", "low", "high", "sd_unadjusted", "slope", "slope_low", "slope_high",
+    "slope_if_fixed",
+]  # fmt: skip
+COLUMNS = [*KEY, "domain", "measure", "n_embryos", "adjusted_for", *FIGURES]
+MIN_EMBRYOS = 5
+MIN_FREEDOM = 3  # With less, an interval would span more than a factor of six.
+SLOPE_UNIT = 100  # A slope is in points for so many µm of the egg's size.
+
+
+def precision_table(found: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each boundary and condition with enough embryos.
+
+    `found` has each stain's stripes with its `age`, `batch` and `egg_size`, and `counts` is
+    stripes.tsv.
+    """
+    is_usual = counts["expected"] | (counts["n_showing"] > counts["n_embryos"] / 2)
+    listed = counts.loc[is_usual & (counts["n_showing"] >= MIN_EMBRYOS), [*KEY, "domain"]]
+    by_embryo = listed.merge(found).groupby([*KEY, "domain", EMBRYO_ID], sort=False)
+    embryos = by_embryo[[*BOUNDARIES, "age", "egg_size"]].mean().join(by_embryo["batch"].first())
+    records = []
+    for labels, own in embryos.groupby([*KEY, "domain"], sort=False):
+        has_ages = own["age"].notna().mean() > 0.5
+        for measure in BOUNDARIES:
+            used = own.dropna(subset=[measure, "age"] if has_ages else measure)
+            if len(used) >= MIN_EMBRYOS:
+                record = dict(zip([*KEY, "domain"], labels, strict=True))
+                records.append(record | _precision(used, measure, has_ages))
+    table = pd.DataFrame(records, columns=COLUMNS)
+    return table.astype(dict.fromkeys(FIGURES, float)).round(3)
+
+
+def _precision(embryos: pd.DataFrame, measure: str, has_ages: bool) -> dict[str, Any]:
+    values, design = embryos[measure].to_numpy(), _design(embryos, has_ages)
+    terms = {"age": design.covariates.shape[1] > 0, "batch": design.batch.any()}
+    record = {
+        "measure": measure,
+        "n_embryos": len(values),
+        "adjusted_for": ", ".join(name for name, is_used in terms.items() if is_used),
+        "mean": values.mean(),
+        "sd_unadjusted": values.std(ddof=1),
+    }
+    freedom = round(design.freedom)
+    if freedom >= MIN_FREEDOM:
+        squares = (design.residuals(values) ** 2).sum()
+        tails = np.array([1 - CONFIDENCE, 1 + CONFIDENCE]) / 2
+        record["low"], record["high"] = np.sqrt(squares / chdtri(freedom, tails))
+        record["sd"] = np.sqrt(squares / freedom)
+    sized = embryos.dropna(subset="egg_size")
+    if len(sized) >= MIN_EMBRYOS:
+        sizes = sized["egg_size"].to_numpy() / SLOPE_UNIT
+        record |= _slope(sized[measure].to_numpy(), sizes, _design(sized, has_ages))
+    return record
+
+
+def _design(embryos: pd.DataFrame, has_ages: bool) -> Design:
+    count = len(embryos)
+    terms = age_terms(embryos["age"].to_numpy()) if has_ages else np.empty((count, 0))
+    return Design(np.zeros(count, int), pd.factorize(embryos["batch"])[0], terms)
+
+
+def _slope(values: Floats, sizes: Floats, design: Design) -> dict[str, float]:
+    """Regress percents on the eggs' sizes. The slope is 0 where a boundary scales with the egg.
+
+    A boundary that keeps its distance in µm from the first tip would have `slope_if_fixed`.
+    """
+    x, y = design.residuals(sizes), design.residuals(values)
+    freedom = round(design.freedom) - 1
+    if freedom < MIN_FREEDOM or np.allclose(x, 0):
+        return {}
+    slope = x @ y / (x @ x)
+    error = np.sqrt(((y - slope * x) ** 2).sum() / freedom / (x @ x))
+    margin = error * stdtrit(freedom, (1 + CONFIDENCE) / 2)
+    return {
+        "slope": slope,
+        "slope_low": slope - margin,
+        "slope_high": slope + margin,
+        "slope_if_fixed": -values.mean() / sizes.mean(),
+    }

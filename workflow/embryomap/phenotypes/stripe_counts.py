@@ -1,0 +1,187 @@
+"""stripes.tsv: where each stripe lies, how many embryos show it, and if it is lost or extra."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from embryomap.arrays import Booleans, Floats, Integers
+from embryomap.embryos import EMBRYO_ID
+from embryomap.phenotypes.ages import ages_of
+from embryomap.phenotypes.stripe_naming import FAINT_FOR_GENE, nearest_controls, siblings_by_gene
+from embryomap.phenotypes.stripes import Curves
+from embryomap.study.selection import Windows
+
+# A stripe is called lost or extra if Fisher's p is at most ALPHA, and the shares of embryos that
+# show it differ by MIN_SHARE_CHANGE. Against hundreds of controls, two specks would give that p.
+ALPHA = 0.05
+MIN_SHARE_CHANGE = 0.2
+AGE_MARGIN = 0.05  # Ages are alike if they differ by this share of the range of a gene's ages.
+# Domains are called stripes, and known by their numbers, in a row of so many narrow ones.
+MIN_STRIPES_IN_A_ROW = 4
+MAX_STRIPE_WIDTH = 10.0
+
+COLUMNS = [
+    "gene", "symbol", "condition", "axis", "stripe", "domain", "expected", "start", "peak", "end",
+    "height", "n_showing", "n_embryos", "n_control_showing", "n_control", "p", "change", "n_even",
+    "even_level",
+]  # fmt: skip
+POSITIONS = ["start", "peak", "end"]
+
+
+def count_stripes(
+    found: pd.DataFrame,
+    rows: pd.DataFrame,
+    curves: Mapping[str, Curves],
+    control: str,
+    windows: Windows,
+) -> pd.DataFrame:
+    """Return stripes.tsv. A stripe has a row in each condition, even where no embryo shows it."""
+    stripes: dict[tuple[str, str], dict[str, bool]] = {
+        (gene, axis): dict.fromkeys(names, True)
+        for gene, axes in windows.items()
+        for axis, names in axes.items()
+    }
+    showing: dict[tuple[str, str, str], list[int]] = {}
+    in_order = found.sort_values("order", kind="stable")
+    for gene, axis, name, expected, row in in_order[
+        ["gene", "axis", "stripe", "expected", "row"]
+    ].to_numpy():
+        stripes.setdefault((gene, axis), {})[name] = expected
+        showing.setdefault((gene, axis, name), []).append(row)
+
+    counter, siblings = _Counter(rows), siblings_by_gene(rows)
+    records = []
+    for (gene, axis), names in stripes.items():
+        if axis in curves and gene in siblings:
+            shown = {name: showing.get((gene, axis, name), []) for name in names}
+            for record in counter.count(shown, siblings[gene], control, curves[axis]):
+                labels = {"gene": gene, "axis": axis, "expected": names[record["stripe"]]}
+                records.append(record | labels)
+    if not records:
+        return pd.DataFrame(columns=COLUMNS).astype({"expected": bool})
+
+    key = ["gene", "condition", "axis", "stripe"]
+    # An edge is typically seen if most embryos show it, so a missing one counts as the tip.
+    typical = found.fillna({"start": 0, "end": 100}).groupby(key)[[*POSITIONS, "height"]].median()
+    typical["is_gradient"] = typical["peak"].isna()
+    typical.loc[typical["is_gradient"], ["start", "end"]] = np.nan
+    table = pd.DataFrame(records).join(typical, on=key)
+    table["symbol"] = table["gene"].map(dict(zip(rows["gene"], rows["symbol"], strict=True)))
+    table["height"] /= table["control_contrast"]
+    table["domain"] = _domain_names(table, control, windows)
+    table["change"] = _changes(table)
+    table = table.sort_values(["gene", "condition", "axis"], kind="stable", ignore_index=True)
+    return table[COLUMNS].round(dict.fromkeys([*POSITIONS, "height", "even_level"], 3))
+
+
+class _Counter:
+    """Counts embryos, given the numbers of their rows."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self.ids, self.batches = rows[EMBRYO_ID].to_numpy(), rows["batch"].to_numpy()
+        self.ages = ages_of(rows).to_numpy()
+
+    def count(
+        self,
+        shown: Mapping[str, list[int]],
+        siblings: Mapping[str, Integers],
+        control: str,
+        curves: Curves,
+    ) -> Iterator[dict[str, Any]]:
+        """Yield a record for each condition and stripe, given the rows that show each stripe."""
+        measured = {name: own[curves.is_measured[own]] for name, own in siblings.items()}
+        controls = measured.get(control, np.zeros(0, int))
+        with_any = [row for own in shown.values() for row in own]
+        for condition, own in measured.items():
+            if not len(own):
+                continue
+            nearest = nearest_controls(own, controls, self.batches) if len(controls) else own
+            contrast = max(np.median(curves.contrast[nearest]), 1e-300)
+            even = own[~np.isin(self.ids[own], self.ids[with_any])]
+            level = np.median(curves.smoothed[even]) if len(even) else np.nan
+            common = {
+                "condition": condition,
+                "control_contrast": contrast,
+                "n_even": self.embryos(even),
+                "even_level": (level - np.median(curves.background[nearest])) / contrast,
+            }
+            peers = controls[_within_ages(self.ages[controls], self.ages[own])]
+            tested = own[_within_ages(self.ages[own], self.ages[controls])]
+            for name, showing in shown.items():
+                record = common | {"stripe": name, "p": np.nan, "gain": np.nan}
+                record["n_showing"], record["n_embryos"] = self.share(own, showing)
+                record["n_control_showing"], record["n_control"] = self.share(peers, showing)
+                if condition != control and len(peers) and len(tested):
+                    count, total = self.share(tested, showing)
+                    control_count, control_total = self.share(peers, showing)
+                    record["p"] = fisher_p(count, total, control_count, control_total)
+                    record["gain"] = round(count / total - control_count / control_total, 9)
+                yield record
+
+    def embryos(self, rows: Integers) -> int:
+        return len(set(self.ids[rows]))
+
+    def share(self, rows: Integers, showing: list[int]) -> tuple[int, int]:
+        return len(set(self.ids[rows]) & set(self.ids[showing])), self.embryos(rows)
+
+
+def _within_ages(ages: Floats, others: Floats) -> Booleans:
+    """Mark the ages within the range of the others, since stripes come and go with age."""
+    known = others[np.isfinite(others)]
+    if not len(known):
+        return np.ones(len(ages), bool)
+    margin = AGE_MARGIN * np.ptp([*known, *ages[np.isfinite(ages)]])
+    return ~((ages < known.min() - margin) | (ages > known.max() + margin))
+
+
+def _changes(table: pd.DataFrame) -> np.ndarray:
+    """Return each row's `change`: lost, extra or none."""
+    gain = table["gain"]
+    is_significant = (table["p"] <= ALPHA) & (gain.abs() >= MIN_SHARE_CHANGE)
+    is_clear = is_significant | (gain.abs() == 1)  # All against none counts in the smallest study.
+    is_lost = is_clear & (gain < 0) & table["expected"]
+    is_extra = is_clear & (gain > 0) & (table["n_control_showing"] < table["n_control"] / 2)
+    is_extra &= table["height"] >= FAINT_FOR_GENE
+    return np.select([is_lost, is_extra], ["lost", "extra"], "")
+
+
+def _domain_names(table: pd.DataFrame, control: str, windows: Windows) -> list[str]:
+    """Name each stripe by where it lies: in the control if it is expected, and else here."""
+    places = ["start", "peak", "end", "is_gradient"]
+    key = ["gene", "axis", "stripe"]
+    # Where a condition does not show a stripe, it lies as in the condition that shows it most.
+    shown = table[table["n_showing"] > 0].sort_values("n_showing", ascending=False, kind="stable")
+    usual = pd.concat([shown[shown["expected"] & (shown["condition"] == control)], shown])
+    lies = table[key].merge(usual[key + places].drop_duplicates(key), "left", key)
+    is_own = ~table["expected"] & (table["n_showing"] > 0)
+    lies.loc[is_own, places] = table.loc[is_own, places]
+
+    is_narrow = table["expected"] & (lies["end"] - lies["start"] <= MAX_STRIPE_WIDTH)
+    row_length = is_narrow.groupby([table[c] for c in ("gene", "condition", "axis")]).transform(
+        "sum"
+    )
+    is_numbered = is_narrow & (row_length >= MIN_STRIPES_IN_A_ROW)
+    names = []
+    for row, numbered in zip(lies.to_dict("records"), is_numbered, strict=True):
+        where = f" at {row['start']:.0f} to {row['end']:.0f}%" if row["start"] >= 0 else ""
+        if row["is_gradient"] is True:
+            names.append("the gradient")
+        elif row["gene"] in windows:
+            names.append(f'the domain "{row["stripe"]}"{where}')
+        elif numbered:
+            names.append(f"stripe {row['stripe']} at {row['peak']:.0f}%")
+        else:
+            names.append(f"the domain{where}")
+    return names
+
+
+def fisher_p(count: int, total: int, other_count: int, other_total: int) -> float:
+    """Return the p of Fisher's exact test between two shares, as twice the smaller tail."""
+    both = count + other_count
+    ways = [
+        math.comb(total, k) * math.comb(other_total, both - k) for k in range(min(total, both) + 1)
+    ]
+    return min(2 * min(sum(ways[: count + 1]), sum(ways[count:])) / sum(ways), 1.0)
