@@ -15,7 +15,8 @@ from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory, mkdtemp
 
-from PIL import Image
+from PIL import Image, ImageOps
+from PIL.JpegImagePlugin import get_sampling
 
 RELEASE = "5ee9ec5"
 REPOSITORY = Path(__file__).parents[1]
@@ -60,14 +61,25 @@ def run(data: Path) -> Iterator[str]:
     with TemporaryDirectory() as name:
         scratch = Path(name)
         originals = [
-            Path(shutil.copy(path, scratch))
+            mirrored
             for path in sorted(data.glob("bdgp-photos/*.jp*"))
             if Image.open(path).size == (1520, 1080)
+            for mirrored in _mirrorings(path, scratch)
         ]
         ours = Version(REPOSITORY, scratch / "our_cache")
         released = Version(_unpacked(RELEASE, scratch / "released"), scratch / "released_cache")
         yield from _to_the_atlas(ours, released, _study(originals, PHOTOGRAPHS, GENES))
         yield _further_photograph(ours, originals)
+
+
+def _mirrorings(path: Path, folder: Path) -> Iterator[Path]:
+    """Save a photograph in its four poses, since identical replicates would count once."""
+    image = Image.open(path)
+    as_it_was = {"qtables": image.quantization, "subsampling": get_sampling(image)}
+    poses = image, ImageOps.mirror(image), ImageOps.flip(image), image.rotate(180)
+    for number, pose in enumerate(poses):
+        pose.save(target := folder / f"{path.stem}_{number}.jpg", **as_it_was)
+        yield target
 
 
 def _to_the_atlas(ours: Version, released: Version, study: Path) -> Iterator[str]:

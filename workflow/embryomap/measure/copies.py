@@ -21,7 +21,6 @@ from embryomap.measure.sources import FULL_RESOLUTION, Key, Row
 # Formats are reduced in different ways, so the findings of twins agree only roughly.
 MAX_OFFSET = 0.2  # Between their centres, as a fraction of the minor semi-axis.
 MAX_UNLIKENESS = 0.5  # Between their coarse images, as a fraction of the SD within one.
-ROUNDING = 0.002  # And as a fraction of the camera's range, for an embryo without any pattern.
 FINEST_LEVELS = 2**16 - 1  # Pixels are compared at this depth, so 8 bits saved as 16 are the same.
 
 
@@ -84,7 +83,8 @@ def _look_alike(embryos: Sequence[Embryo]) -> Booleans:
     # An upright embryo may be levelled either way, which reverses its coarse image.
     products = np.maximum(greys @ greys.T, greys @ greys[:, ::-1].T) / greys.shape[1]
     squares = np.mean(greys**2, axis=1)
-    tolerance = MAX_UNLIKENESS * greys.std(axis=1) + ROUNDING
+    rounding = np.array([0.5 / embryo.camera.top for embryo in embryos]).clip(max=0.5 / 255)
+    tolerance = MAX_UNLIKENESS * greys.std(axis=1) + rounding
     return np.asarray(are_near & (squares[:, None] + squares - 2 * products <= tolerance**2))
 
 
