@@ -7,6 +7,7 @@ inverted grey, RGB, YCbCr or a palette), and then its channels, camera and pixel
 import logging
 import math
 import os
+import struct
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -71,6 +72,7 @@ SCANNER_DPI = (1440, 1600, 2000, 2400, 3200, 3600, 4000, 4800, 6400, 7200, 9600)
 # These values of MaxSampleValue state a camera's depth. Any other is just the brightest pixel.
 BITS_OF_MAX_SAMPLE = {2**bits - 1: bits for bits in (10, 12, 14)}
 LSM_12_BIT_DATA_TYPE = 2
+DESCRIPTION_TAG = 270
 
 
 @contextmanager
@@ -129,10 +131,17 @@ def _check_last_page(tiff: tifffile.TiffFile) -> None:
 def _check_description(tiff: tifffile.TiffFile) -> None:
     """Find a file that is cut inside its description, which many programs write last.
 
-    Without its description, the channels of a stack would pass for plain pages.
+    tifffile drops a tag whose value runs past the end of the file, and newer releases only warn of
+    it. The channels of a stack would then pass for plain pages.
     """
-    tag = tiff.pages.first.tags.get("ImageDescription")
-    if tag is not None and tag.valueoffset + tag.count > tiff.filehandle.size:
+    page, layout, stream = tiff.pages.first, tiff.tiff, tiff.filehandle
+    stream.seek(page.offset)
+    (count,) = struct.unpack(layout.tagnoformat, stream.read(layout.tagnosize))
+    codes = [
+        struct.unpack_from(f"{tiff.byteorder}H", stream.read(layout.tagsize))[0]
+        for _ in range(count)
+    ]
+    if DESCRIPTION_TAG in codes and DESCRIPTION_TAG not in page.tags:
         raise ValueError("its description is cut short")
 
 
