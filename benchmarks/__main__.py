@@ -7,7 +7,15 @@ from pathlib import Path
 SPEED = ("warp", "photograph", "cocluster", "glasso", "lab_study", "whole_workflow")
 ACCURACY = (
     *("outlines", "domains", "orientation", "stages", "placement"),
-    *("phenotypes", "boundaries", "conditions", "network", "prediction"),
+    *(
+        "phenotypes",
+        "boundaries",
+        "conditions",
+        "network",
+        "prediction",
+        "enrichment",
+        "lent_terms",
+    ),
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse, stats
+from scipy import stats
+from sklearn.linear_model import Ridge
 
 import embryomap as em
 from embryomap.annotations import collect
-from embryomap.cocluster.naming import describe_domains, marker_scores, rank_sums
+from embryomap.cocluster.naming import describe_domains, marker_scores
 from embryomap.cocluster.positions import EXTENT, position_table
+from embryomap.cocluster.tables import Domains
+from embryomap.cocluster.territories import PENALTY, TermRegression, z_needed
 from embryomap.mesh.cells import given_cells
 from embryomap.patterns import Patterns
 
@@ -33,22 +36,63 @@ def named(terms=(), source="anatomy", labels=LABELS, cells=CELLS, tissue=0):
     values = np.repeat(list(REGIONS.values()), 8, axis=0) + tissue
     values = values + 0.1 * np.random.default_rng(0).random(values.shape)
     rows = pd.DataFrame({"gene": genes, "symbol": genes, "n_images": 1})
-    carried = {(f"{region}{n}",): [term] for region, term in dict(terms).items() for n in range(8)}
-    domains = pd.DataFrame({"location": cells.names, "cluster": labels})
-    return describe_domains(
-        domains, Patterns.from_rows(rows, cells.names, values, cells), [collect(source, carried)]
-    )
+    carried = {(gene,): [dict(terms).get(gene[:-1], "maternal")] for gene in genes}
+    return described(Patterns.from_rows(rows, cells.names, values, cells), labels, carried, source)
 
 
-def test_scores_and_tests_are_those_of_scipy():
+def described(means, labels, carried, source="anatomy"):
+    domains = pd.DataFrame({"location": means.locations, "cluster": labels})
+    found = Domains({"domains": domains, "genes": means.rows})
+    return describe_domains(found, means, [collect(source, carried)])
+
+
+def test_scores_are_those_of_scipy():
     patterns = np.random.default_rng(0).random((30, len(X)))
     patterns[-2:] = 0.1
     scores = marker_scores(patterns, np.array([LABELS == 3]))
     assert scores[0, 0] == pytest.approx(stats.pointbiserialr(LABELS == 3, patterns[0]).statistic)
     assert scores[-1, 0] == 0
-    z = rank_sums(scores, sparse.csr_array((np.arange(30) < 9)[:, None] * 1))
-    test = stats.mannwhitneyu(scores[:9, 0], scores[9:, 0], False, "greater", method="asymptotic")
-    assert stats.norm.sf(z[0, 0]) == pytest.approx(test.pvalue)
+
+
+def test_effects_are_a_ridge_regressions_and_unrelated_terms_seldom_name_a_domain():
+    rng = np.random.default_rng(0)
+    carries, scores = rng.random((300, 20)) < 0.05, rng.exponential(size=(300, 2000))
+    regression = TermRegression.on(carries)
+    assert regression.effects(scores) == pytest.approx(Ridge(PENALTY).fit(carries, scores).coef_.T)
+    maps_of_ten = regression.z(scores).reshape(20, 200, 10)
+    assert np.mean(maps_of_ten.max(axis=(0, 2)) > z_needed(20 * 10)) <= 0.05
+
+
+def test_an_organ_does_not_name_the_place_of_one_that_shares_its_genes():
+    """Most brain genes are in the nerve cord too, and there are more of them than of the cord's."""
+    brain, cord = LABELS == 1, LABELS == 3
+    kinds = [("brain cord", brain + 2 * cord, 60), ("brain", brain, 20), ("cord", 2 * cord, 15)]
+    kinds.append(("maternal", LABELS == 4, 60))
+    terms = [names.split() for names, _, count in kinds for _ in range(count)]
+    values = np.array([pattern for _, pattern, count in kinds for _ in range(count)], float)
+    values += np.random.default_rng(0).random(values.shape)
+    genes = [f"g{n:03}" for n in range(len(terms))]
+    rows = pd.DataFrame({"gene": genes, "symbol": genes, "n_images": 1})
+    means = Patterns.from_rows(rows, CELLS.names, values, CELLS)
+    found = described(means, LABELS, {(gene,): own for gene, own in zip(genes, terms, strict=True)})
+    assert list(found.names["term"]) == ["brain", "", "cord", "", ""]
+    evidence = found.names.iloc[2]
+    assert (evidence["term_genes"], evidence["term_inside"]) == (75, 1)
+    assert evidence["term_z"] > evidence["z_needed"] > evidence["next_z"]
+    assert list(found.territories["cord"] > 0.4) == list(cord)
+
+
+def test_a_gene_without_stain_has_no_domain_and_marks_none():
+    genes = [*(f"{region}{n}" for region in REGIONS for n in range(2)), "blank"]
+    values = np.vstack([np.repeat(list(REGIONS.values()), 2, axis=0), 0.02 * REGIONS["belly"]])
+    values += 0.005 * np.random.default_rng(0).random(values.shape)
+    rows = pd.DataFrame({"image": genes, "gene": genes, "symbol": genes})
+    rows = rows.assign(scene="", channel="", condition="")
+    for measure, is_stain in [("stain", False), ("brightness", True)]:
+        patterns = Patterns.from_rows(rows.assign(measure=measure), CELLS.names, values, CELLS)
+        found = em.fit_domains(patterns, 4, restarts=2, splits=0)
+        for table in (found.genes, found.gene_weights, found.tile_genes, found.markers):
+            assert ("blank" in set(table["gene"])) == is_stain
 
 
 def test_markers_are_the_genes_of_just_that_domain_whatever_the_tissue():
@@ -119,5 +163,5 @@ def test_the_ventral_domain_of_the_blastoderm_is_snails_mesoderm(shared):
     ventral = found.names.set_index("position").loc["ventral trunk"]
     assert "mesoderm" in ventral["name"]
     assert "sna" in ventral["transcription_factors"].split(", ")[:3]
-    texts = {text.get_text() for axes in found.plot().axes for text in axes.texts}
-    assert ventral["name"] in texts
+    texts = [text.get_text() for axes in found.plot().axes for text in axes.texts]
+    assert ventral["name"] in " ".join(texts)

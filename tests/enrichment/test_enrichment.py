@@ -16,7 +16,7 @@ from embryomap.enrichment.enriching import (
     enrichment_table,
     null_table,
 )
-from embryomap.enrichment.statistics import benjamini_hochberg, tabulate_tails
+from embryomap.enrichment.statistics import benjamini_hochberg, stratify, tabulate_tails
 from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.annotations.gene_ontology import read_gene_ontology
 
@@ -34,12 +34,67 @@ def enrich(members, genes, sources, settings=EVERYTHING):
 def test_tails_match_scipy(total, data):
     drawn, marked = (data.draw(st.integers(0, total)) for _ in range(2))
     count = data.draw(st.integers(max(0, drawn + marked - total), min(drawn, marked)))
-    ours = tabulate_tails(np.array([drawn]), np.array([marked]), total).p_values(
-        np.array([[count]])
-    )
+    tails = tabulate_tails(np.array([[drawn]]), np.array([[marked]]), np.array([total]))
+    ours = tails.p_values(np.array([[count]]))
     assert ours[0, 0] == pytest.approx(
         stats.hypergeom.sf(count - 1, total, marked, drawn), rel=1e-8, abs=1e-300
     )
+
+
+def test_stratified_tails_are_those_of_a_sum_of_hypergeometric_counts():
+    rng, totals = np.random.default_rng(0), np.array([60, 30, 9])
+    drawn, carriers = rng.integers(0, totals, (4, 3)), rng.integers(0, totals, (12, 3)) // 3
+    tails = tabulate_tails(drawn, carriers, totals)
+    for cluster, term in np.ndindex(4, 12):
+        chances = [1]
+        for sizes in zip(totals, carriers[term], drawn[cluster], strict=True):
+            chances = np.convolve(chances, stats.hypergeom.pmf(range(min(sizes[1:]) + 1), *sizes))
+        ours = tails.values[tails.offsets[cluster, term] :][: len(chances)]
+        assert ours == pytest.approx(chances[::-1].cumsum()[::-1], rel=1e-8, abs=0)
+
+
+def test_rare_counts_of_stains_share_a_stratum():
+    counts = np.repeat([1, 2, 3, 4, 9], [50, 12, 12, 25, 1])
+    assert list(np.bincount(stratify(counts))) == [50, 24, 26]
+    assert not stratify(np.arange(30)).any()
+
+
+def test_much_photographed_genes_enrich_no_cluster_by_their_numbers_alone():
+    rng, genes = np.random.default_rng(0), [f"g{n}" for n in range(400)]
+    counts = dict(zip(genes, rng.choice([1, 2, 6], 400), strict=True))
+    terms = {(g,): [f"t{t}" for t in rng.choice(20, counts[g])] for g in genes}
+    stains, source = (
+        pd.DataFrame({"gene": np.repeat(genes, [*counts.values()])}),
+        collect("a", terms),
+    )
+
+    def studies_with_a_term(stain_counts):
+        found = 0
+        for _ in range(60):
+            dealt = stains.assign(cluster=rng.integers(10, size=len(stains)))
+            clusters = GeneClusters.of(dealt, {g: g for g in genes}, stain_counts)
+            found += enrichment_table(clusters, [source], EnrichmentSettings())["significant"].any()
+        return found
+
+    assert studies_with_a_term(counts) <= 3
+    assert studies_with_a_term(None) > 30
+
+
+def test_shuffles_keep_each_clusters_share_of_each_stratum():
+    genes = [f"g{n:02}" for n in range(60)]
+    counts = {gene: 1 + 4 * (n < 20) for n, gene in enumerate(genes)}
+    members = pd.DataFrame({"gene": genes[:20], "cluster": 1})
+    clusters = GeneClusters.of(members, {g: g for g in genes}, counts)
+    (overlaps,) = clusters.against([collect("a", {(g,): ["t"] for g in genes[:20]})], 5)
+    assert overlaps.shuffled(np.random.default_rng(0)).counts == overlaps.expected == 20
+
+
+def test_the_sources_that_have_terms_share_the_false_discovery_rate():
+    genes = [f"g{n:02}" for n in range(40)]
+    terms, members = {(g,): ["t"] for g in genes[:10]}, [(g, 1) for g in genes[:5]]
+    alone = enrich(members, genes, [collect("a", terms)])
+    both = enrich(members, genes, [collect("a", terms), collect("b", terms), collect("c", {})])
+    assert list(both["fdr"]) == pytest.approx([2 * alone["fdr"][0]] * 2)
 
 
 def test_false_discovery_rates_match_scipy():

@@ -13,7 +13,7 @@ from support import ROOT
 
 import embryomap as em
 from embryomap.errors import InputError
-from embryomap.reference.placing import place
+from embryomap.reference.placing import NOT_MEASURED, place
 from embryomap.reference.sources import placement_source
 from embryomap.study.reference import open_reference
 
@@ -84,6 +84,8 @@ def test_its_own_genes_are_placed_where_it_had_them(runs, archive, stage):
     run = runs[archive]
     source = placement_source(open_reference(str(run.folder), "new"), stage, "", None)
     placed = place(run.patterns().of_control(), source).set_index("gene")
+    assert set(placed["reason"][placed["n_images"] == 0]) <= {NOT_MEASURED}
+    placed = placed[placed["n_images"] > 0]
     assert set(placed["own_rank"]) == {1}
     assert placed["terms_note"].str.startswith("No anatomy terms").all()
     # The stored fit shares some stains between domains. Those that it gave to one must land there.

@@ -10,7 +10,7 @@ from embryomap.annotations import collect
 from embryomap.imaging.stain import STAIN
 from embryomap.mesh.cells import given_cells
 from embryomap.patterns import Patterns
-from embryomap.reference.matching import Matcher, is_unstained
+from embryomap.reference.matching import Matcher
 from embryomap.reference.predicting import (
     MISSING,
     UNSUPPORTED,
@@ -19,6 +19,7 @@ from embryomap.reference.predicting import (
     write_predictor,
 )
 from embryomap.reference.term_model import KernelRidge, auc, fit_logistic
+from embryomap.tissue import is_unstained
 
 X, Y = (np.mgrid[:30, :6].reshape(2, -1) + 0.5) / [[30], [6]]
 CELLS = given_cells([f"p{n}" for n in range(len(X))], np.column_stack([X, Y]))
@@ -67,8 +68,30 @@ def test_a_stored_model_names_new_stained_images(learnt, tmp_path, monkeypatch, 
     # A faint copy has the same pattern, but as the absorbance of a dye it is no stain.
     values = new.values * np.where(unstained, 0.01, 1)[:, None]
     dyed = new.with_rows(new.rows.assign(measure=STAIN), values=values)
-    table = borrow_terms(dyed, source)["predictions"]
+    table = borrow_terms(dyed, source, dyed.rows.assign(match=True))["predictions"]
     assert list(table["term"][table["likely"]]) == terms
+
+
+def test_a_stored_model_names_only_matches_of_a_contrast_that_it_knows(
+    learnt, tmp_path, monkeypatch
+):
+    write_predictor(learnt[0], path := tmp_path / "model.npz")
+    monkeypatch.setattr("embryomap.reference.predicting.read_cells", lambda _: CELLS)
+    new = study(["tail", "head", "belly"], seed=5)
+    new = new.with_rows(new.rows, values=new.values + np.array([[0], [0], [5]]))
+    placed = new.rows.assign(match=[True, False, True])
+    table = borrow_terms(new, {"term_model": path, "cells": ""}, placed)["predictions"]
+    assert set(table["gene"]) == {"g000"}
+
+
+def test_a_gene_without_stain_is_given_no_term_by_its_own_study():
+    organs = list(ORGANS) * 21
+    patterns = study(organs)
+    values = patterns.values * np.where(np.arange(len(organs)) == 0, 0.01, 1)[:, None]
+    dyed = patterns.with_rows(patterns.rows.assign(measure=STAIN), values=values)
+    terms = {(f"g{n:03}",): {organ} for n, organ in enumerate(organs)}
+    predictions = learn_terms(dyed, [collect("anatomy", terms)], seed=0)[1].predictions
+    assert set(predictions["gene"]) == set(patterns.genes) - {"g000"}
 
 
 def test_a_folds_ridge_is_that_of_its_own_genes():
@@ -102,5 +125,5 @@ def test_a_like_pattern_matches_and_noise_does_not():
 
 def test_faint_dye_is_no_stain_and_faint_fluorescence_may_be():
     faint = 0.02 * ORGANS["head"][None]
-    assert is_unstained(faint, True)[0]
-    assert not is_unstained(faint, False)[0]
+    assert is_unstained(faint, STAIN)[0]
+    assert not is_unstained(faint, "brightness")[0]

@@ -55,7 +55,7 @@ def test_genes_are_placed_on_the_references_mesh_and_domains(lab, grid):
         "cluster"
     ]
     for gene in ("ventral0", "even1"):
-        assert placed.loc[gene, "domain"] == theirs[gene]
+        assert int(placed.loc[gene, "domain"]) == theirs[gene]
         assert int(placed.loc[gene, "own_rank"]) <= 3
     assert placed.loc["Sep2", "nearest"].startswith("anterior")
 

@@ -40,3 +40,12 @@ def test_a_study_gets_its_terms_from_the_reference(tmp_path):
     study.run("compare", cores=1)
     likely = table(study.results / "4-6/given/predicted_terms.tsv").query("likely")
     assert dict(likely[["gene", "term"]].to_numpy()) == {f"{n}_0": f"{n} cells" for n in NAMES}
+
+
+def test_nothing_is_planned_that_would_be_empty(tmp_path):
+    anatomy = {"annotations": {"anatomy": "terms.csv"}}
+    small = matrix_project(tmp_path / "small", 20, 6, **anatomy).run("--dry-run")
+    assert "predict_terms" not in small
+    bare = matrix_project(tmp_path / "bare", 20, 7)
+    bare.run("results/4-6/given/coclusters/summary.tsv", cores=1)
+    assert not (bare.results / "4-6/given/coclusters/enriched.tsv").exists()

@@ -73,7 +73,8 @@ def test_the_manuals_example_gives_the_workflows_tables(project, monkeypatch):
 def test_placement_names_the_references_domain(project):
     run = em.open_run(project.results)
     source = placement_source(open_reference(str(project.results), "other"), "4-6", "", 10)
-    placed = place(run.patterns(), source, nearest=3, seed=0)
+    placed = place(run.patterns(), source, nearest=3, seed=0).query("match")
+    assert len(placed) > 10
     names = run.domains(10).names.set_index("cluster")["name"]
     assert list(placed["domain_name"]) == list(names[placed["domain"]])
 

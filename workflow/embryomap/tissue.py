@@ -6,8 +6,9 @@ unstained gene a marker of the embryo's middle. `values` is (stains, locations) 
 """
 
 import numpy as np
+import pandas as pd
 
-from embryomap.arrays import Floats, Integers
+from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.kmeans import sums_by_label
 
 TISSUE_QUANTILE = 0.25
@@ -16,6 +17,20 @@ FEWEST_GENES_FOR_TISSUE = 20  # Among fewer genes, what most of them share may b
 # unbounded fit would magnify its faint shape, and subtract real patterns with it.
 MAX_TISSUE_MULTIPLE = 3
 ROUNDING = 1e-9  # A difference below this share of the largest value is rounding error.
+
+ABSORBANCE = "stain"  # The `measure` of a dye's absorbance.
+FAINTEST_STAIN = 0.035  # An absorbance that stays below this is tissue and noise.
+PEAK_PERCENTILE = 99.5  # Stained pole cells are large enough to reach it, and dust is not.
+
+
+def is_unstained(values: Floats, measures: "pd.Series[str] | str | None") -> Booleans:
+    """Say which rows show no stain, given how each was measured, if that is known.
+
+    Only a dye's absorbance has an absolute scale, on which a faint value means no stain. A row of
+    any other measure is unstained only if it is zero everywhere.
+    """
+    is_faint = np.percentile(values, PEAK_PERCENTILE, axis=1) < FAINTEST_STAIN
+    return np.asarray(~values.any(axis=1) | (is_faint & np.asarray(measures == ABSORBANCE)))
 
 
 def tissue_level(values: Floats, gene_of_row: Integers) -> Floats:

@@ -46,7 +46,7 @@ rule cocluster:
 rule name_domains:
     """Rank the markers of each domain of one k, name it, and draw the map."""
     input:
-        **tables(Domains, "domains", "fit"),
+        **tables(Domains, "domains", "genes", "fit"),
         gene_matrix=GENE_MATRIX,
         symbols=PATTERNS["symbols"],
         cells=PATTERNS["cells"],
@@ -84,7 +84,7 @@ rule summarise_coclusters:
         guard=guard("summarise_coclusters"),
     output:
         table=f"{GRID}/{SUMMARY.name}",
-        enriched=f"{GRID}/{ENRICHED.name}",
+        enriched=[f"{GRID}/{ENRICHED.name}"] if ANNOTATIONS else [],
         figure=figure(f"{GRID}/coclusters/summary", "Domains"),
     log:
         f"{GRID_LOGS}/summarise_coclusters.log",

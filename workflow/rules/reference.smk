@@ -1,6 +1,7 @@
 # A study's genes beside a finished run, and the anatomy terms that their patterns suggest.
 
-from embryomap.reference.sources import lends_terms, placement_source, terms_source
+from embryomap.reference.predicting import FEWEST_GENES
+from embryomap.reference.sources import placement_source, terms_source
 from embryomap.reference.tables import EXCERPT, MODEL, PLACEMENT, PredictedTerms
 
 
@@ -8,6 +9,13 @@ def counterpart_for_terms(wildcards):
     """Return the files of the reference from which this dataset can borrow terms, if any."""
     dataset = dataset_of(wildcards)
     return checked(terms_source, REFERENCE, dataset.stage, dataset.view)
+
+
+def can_predict_terms(dataset):
+    """Say whether a dataset has the genes to learn a term, or a reference that lends it some."""
+    if "anatomy" in ANNOTATIONS and dataset.bdgp_stage and dataset.control_genes >= FEWEST_GENES:
+        return True
+    return "term_model" in checked(terms_source, REFERENCE, dataset.stage, dataset.view)
 
 
 def counterpart_for_placement(wildcards):
@@ -21,6 +29,7 @@ rule predict_terms:
     input:
         **PATTERNS,
         anatomy=[ANNOTATIONS["anatomy"]] if "anatomy" in ANNOTATIONS else [],
+        placement=[f"{GRID}/{PLACEMENT.name}"] if REFERENCE else [],
         guard=guard("predict_terms"),
     output:
         **tables(PredictedTerms),
@@ -69,8 +78,7 @@ rule place:
         "../scripts/place.py"
 
 
-if "anatomy" in ANNOTATIONS or (REFERENCE and lends_terms(REFERENCE.run)):
-    adds_to("compare", rules.predict_terms.output)
+adds_to("compare", rules.predict_terms.output, when=can_predict_terms)
 if REFERENCE:
     adds_to("compare", rules.place.output)
     adds_to_atlas([rules.place.output.excerpt])

@@ -27,6 +27,11 @@ use rule enrich_coclusters as enrich_as_published with:
         figure=[f"{GRID_WORK}/paper/k{{k}}/enrichment.png"],
     log:
         f"{GRID_LOGS}/enrich_as_published.k{{k}}.log",
+    params:
+        title=title,
+        control=control,
+        stage=anatomy_stage,
+        settings=settings("enrichment", stratified=False, seed=SEED),
 
 
 rule cocluster_shuffled:

@@ -2,13 +2,16 @@ from _job import job
 
 from embryomap import enrich
 from embryomap.io.annotations.sources import read_annotations
-from embryomap.io.results.matrix import read_symbols
+from embryomap.io.results.matrix import read_genes
 from embryomap.io.results.result import Origin
 from embryomap.network.tables import Network
 from embryomap.plotting.canvas import save
 
-symbols = read_symbols(job.input.gene_matrix, job.input.symbols, job.params.control)
-network = Network(job.input, Origin(job.params.title, symbols=symbols))
+genes = read_genes(job.input.gene_matrix, job.input.symbols, job.params.control)
+origin = Origin(
+    job.params.title, symbols=dict(genes["symbol"]), stain_counts=dict(genes["n_images"])
+)
+network = Network(job.input, origin)
 sources = read_annotations(job.input.annotations, job.params.stage)
 
 of_modules = enrich(network, sources, **job.params.settings)

@@ -10,7 +10,7 @@ from embryomap.plotting.canvas import save
 
 means = read_gene_means(job.input, job.params.control, job.params.view)
 sources = read_annotations(job.input.annotations, job.params.stage)
-named = describe_domains(Domains.domains.read(job.input.domains), means, sources)
+named = describe_domains(Domains(job.input), means, sources)
 named.write(job.output)
 
 unsure_of = list(read_table(job.input.unsure, ["unsure_of"])["unsure_of"])

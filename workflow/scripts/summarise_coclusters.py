@@ -13,5 +13,6 @@ summary = summarise(fits, **job.params.settings)
 nulls = zip(fits, job.input.nulls, strict=False)
 enriched = count_enriched({fit["k"][0]: DomainTerms.null.read(path) for fit, path in nulls})
 write_table(summary, job.output.table)
-write_table(enriched, job.output.enriched)
+for path in job.output.enriched:
+    write_table(enriched, path)
 save(choice_figure(summary, enriched, f"{job.params.title}: maps beside tiles"), job.output.figure)

@@ -16,8 +16,9 @@ from embryomap.atlas.section import (
     pack_table,
 )
 from embryomap.cocluster.choosing import STABLE, usual_k
-from embryomap.cocluster.naming import LISTED, UNNAMED
+from embryomap.cocluster.naming import LISTED, UNNAMED, short_term
 from embryomap.cocluster.tables import SUMMARY, DomainNames, Domains
+from embryomap.cocluster.territories import FALSE_NAME_RATE, TERRITORY_LEVEL
 from embryomap.enrichment.atlas import pack_terms, term_findings
 from embryomap.enrichment.tables import DomainTerms
 from embryomap.tissue import FEWEST_GENES_FOR_TISSUE
@@ -40,7 +41,7 @@ def content(atlas: DatasetAtlas) -> Json:
                     packed[score] = fit[score]
             packed |= _pack_map(atlas, fit["k"])
         fits.append(packed)
-    return {"fits": fits, "markersListed": LISTED}
+    return {"fits": fits, "markersListed": LISTED, "territoryLevel": TERRITORY_LEVEL}
 
 
 def _pack_map(atlas: DatasetAtlas, k: int) -> Json:
@@ -61,6 +62,7 @@ def _pack_map(atlas: DatasetAtlas, k: int) -> Json:
         unnamed=[bool(UNNAMED.fullmatch(symbol)) for symbol in markers["symbol"]],
     )
     return {
+        "territories": pack_table(atlas.table(DomainNames.territories, k=k)),
         "labels": domains["cluster"].fillna(0).astype(int).tolist(),
         "tiles": tiles["cluster"].fillna(0).astype(int).tolist(),
         "stability": domains["stability"].fillna(0).round(2).tolist(),
@@ -84,8 +86,8 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
             "Stability is how far a domain keeps its place when the fit starts afresh: "
             "1 is the same place every time, and 0 is no overlap."
         )
-    yield Detail(map_verdict(fit))
     yield from _name_findings(atlas.required(DomainNames.names, k=k), k)
+    yield Detail(map_verdict(fit))
     yield from term_findings(atlas, DomainTerms, "domain", k=k)
 
 
@@ -93,18 +95,16 @@ def choice_verdict(summary: pd.DataFrame, fit: pd.Series) -> Sentence:
     """Say why `fit`, a row of summary.tsv, is the map that is shown."""
     domains = link(f"{fit['k']} domains", "domains", k=fit["k"])
     if pd.notna(fit["half_agreement"]):
+        why = (
+            ", which are regions that express the same genes. This is the most detailed map that "
+            "still comes out alike when the genes are split in two, and each half is mapped alone."
+        )
         if summary["beats_tiles"].eq(True).any():
-            return Sentence(
-                "We suggest ",
-                domains,
-                ": the most detailed map that two halves of the genes still agree on, "
-                "and that beats tiles drawn from positions alone.",
-            )
-        why = ": the most detailed of the maps that two halves of the genes agree on best."
-        shown = Sentence("We show ", domains, why)
+            return Sentence("We suggest ", domains, why)
         if summary["beats_tiles"].notna().any():
-            return Sentence("No map is better than tiles drawn from positions alone. ", shown)
-        return shown
+            doubt = "No map is better than tiles, which are patches drawn from positions alone. "
+            return Sentence(doubt, "We show ", domains, why)
+        return Sentence("We show ", domains, why)
     if not fit["suggested"]:
         unknown = ". With one restart, its stability is unknown."
         return Sentence("The most detailed map has ", domains, unknown)
@@ -125,27 +125,30 @@ def map_verdict(fit: pd.Series) -> str:
             "This map was not tested on unseen genes. That takes "
             f"{2 * fit['k']} genes with a pattern, and coclustering.splits above 0."
         )
-    explains = f"explains {fit['explained']:.1%} of the variance in genes that it has not seen"
-    agreement = (
-        f"Maps from two halves of the genes agree at {fit['half_agreement']:.2f} "
-        "(1 is the same map, and 0 is chance)."
+    tested = (
+        f"Maps from two random halves of the genes agree at {fit['half_agreement']:.2f} (1 is the "
+        f"same map, and 0 is chance), and each explains {fit['explained']:.1%} of the variance in "
+        "the genes that it has not seen."
     )
     if pd.isna(fit["beats_tiles"]):
-        return f"This map {explains}. Without positions there are no tiles to beat. {agreement}"
+        return f"{tested} Without positions, there are no tiles (plain patches) to compare it with."
     verdict = "beats" if fit["beats_tiles"] else "is no better than"
     return (
-        f"This map {verdict} tiles, which are drawn from positions alone: it {explains}, "
-        f"and they explain {fit['tiles_explained']:.1%}. {agreement}"
+        f"{tested} As many patches drawn from positions alone, which we call tiles, explain "
+        f"{fit['tiles_explained']:.1%}. So this map {verdict} tiles."
     )
 
 
 def _name_findings(names: pd.DataFrame, k: int) -> Iterator[str]:
-    """Give the domains that match anatomy terms best or, if none does, the first domains."""
-    matched = names[names["term"] != ""].sort_values("term_overlap", ascending=False, kind="stable")
+    """Give the anatomy terms with the best evidence or, if there are none, the first domains."""
+    named = names[names["term"] != ""]
     with_markers = names[names["markers"] != ""]
-    if len(matched):
-        count = f"{len(matched)} of {len(names)} domains match the territory of an anatomy term. "
-        yield Sentence(count, "The closest, with their first markers: ", _examples(matched, k), ".")
+    if len(named):
+        evidence = "term_z" if "term_z" in named else "term_overlap"  # Version 0.2 had no z.
+        surest = named.sort_values(evidence, ascending=False, kind="stable").drop_duplicates("term")
+        verb = "is" if len(named) == 1 else "are"
+        count = f"{len(named)} of {len(names)} domains {verb} named for an anatomy term. "
+        yield Sentence(count, "The surest, with their first markers: ", _examples(surest, k), ".")
     elif len(with_markers):
         yield Sentence("The first domains, with their markers: ", _examples(with_markers, k), ".")
 
@@ -156,7 +159,8 @@ def _examples(names: pd.DataFrame, k: int) -> Sentence:
         domain = link(f"domain {row['cluster']}", "domains", k=k, domain=row["cluster"])
         symbols = row["markers"].split(", ")[:EXAMPLE_MARKERS]
         markers = joined(", ", (link(symbol, "genes", gene=symbol) for symbol in symbols))
-        examples.append(Sentence(row["name"], " (", domain, ": ", markers, ")"))
+        name = short_term(row["term"]) or row["name"]
+        examples.append(Sentence(name, " (", domain, ": ", markers, ")"))
     return joined("; ", examples)
 
 
@@ -173,6 +177,7 @@ def methods(atlas: DatasetAtlas) -> Json | None:
         "tiles": fitted["beats_tiles"].notna().any(),
         "tissue": len(atlas.patterns.of_control().genes) >= FEWEST_GENES_FOR_TISSUE,
         "named": any(any(table["term"]) for table in names),
+        "false_name_rate": FALSE_NAME_RATE,
     }
 
 

@@ -20,7 +20,7 @@ from embryomap.mesh.template import TYPICAL_ASPECT
 from embryomap.patterns import Patterns, without_unused
 from embryomap.progress import progress
 from embryomap.settings import CoclusteringSettings, Settings
-from embryomap.tissue import tissue_of
+from embryomap.tissue import is_unstained, tissue_of
 
 STAIN_LABELS = ["image", "gene", "symbol", "scene", "channel", "condition", "embryo_id"]
 CLUSTER_COLUMNS = ["cluster", "n_locations", "largest_piece", "n_images", "n_genes", "x", "y"]
@@ -111,7 +111,8 @@ def _fit_tables(patterns: Patterns, k: int, settings: CoclusteringSettings, seed
     fitted = values
     if values.size:
         fitted = as_fitted(values, tissue_of(values, gene_of_row), settings.method)
-    has_pattern = fitted.any(axis=1)  # Of each stain.
+    # Of each stain. The noise of an unstained embryo would otherwise be given a domain.
+    has_pattern = fitted.any(axis=1) & ~is_unstained(patterns.values, patterns.rows.get("measure"))
     values, fitted = values[has_pattern], fitted[has_pattern]
     stains = without_unused(patterns.rows[STAIN_LABELS])[has_pattern].reset_index(drop=True)
     locations = pd.DataFrame({"location": patterns.locations})[is_used].reset_index(drop=True)

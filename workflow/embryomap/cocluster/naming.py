@@ -1,24 +1,23 @@
 """Find the genes that mark each domain, and give each domain a name.
 
-A domain is named for an anatomy term if it matches the term's territory, which is where the term's
-genes are expressed. Any other domain is named for its position. Throughout, `patterns` is
-(genes, locations), `masks` is (domains, locations), and `incidence` is (genes, terms) of 0 and 1.
+A domain is named for the anatomy term that best explains which genes mark it, if it lies in that
+term's territory. Any other domain is named for its position. Throughout, `patterns` is
+(genes, locations), `masks` is (domains, locations), and `scores` is (genes, domains).
 """
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import ndtri
 
-from embryomap.annotations import Annotations, restrict
+from embryomap.annotations import Annotations, TermSet, collect, restrict
 from embryomap.arrays import Booleans, Floats
 from embryomap.cocluster.positions import EXTENT, position_table, spans
 from embryomap.cocluster.tables import DomainNames, Domains
+from embryomap.cocluster.territories import TermRegression, lies_in, territory_of, z_needed
 from embryomap.errors import InputError
 from embryomap.io.annotations.anatomy import is_structure
 from embryomap.io.annotations.gene_ids import read_gene_ids
@@ -26,7 +25,6 @@ from embryomap.io.annotations.gene_sets import FACTOR, FACTOR_LIST, read_transcr
 from embryomap.io.annotations.sources import File, read_sources
 from embryomap.io.results.matrix import gene_means
 from embryomap.io.sheets.labels import bdgp_stage, parse_stage, parse_view
-from embryomap.mesh.cells import Cells
 from embryomap.patterns import Patterns
 from embryomap.tissue import tissue_level
 
@@ -36,20 +34,11 @@ UNNAMED = re.compile(r"CG\d+")  # A gene that nobody has named goes by its annot
 MARKER_COLUMNS = ["cluster", "gene", "symbol", "rank", "score", "transcription_factor", "n_images"]
 
 MIN_TERM_GENES = 5  # A term with fewer genes has no territory.
-MIN_SHARE_INSIDE = 0.5  # This much of a domain must lie in the territory that it is named for.
-MIN_DICE_OVERLAP = 0.5
-MIN_SHARE_CONNECTED = 0.75  # This much of the territory must be in pieces that reach the domain.
-FALSE_NAME_RATE = 0.05  # The chance of any name in a map, if terms are unrelated to patterns.
-
-
-@dataclass(frozen=True)
-class _Match:
-    """A term whose territory fits a domain. `domain` and `term` are indices."""
-
-    domain: int
-    term: int
-    overlap: float
-    territory: Booleans
+# The columns of names.tsv that hold the evidence for a term, with their values where there is none.
+NO_TERM = {
+    "term": "", "term_overlap": np.nan, "term_inside": np.nan, "term_z": np.nan,
+    "z_needed": np.nan, "term_genes": np.nan, "term_markers": "", "next_term": "", "next_z": np.nan,
+}  # fmt: skip
 
 
 def name_domains(
@@ -100,20 +89,21 @@ def name_domains(
     known_as = [ids.resolve([gene]) or gene for gene in means.genes]
     if sources and not any(restrict(source, known_as).terms for source in sources):
         raise InputError("These files annotate none of the genes. Give gene_ids to match names.")
-    named = describe_domains(found.domains, means, sources, known_as)
+    named = describe_domains(found, means, sources, known_as)
     return Domains(found.sources | named.sources, replace(found.origin, view=means.view))
 
 
 def describe_domains(
-    domains: pd.DataFrame,
+    found: Domains,
     means: Patterns,
     sources: Sequence[Annotations],
     known_as: Sequence[str] = (),
 ) -> DomainNames:
-    """Make markers.tsv and names.tsv from domains.tsv and each gene's mean pattern.
+    """Make the tables of markers, names and territories from a map and each gene's mean pattern.
 
     `known_as` has the sources' id for each gene, if they use other ids than the patterns do.
     """
+    domains = found.domains
     cluster_of = domains.set_index("location")["cluster"]
     labels = cluster_of.reindex(means.locations, fill_value=0).to_numpy(int)
     clusters = sorted(set(domains["cluster"]))
@@ -122,12 +112,28 @@ def describe_domains(
     ids = list(known_as) if known_as else list(means.rows["gene"])
 
     genes = means.rows.assign(transcription_factor=pd.Series(factor_flags(ids, sources)))
-    markers = _marker_table(genes, marker_scores(patterns, masks), clusters)
-    names = _term_table(patterns, masks, means.cells, ids, sources)
+    # The map has left out the genes without stain, whose noise would otherwise get a rank.
+    is_stained = genes["gene"].isin(found.genes["gene"]).to_numpy()
+    markers = _marker_table(genes[is_stained], marker_scores(patterns[is_stained], masks), clusters)
+    anatomy = next((each for each in sources if each.source == "anatomy"), collect("anatomy", {}))
+    annotated = restrict(anatomy, ids).incidence.sum(axis=1) > 0
+    known = restrict(anatomy, ids, MIN_TERM_GENES)
+    terms, effects = _anatomy_terms(means, patterns, masks, known, annotated)
+    names = pd.DataFrame(terms, columns=list(NO_TERM))
     names = names.join(position_table(means.cells, labels, means.view))
     names.insert(0, "cluster", clusters)
     names.insert(1, "name", _distinct_names(names, means.view))
-    return DomainNames({"markers": markers, "names": names.join(_first_markers(markers, clusters))})
+    tables = {
+        "markers": markers,
+        "names": names.join(_first_markers(markers, clusters)),
+        "territories": pd.DataFrame({"location": means.locations} | effects),
+    }
+    return DomainNames(tables)
+
+
+def short_term(term: str) -> str:
+    """Return an anatomy term as a domain's name has it."""
+    return term.replace(" in statu nascendi", "")
 
 
 def marker_scores(patterns: Floats, masks: Booleans) -> Floats:
@@ -149,18 +155,6 @@ def factor_flags(genes: Sequence[str], sources: Sequence[Annotations]) -> list[b
         return [None] * len(genes)
     is_factor_term = (np.array(known.terms) == FACTOR).astype(int)
     return [bool(count) for count in known.incidence @ is_factor_term]
-
-
-def rank_sums(scores: Floats, incidence: sparse.csr_array) -> Floats:
-    """Return the (terms, domains) z of Wilcoxon's test that a term's genes have higher scores.
-
-    Ranks keep one outstanding gene from deciding for its whole term.
-    """
-    ranks = pd.DataFrame(scores).rank().to_numpy()
-    genes, sizes = len(ranks), incidence.sum(axis=0)[:, None]
-    spread = np.sqrt(sizes * (genes - sizes) / (genes - 1) * ranks.var(axis=0))
-    sums = incidence.T @ (ranks - ranks.mean(axis=0))
-    return np.asarray(sums / np.where(spread > 0, spread, np.inf))
 
 
 def _marker_table(genes: pd.DataFrame, scores: Floats, clusters: Sequence[int]) -> pd.DataFrame:
@@ -191,67 +185,43 @@ def _first_markers(markers: pd.DataFrame, clusters: Sequence[int]) -> pd.DataFra
     return pd.DataFrame(columns)
 
 
-def _term_table(
-    patterns: Floats,
-    masks: Booleans,
-    cells: Cells,
-    genes: Sequence[str],
-    sources: Sequence[Annotations],
-) -> pd.DataFrame:
-    """Return each domain's anatomy term, if it has one, and its overlap with the territory."""
-    terms, overlaps = [""] * len(masks), np.full(len(masks), np.nan)
-    for source in sources:
-        if source.source != "anatomy":
+def _anatomy_terms(
+    means: Patterns, patterns: Floats, masks: Booleans, known: TermSet, annotated: Booleans
+) -> tuple[list[dict[str, object]], dict[str, Floats]]:
+    """Return each domain's term with its evidence, and the effect of each such term by location.
+
+    A gene that is not `annotated` has unknown terms, and so takes no part.
+    """
+    rows: list[dict[str, object]] = [NO_TERM] * len(masks)
+    structures = np.flatnonzero([is_structure(term) for term in known.terms])
+    if len(structures) == 0 or len(masks) == 0:
+        return rows, {}
+    carries, scores = known.incidence.toarray() > 0, marker_scores(patterns, masks)
+    regression = TermRegression.on(carries[annotated])
+    effects = regression.effects(_centred_unit_rows(patterns[annotated]))
+    z, needed = regression.z(scores[annotated]), z_needed(len(structures) * len(masks))
+    named = {}
+    for domain, mask in enumerate(masks):
+        best, *others = structures[np.argsort(-z[structures, domain], kind="stable")]
+        territory = territory_of(effects[best])
+        if z[best, domain] < needed or not lies_in(means.cells, mask, territory):
             continue
-        known = restrict(source, genes, MIN_TERM_GENES)
-        structures = np.flatnonzero([is_structure(term) for term in known.terms])
-        for match in _find_matches(patterns, masks, known.incidence[:, structures]):
-            domain = match.domain
-            if not terms[domain] and _is_one_place(cells, match.territory, masks[domain]):
-                terms[domain] = known.terms[structures[match.term]]
-                overlaps[domain] = round(match.overlap, 2)
-    return pd.DataFrame({"term": terms, "term_overlap": overlaps})
-
-
-def _find_matches(patterns: Floats, masks: Booleans, incidence: sparse.csr_array) -> list[_Match]:
-    """Pair each term that fits a domain with the one that it overlaps most, the surest first."""
-    if incidence.nnz == 0 or len(masks) == 0:
-        return []
-    territories, sizes = _territories(patterns, incidence), masks.sum(axis=1)
-    shared = territories.astype(float) @ masks.T
-    dice = 2 * shared / (territories.sum(axis=1, keepdims=True) + sizes)
-    z = rank_sums(marker_scores(patterns, masks), incidence)
-    bonferroni_z = -ndtri(FALSE_NAME_RATE / z.size)
-    fits = (shared >= MIN_SHARE_INSIDE * sizes) & (dice >= MIN_DICE_OVERLAP) & (z > bonferroni_z)
-    best = np.where(fits, dice, 0).argmax(axis=1)
-    matches = [
-        _Match(int(best[term]), int(term), float(dice[term, best[term]]), territories[term])
-        for term in np.flatnonzero(fits.any(axis=1))
-    ]
-    return sorted(matches, key=lambda match: -z[match.term, match.domain])
-
-
-def _territories(patterns: Floats, incidence: sparse.csr_array) -> Booleans:
-    """Return a (terms, locations) mask of where each term's genes stand out from the others.
-
-    That is where they exceed the others by more than half of their greatest excess.
-    """
-    shapes = _centred_unit_rows(patterns)
-    # Up to a positive factor, this is the mean of the term's genes minus the mean of the others.
-    excess = incidence.T @ (shapes - shapes.mean(axis=0))
-    return np.asarray(excess > excess.max(axis=1, keepdims=True) / 2)
-
-
-def _is_one_place(cells: Cells, territory: Booleans, domain: Booleans) -> bool:
-    """Check that most of a territory is connected to the domain.
-
-    Foregut genes are in the hindgut too, and patterns alone cannot tell which of the two is meant.
-    """
-    if not cells.placed:
-        return True
-    pieces = cells.pieces(territory.astype(int))
-    connected = sum(len(piece) for piece in pieces if domain[piece].any())
-    return bool(connected >= MIN_SHARE_CONNECTED * territory.sum())
+        carriers = means.rows.assign(score=scores[:, domain])[carries[:, best]]
+        shared = np.sum(territory & mask)
+        rows[domain] = NO_TERM | {
+            "term": known.terms[best],
+            "term_overlap": round(2 * shared / (territory.sum() + mask.sum()), 2),
+            "term_inside": round(shared / mask.sum(), 2),
+            "term_z": round(z[best, domain], 2),
+            "z_needed": round(needed, 2),
+            "term_genes": len(carriers),
+            "term_markers": ", ".join(carriers.nlargest(FIRST_MARKERS, "score")["symbol"]),
+        }
+        if others:
+            rows[domain]["next_term"] = known.terms[others[0]]
+            rows[domain]["next_z"] = round(z[others[0], domain], 2)
+        named[known.terms[best]] = (effects[best] / effects[best].max()).round(2)
+    return rows, named
 
 
 def _distinct_names(table: pd.DataFrame, view: str) -> list[str]:
@@ -262,7 +232,7 @@ def _distinct_names(table: pd.DataFrame, view: str) -> list[str]:
     choices = []
     for row in table.to_dict("records"):
         number = f"domain {row['cluster']}"
-        name = row["term"].replace(" in statu nascendi", "") or row["position"] or number
+        name = short_term(row["term"]) or row["position"] or number
         extent = spans([row[column] for column in EXTENT], view)
         details = [extent[0], ", ".join(extent), number] if extent else [number, number, number]
         choices.append([name, *(f"{name} ({detail})" for detail in details)])

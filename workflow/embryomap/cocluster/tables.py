@@ -25,9 +25,10 @@ class DomainNames(Result):
     )
     names = ResultTable(
         "coclusters/k{k}/names.tsv",
-        "name term position markers transcription_factors unnamed_genes",
+        "name term term_markers next_term position markers transcription_factors unnamed_genes",
         sheet="domain names",
     )
+    territories = ResultTable("coclusters/k{k}/territories.tsv")
 
 
 class Domains(Result):

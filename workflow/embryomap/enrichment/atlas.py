@@ -28,9 +28,9 @@ from embryomap.enrichment.tables import COVERAGE, DomainTerms, Enrichment, Modul
 
 VIEW_OF_GROUP = {"domain": "domains", "module": "network"}
 TERM_COLUMNS = [
-    *("cluster", "source", "term", "name", "count", "size", "fold", "p", "fdr", "significant"),
-    "genes",
-]
+    "cluster", "source", "term", "name", "count", "size", "expected", "fold", "p", "fdr",
+    "significant", "genes",
+]  # fmt: skip
 MIN_LISTED_TERMS = 5  # A group with fewer significant terms also lists those that came closest.
 EXAMPLE_TERMS = 3  # A finding names this many of the strongest terms.
 
@@ -114,7 +114,7 @@ def _against_chance(row: Mapping[Any, Any], group: str) -> str:
     text = f"{row['source']}: {enriched} of {row['clusters']} {group}s with genes "
     text += "has a significant term" if enriched == 1 else "have a significant term"
     if tiles is not None:
-        text += f", against {counted(tiles, 'tile')}"
+        text += f", against {counted(tiles, 'tile')} (patches drawn from positions alone)"
     text += (
         f". With the gene names shuffled, {row['null_enriched_clusters']:.2f} {group}s have one on "
         f"average (p = {row['p_enriched_clusters']:.2g})."

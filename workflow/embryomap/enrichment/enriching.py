@@ -1,5 +1,6 @@
 """Test groups of genes for enriched terms, and count how many chance would give."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from embryomap.annotations import Annotations, indicator, restrict
+from embryomap.arrays import Integers
 from embryomap.cocluster.tables import Domains
 from embryomap.enrichment.statistics import (
     Overlaps,
@@ -15,6 +17,7 @@ from embryomap.enrichment.statistics import (
     bonferroni,
     count_hits,
     enrichment_rules,
+    stratify,
 )
 from embryomap.enrichment.tables import DomainTerms, Enrichment, HubTerms, ModuleTerms
 from embryomap.errors import InputError
@@ -26,7 +29,7 @@ from embryomap.settings import EnrichmentSettings, Settings
 
 TERM_COLUMNS = [
     "cluster", "source", "term", "name", "count", "size", "background_count", "background_size",
-    "fold", "p", "p_bonferroni", "fdr", "significant", "genes", "symbols",
+    "expected", "fold", "p", "p_bonferroni", "fdr", "significant", "genes", "symbols",
 ]  # fmt: skip
 NULL_COLUMNS = [
     "source", "rule", "clusters", "terms_tested",
@@ -46,6 +49,7 @@ def enrich(
     gene_sets: File = None,
     gene_ids: File = None,
     stage: str = "",
+    stratified: bool = True,
     min_term_size: int = EnrichmentSettings.min_term_size,
     fdr: float = EnrichmentSettings.fdr,
     list_up_to_p: float = EnrichmentSettings.list_up_to_p,
@@ -70,10 +74,13 @@ def enrich(
         FlyBase's fbgn_annotation_ID table, by which symbols, CG numbers and FBgn ids are matched.
     stage
         Such as "4-6". Anatomy terms need it, if the patterns did not state one.
+    stratified
+        Compare each gene only with genes that have about as many stains. Without this, the test is
+        the papers' own, which finds terms even in patterns that were dealt to genes at random.
     min_term_size
         A term is tested if at least this many of the dataset's genes carry it.
     fdr
-        The false discovery rate at which a term is `significant`.
+        The false discovery rate at which a term is `significant`, over all groups and sources.
     list_up_to_p
         Other terms are listed up to this uncorrected p-value.
     permutations, seed
@@ -104,8 +111,14 @@ def enrich(
             )
         sources = [*sources, *from_files]
 
+    stain_counts: Counter[str] = Counter()
+    if stratified:
+        for gene, count in found.origin.stain_counts.items():
+            stain_counts[known_as[gene]] += count
+
     def as_clusters(table: pd.DataFrame) -> GeneClusters:
-        return GeneClusters.of(table.assign(gene=table["gene"].map(known_as)), background)
+        renamed = table.assign(gene=table["gene"].map(known_as))
+        return GeneClusters.of(renamed, background, stain_counts)
 
     result_type, members = _groups_to_test(found, hubs)
     clusters = as_clusters(members)
@@ -131,27 +144,40 @@ class GeneClusters:
     members: sparse.csr_array
     genes: list[str]
     symbols: list[str]
+    strata: Integers
 
     @classmethod
-    def of(cls, table: pd.DataFrame, background: Mapping[str, str]) -> "GeneClusters":
-        """Group a table's `gene` by its `cluster`. `background` maps every gene to its symbol."""
+    def of(
+        cls,
+        table: pd.DataFrame,
+        background: Mapping[str, str],
+        stain_counts: Mapping[str, int] | None = None,
+    ) -> "GeneClusters":
+        """Group a table's `gene` by its `cluster`. `background` maps every gene to its symbol.
+
+        Without the genes' `stain_counts`, they form one stratum, as in the papers.
+        """
         table = table.dropna(subset="cluster")
         genes = sorted(background)
         rows, labels = pd.factorize(table["cluster"], sort=True)
         columns = pd.Index(genes).get_indexer(pd.Index(table["gene"]))
         members = indicator(list(zip(rows, columns, strict=True)), len(labels), len(genes))
-        return cls(labels.tolist(), members, genes, [background[gene] for gene in genes])
+        strata = stratify(np.array([stain_counts[gene] if stain_counts else 1 for gene in genes]))
+        return cls(labels.tolist(), members, genes, [background[gene] for gene in genes], strata)
 
-    def against(self, source: Annotations, min_term_size: int) -> Overlaps:
-        """Set up the test against those of a source's terms that have enough genes."""
-        return Overlaps.between(self.members, restrict(source, self.genes, min_term_size))
+    def against(self, sources: Sequence[Annotations], min_term_size: int) -> list[Overlaps]:
+        """Set up a test for each source, against those of its terms that have enough genes."""
+        term_sets = [restrict(source, self.genes, min_term_size) for source in sources]
+        return [Overlaps.between(self.members, terms, self.strata) for terms in term_sets]
 
 
 def enrichment_table(
     clusters: GeneClusters, sources: Sequence[Annotations], settings: EnrichmentSettings
 ) -> pd.DataFrame:
-    """Make enrichment.tsv. The corrections cover all tests of a source, listed or not."""
-    rows = [row for source in sources for row in _term_rows(clusters, source, settings)]
+    """Make enrichment.tsv. The corrections cover all tests, listed or not."""
+    tests = clusters.against(sources, settings.min_term_size)
+    shares = _count_tested(tests)
+    rows = [row for overlaps in tests for row in _term_rows(clusters, overlaps, shares, settings)]
     table = pd.DataFrame(rows, columns=TERM_COLUMNS)
     return table.sort_values(["cluster", "source", "p", "term"], ignore_index=True)
 
@@ -161,13 +187,13 @@ def null_table(
 ) -> pd.DataFrame:
     """Make enrichment_null.tsv, with a row for each source and rule.
 
-    The `null_` columns are means over shuffles of the genes' names. The p-values count the observed
-    names as one more shuffle, so they are never 0.
+    The `null_` columns are means over shuffles of the genes' names within strata. The p-values
+    count the observed names as one more shuffle, so they are never 0.
     """
-    rules, shuffles = enrichment_rules(settings.fdr), settings.permutations
+    tests = clusters.against(sources, settings.min_term_size)
+    rules, shuffles = enrichment_rules(settings.fdr / _count_tested(tests)), settings.permutations
     rows = []
-    for source in sources:
-        overlaps = clusters.against(source, settings.min_term_size)
+    for overlaps in tests:
         rng = np.random.default_rng(seed)
         hits_by_chance: dict[str, list[tuple[int, int]]] = {name: [] for name in rules}
         for _ in range(shuffles):
@@ -176,7 +202,7 @@ def null_table(
                 hits_by_chance[name].append(count_hits(rule, p_values))
         for name, rule in rules.items():
             row = {
-                "source": source.source,
+                "source": overlaps.terms.source,
                 "rule": name,
                 "clusters": len(clusters.labels),
                 "terms_tested": len(overlaps.terms.terms),
@@ -201,12 +227,19 @@ def _groups_to_test(found: Domains | Network, hubs: bool) -> tuple[type[Enrichme
     return ModuleTerms, found.modules
 
 
+def _count_tested(tests: Sequence[Overlaps]) -> int:
+    """Count the sources that have terms to test, each of which gets an equal share of the FDR.
+
+    Correcting all terms as one list would let GO's thousands drown a few dozen anatomy terms.
+    """
+    return max(1, sum(bool(overlaps.terms.terms) for overlaps in tests))
+
+
 def _term_rows(
-    clusters: GeneClusters, source: Annotations, settings: EnrichmentSettings
+    clusters: GeneClusters, overlaps: Overlaps, shares: int, settings: EnrichmentSettings
 ) -> Iterator[dict[str, object]]:
-    overlaps = clusters.against(source, settings.min_term_size)
     terms, counts, p = overlaps.terms, overlaps.counts, overlaps.p_values
-    fdr, corrected = benjamini_hochberg(p), bonferroni(p)
+    fdr, corrected = np.minimum(shares * benjamini_hochberg(p), 1), bonferroni(p)
     is_significant = fdr <= settings.fdr
     is_listed = is_significant | ((p <= settings.list_up_to_p) & (counts > 0))
     is_member, by_term = clusters.members.toarray() > 0, terms.incidence.tocsc()
@@ -223,7 +256,8 @@ def _term_rows(
             "size": sizes[cluster],
             "background_count": len(carriers),
             "background_size": total,
-            "fold": round(counts[cluster, term] / sizes[cluster] / (len(carriers) / total), 3),
+            "expected": round(overlaps.expected[cluster, term], 3),
+            "fold": round(counts[cluster, term] / overlaps.expected[cluster, term], 3),
             "p": p[cluster, term],
             "p_bonferroni": corrected[cluster, term],
             "fdr": fdr[cluster, term],
@@ -237,10 +271,6 @@ def _enriched_counts(
     clusters: GeneClusters, sources: Sequence[Annotations], settings: EnrichmentSettings
 ) -> list[int]:
     """Count the clusters that have an enriched term, for each row of the null table."""
-    counts = []
-    for source in sources:
-        p_values = clusters.against(source, settings.min_term_size).p_values
-        counts += [
-            count_hits(rule, p_values)[0] for rule in enrichment_rules(settings.fdr).values()
-        ]
-    return counts
+    tests = clusters.against(sources, settings.min_term_size)
+    rules = enrichment_rules(settings.fdr / _count_tested(tests)).values()
+    return [count_hits(rule, overlaps.p_values)[0] for overlaps in tests for rule in rules]

@@ -1,10 +1,15 @@
-"""The one-sided hypergeometric test of every cluster against every term, and its corrections.
+"""The one-sided exact test of every cluster against every term, and its corrections.
+
+A gene with more stains joins more clusters, and curators have given it more terms, so the two go
+together even if patterns mean nothing. Genes are therefore compared within strata of like numbers
+of stains. An overlap is then a sum of hypergeometric counts, one for each stratum, as in the exact
+test of Cochran, Mantel and Haenszel. With one stratum, this is the papers' hypergeometric test.
 
 Counts and p-values are (clusters, terms) arrays throughout.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +20,7 @@ from embryomap.arrays import Booleans, Floats, Integers
 
 ZHANG_P = 0.001  # Zhang et al. call a term enriched below this uncorrected p-value.
 GINI_BONFERRONI = 0.05  # GINI does so below this p-value after Bonferroni's correction.
+MIN_STRATUM_GENES = 20  # A gene that is alone in its stratum would have none to be compared with.
 
 Rule = Callable[[Floats], Booleans]  # A rule says which p-values count as enriched.
 
@@ -23,7 +29,7 @@ Rule = Callable[[Floats], Booleans]  # A rule says which p-values count as enric
 class Tails:
     """A lookup table of P(overlap >= count), for clusters and terms of fixed sizes.
 
-    Shuffling the genes' names changes the overlaps but no size, so one table serves every shuffle.
+    Shuffling names within strata changes the overlaps but no size, so one table serves them all.
     """
 
     values: Floats
@@ -36,16 +42,23 @@ class Tails:
 
 @dataclass(frozen=True)
 class Overlaps:
-    """Tests clusters against one source's terms. `members` is (clusters, genes) of 0 and 1."""
+    """Tests clusters against one source's terms.
+
+    `members` is (clusters, genes) of 0 and 1, and `strata` has each gene's stratum.
+    """
 
     members: sparse.csr_array
     terms: TermSet
+    strata: Integers
+    expected: Floats
     tails: Tails
 
     @classmethod
-    def between(cls, members: sparse.csr_array, terms: TermSet) -> "Overlaps":
-        tails = tabulate_tails(members.sum(axis=1), terms.incidence.sum(axis=0), members.shape[1])
-        return cls(members, terms, tails)
+    def between(cls, members: sparse.csr_array, terms: TermSet, strata: Integers) -> "Overlaps":
+        is_in = (strata[:, None] == np.unique(strata)).astype(np.int64)
+        drawn, carriers, totals = members @ is_in, terms.incidence.T @ is_in, is_in.sum(axis=0)
+        expected = drawn / totals @ carriers.T
+        return cls(members, terms, strata, expected, tabulate_tails(drawn, carriers, totals))
 
     @property
     def counts(self) -> Integers:
@@ -57,35 +70,79 @@ class Overlaps:
         return self.tails.p_values(self.counts)
 
     def shuffled(self, rng: np.random.Generator) -> "Overlaps":
-        """Return the same test with the genes' names in a random order."""
-        members = self.members[:, rng.permutation(self.members.shape[1])]
-        return Overlaps(members, self.terms, self.tails)
+        """Return the same test with the genes' names in a random order within each stratum."""
+        order = np.arange(len(self.strata))
+        for stratum in np.unique(self.strata):
+            order[self.strata == stratum] = rng.permutation(order[self.strata == stratum])
+        return replace(self, members=self.members[:, order])
 
 
-def tabulate_tails(cluster_sizes: Integers, term_sizes: Integers, background: int) -> Tails:
-    """Compute the hypergeometric tail for every overlap that can occur among `background` genes."""
-    log_factorial = gammaln(np.arange(background + 1) + 1)
+def stratify(stain_counts: Integers) -> Integers:
+    """Number each gene's stratum. Rare counts of stains share one with their neighbours."""
+    counts, genes = np.unique(stain_counts, return_counts=True)
+    starts, waiting = [], 0
+    for count, size, remaining in zip(counts, genes, genes[::-1].cumsum()[::-1], strict=True):
+        if min(waiting, remaining) >= MIN_STRATUM_GENES:
+            starts.append(count)
+            waiting = 0
+        waiting += size
+    return np.searchsorted(starts, stain_counts, "right")
 
-    def log_choose(n: Integers | int, k: Integers | int) -> Floats:
+
+def tabulate_tails(drawn: Integers, carriers: Integers, totals: Integers) -> Tails:
+    """Compute the tail of every overlap that can occur.
+
+    `drawn` is the (clusters, strata) sizes of the clusters, `carriers` the (terms, strata) sizes of
+    the terms, and `totals` the sizes of the strata.
+    """
+    # Terms of like size are tabulated together, since most need only a short table.
+    magnitudes = np.ceil(np.log2(carriers.sum(axis=1) + 1))
+    tables, offsets, used = [np.empty(0)], np.zeros((len(drawn), len(carriers)), np.int64), 0
+    for magnitude in np.unique(magnitudes):
+        distinct, row_of_term = np.unique(
+            carriers[magnitudes == magnitude], axis=0, return_inverse=True
+        )
+        chances = np.ones((len(drawn), len(distinct), 1))
+        most = min(drawn.sum(axis=1).max(initial=0), distinct.sum(axis=1).max())
+        for stratum, total in enumerate(totals):
+            here = _hypergeometric(drawn[:, stratum], distinct[:, stratum], total)
+            chances = _convolve(chances, here)[..., : most + 1]
+        tails = chances[..., ::-1].cumsum(axis=2)[..., ::-1]
+        tables.append((tails / tails[..., :1]).ravel())  # So rounding cannot take a p above 1.
+        starts = np.arange(0, tails.size, tails.shape[2]).reshape(tails.shape[:2])
+        offsets[:, magnitudes == magnitude] = used + starts[:, row_of_term]
+        used += tails.size
+    return Tails(np.concatenate(tables), offsets)
+
+
+def _hypergeometric(drawn: Integers, carriers: Integers, total: int) -> Floats:
+    """Return the (clusters, terms, overlaps) chances of each overlap within one stratum."""
+    log_factorial = gammaln(np.arange(total + 1) + 1)
+
+    def log_choose(n: Integers | int, k: Integers) -> Floats:
         is_possible = (k >= 0) & (k <= n)
         k = np.where(is_possible, k, 0)
         log_ways = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
         return np.where(is_possible, log_ways, -np.inf)
 
-    # Terms of one size share their row of each cluster's table.
-    distinct_sizes, row_of_term = np.unique(term_sizes, return_inverse=True)
-    carriers = distinct_sizes[:, None]
-    tables, offsets, used = [np.empty(0)], [], 0
-    for drawn in map(int, cluster_sizes):
-        overlap = np.arange(drawn + 1)
-        ways = log_choose(carriers, overlap) + log_choose(background - carriers, drawn - overlap)
-        chances = np.exp(ways - log_choose(background, drawn))
-        tails = chances[:, ::-1].cumsum(axis=1)[:, ::-1]
-        tables.append((tails / tails[:, :1]).ravel())  # So rounding cannot take a p above 1.
-        offsets.append(used + row_of_term * (drawn + 1))
-        used += tails.size
-    shape = len(cluster_sizes), len(term_sizes)
-    return Tails(np.concatenate(tables), np.array(offsets, np.int64).reshape(shape))
+    overlap = np.arange(min(drawn.max(initial=0), carriers.max()) + 1)
+    sizes, row_of_term = np.unique(carriers, return_inverse=True)
+    drawn, carriers = drawn[:, None, None], sizes[:, None]
+    ways = log_choose(carriers, overlap) + log_choose(total - carriers, drawn - overlap)
+    return np.asarray(np.exp(ways - log_choose(total, drawn))[:, row_of_term])
+
+
+def _convolve(first: Floats, second: Floats) -> Floats:
+    """Return the chances of the sum of two counts, whose values run along the last axis.
+
+    An FFT would be quicker, but would lose the small chances that matter here.
+    """
+    shorter, longer = sorted([first, second], key=lambda chances: chances.shape[2])
+    width = longer.shape[2]
+    summed = np.zeros((*longer.shape[:2], width + shorter.shape[2] - 1))
+    for count in range(shorter.shape[2]):
+        summed[..., count : count + width] += shorter[..., count, None] * longer
+    return summed
 
 
 def benjamini_hochberg(p: Floats, up_to: float = 1.0) -> Floats:

@@ -13,7 +13,6 @@ from scipy.spatial import KDTree
 
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.errors import InputError
-from embryomap.imaging.dyes import MIN_STAIN_CHROMA
 from embryomap.kmeans import unit_rows
 from embryomap.mesh.cells import Cells
 
@@ -30,7 +29,6 @@ DECOY_ITERATIONS = 15
 CHANCE_DEVIATIONS = 3.14
 
 INTERPOLATION_NEIGHBOURS = 3
-PEAK_PERCENTILE = 99.5  # Stained pole cells are large enough to reach it, and dust is not.
 
 
 @dataclass(frozen=True)
@@ -210,14 +208,9 @@ def domain_weights(patterns: Floats, domains: Floats, steps: int = 300) -> Float
     return weights
 
 
-def is_unstained(values: Floats, is_absorbance: Booleans | bool) -> Booleans:
-    """Say which rows of the (stains, locations) values show no stain.
-
-    Only a dye's absorbance has an absolute scale, on which a faint value means no stain. A row of
-    any other measure is unstained only if it is zero everywhere.
-    """
-    is_faint = np.percentile(values, PEAK_PERCENTILE, axis=1) < MIN_STAIN_CHROMA
-    return np.asarray(~values.any(axis=1) | (is_absorbance & is_faint))
+def contrast(values: Floats) -> Floats:
+    """Return each row's standard deviation over its mean, which is near 0 for a uniform stain."""
+    return np.asarray(values.std(axis=1) / np.maximum(values.mean(axis=1), 1e-30))
 
 
 def is_flat(values: Floats) -> Booleans:

@@ -12,7 +12,8 @@ from embryomap.atlas.section import (
     pack_patterns,
     pack_table,
 )
-from embryomap.reference.placing import read_excerpt
+from embryomap.embryos import counted
+from embryomap.reference.placing import NOT_MEASURED, read_excerpt
 from embryomap.reference.tables import EXCERPT, PLACEMENT
 
 BUDGET_SHARE = 0.25  # The reference's patterns may take this share of the dataset's budget.
@@ -32,11 +33,18 @@ def _pack_reference(atlas: DatasetAtlas) -> Json | None:
     kept = patterns[: int(BUDGET_SHARE * atlas.budget.values) // patterns.shape[1]]
     if len(kept) < len(patterns):
         atlas.omitted.append(f"the patterns of {len(patterns) - len(kept):,} reference genes")
-    return about | pack_patterns(kept) | {"name": atlas.run.provenance["config"]["reference"]}
+    return about | pack_patterns(kept)
 
 
 def findings(atlas: DatasetAtlas) -> Iterator[str]:
     placed = atlas.required(PLACEMENT)
+    is_absent = placed["reason"] == NOT_MEASURED
+    if is_absent.any():
+        absent = link(counted(is_absent.sum(), "pattern"), "placement")
+        yield Sentence(
+            absent, " could not be placed, for want of an image that was measured whole."
+        )
+    placed = placed[~is_absent]
     if placed.empty:
         return
     first = placed.iloc[0]  # What a row says of the reference is the same in all rows.
@@ -46,7 +54,8 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
     yield Sentence(
         link(f"{placed['match'].sum()} of {len(placed)} patterns", "placement"),
         " match a gene of the reference better than unrelated patterns do. ",
-        f"The reference is {first['reference_dataset']}, with {first['reference_genes']:,} genes.",
+        "Only those are given its domains and terms. ",
+        f"The reference is {first['reference_dataset']}, with {first['reference_genes']:,.0f} genes.",
     )
     ranks = placed["own_rank"].dropna()
     if len(ranks):

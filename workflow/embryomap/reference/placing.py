@@ -21,7 +21,7 @@ from embryomap.io.results.matrix import read_patterns
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.patterns import Patterns, without_unused
 from embryomap.reference.matching import Matcher, carry_over, domain_weights, is_flat
-from embryomap.reference.predicting import unstained_rows
+from embryomap.reference.predicting import SUBJECT, unstained_rows
 from embryomap.settings import PlacementSettings, Settings
 from embryomap.tissue import tissue_of
 
@@ -39,6 +39,7 @@ NO_COUNTERPART = "The reference has no single dataset of this stage and view."
 NO_STAIN = "No stain."
 NO_PATTERN = "The gene has no pattern."
 NO_MATCH = "No match: unrelated patterns find genes that are as alike."
+NOT_MEASURED = "Not measured: its images were left out, or serve for AP profiles alone."
 NO_DOMAINS = "The reference has too few images for domains."
 
 
@@ -52,15 +53,28 @@ def place(
     """Return placement.tsv, which has a row for the mean pattern of each gene and condition.
 
     `source` comes from `placement_source`, and names the reference's dataset, k and files.
-    Each row lists the `nearest` genes of the reference.
+    Each row lists the `nearest` genes of the reference. Only a pattern that matches one gets a
+    domain. A gene that has no stain in the matrix gets a row that says so.
     """
+    table = _place_measured(patterns, source, nearest, seed)
+    listed = patterns.listing[SUBJECT].drop_duplicates()
+    absent = listed.merge(table[SUBJECT], "left", indicator=True).query("_merge == 'left_only'")
+    if len(absent):
+        absent = absent[SUBJECT].assign(n_images=0, match=False, reason=NOT_MEASURED)
+        table = pd.concat([table.astype(object), absent.astype(object)], ignore_index=True)
+    return without_unused(table.infer_objects())
+
+
+def _place_measured(
+    patterns: Patterns, source: Mapping[str, Any], nearest: int, seed: int
+) -> pd.DataFrame:
     table, means = patterns.means_by_condition()
     if not source["dataset"] or table.empty:
         table = table.assign(reason=NO_COUNTERPART, match=False)
-        return without_unused(table.reindex(columns=COLUMNS))
+        return table.reindex(columns=COLUMNS)
     reference = read_patterns(source, source["control"]).of_control()
     stains = patterns.rows.assign(unstained=unstained_rows(patterns))
-    groups = stains.groupby(["gene", "symbol", "condition"])
+    groups = stains.groupby(SUBJECT)
     lacks_stain, lacks_pattern = groups["unstained"].all().to_numpy(), is_flat(means)
     means = carry_over(means, patterns.cells, reference.cells)
 
@@ -77,14 +91,14 @@ def place(
         default="" if source["k"] else NO_DOMAINS,
     )
     if not source["k"]:
-        return without_unused(table.reindex(columns=COLUMNS))
+        return table.reindex(columns=COLUMNS)
 
     weights = mixed_from_domains(means, reference, source["domain_weights"], source["method"])
-    weights[lacks_stain] = np.nan
+    weights[~table["match"]] = np.nan  # Any pattern at all can be mixed from the domains.
     table["domain"] = np.where(np.isnan(weights[:, 0]), np.nan, weights.argmax(axis=1) + 1)
     table["domain_name"] = table["domain"].map(source["names"]).fillna("")
     names = [f"domain{number}" for number in range(1, source["k"] + 1)]
-    return without_unused(table[COLUMNS]).join(pd.DataFrame(weights.round(4), columns=names))
+    return table[COLUMNS].join(pd.DataFrame(weights.round(4), columns=names))
 
 
 def mixed_from_domains(patterns: Floats, reference: Patterns, path: str, method: str) -> Floats:
@@ -131,7 +145,7 @@ def _nearest_genes(
 
 def write_excerpt(placed: pd.DataFrame, source: Mapping[str, Any], path: str | Path) -> None:
     """Write the reference's map, and the patterns of its genes that the rows of `placed` match."""
-    if not source["dataset"] or placed.empty:
+    if not source["dataset"] or not placed["n_images"].any():
         write_arrays(path, about=json.dumps(None), patterns=[])
         return
     reference = read_patterns(source, source["control"]).of_control()

@@ -14,20 +14,22 @@ import pandas as pd
 
 from embryomap.annotations import Annotations, restrict
 from embryomap.arrays import Booleans, Floats
-from embryomap.imaging.stain import STAIN
 from embryomap.io.annotations.anatomy import is_structure
 from embryomap.io.results.matrix import read_cells
 from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.network.graph import UNINFORMATIVE
 from embryomap.patterns import Patterns, without_unused
-from embryomap.reference.matching import carry_over, is_flat, is_unstained
+from embryomap.reference.matching import carry_over, contrast, is_flat
 from embryomap.reference.tables import LIKELY, PredictedTerms
 from embryomap.reference.term_model import Classifier, TermModel, auc, auc_error, learn
+from embryomap.tissue import is_unstained
 
 FEWEST_GENES = 20  # A term is learnt only if this many of the dataset's genes have it.
 # A term is offered only if its AUC reaches LEAST_AUC, and is so many standard errors above 0.5.
 LEAST_AUC = 0.7
 ERRORS_OVER_CHANCE = 3
+# A model lends terms to stains that have this share of the lower quartile of its own contrasts.
+MIN_CONTRAST_SHARE = 0.5
 
 # The two ways in which a prediction can contradict the curators, and the probability for each.
 MISSING = "seen, not curated"
@@ -35,6 +37,7 @@ MIN_MISSING_PROBABILITY = 0.8
 UNSUPPORTED = "curated, not seen"
 MAX_UNSUPPORTED_PROBABILITY = 0.05
 
+SUBJECT = ["gene", "symbol", "condition"]  # What a reference lends terms to.
 ACCURACY_COLUMNS = ["term", "n_genes", "auc", "offered"]
 PREDICTION_COLUMNS = [
     "gene", "symbol", "term", "probability", "auc", "offered", "likely", "curated",
@@ -49,6 +52,15 @@ class Predictor:
     model: TermModel
     accuracy: pd.DataFrame
 
+    def knows_contrast_of(self, stains: Floats) -> bool:
+        """Say whether the model has learnt from stains that are as nearly uniform as a gene's.
+
+        The model sees only a pattern's shape. If it has learnt from patterned genes alone, it reads
+        organs into the faint shading of a ubiquitous one.
+        """
+        least = MIN_CONTRAST_SHARE * np.quantile(contrast(self.model.landmarks), 0.25)
+        return bool(contrast(stains).mean() >= least)
+
     def table(self, subjects: pd.DataFrame, probabilities: Floats) -> pd.DataFrame:
         """Lay out (subjects, terms) probabilities with a row for each subject and term."""
         table = subjects.merge(self.accuracy.drop(columns="n_genes"), how="cross")
@@ -57,16 +69,21 @@ class Predictor:
 
 
 def predict_terms(
-    patterns: Patterns, anatomy: Sequence[Annotations], source: Mapping[str, Any], seed: int
+    patterns: Patterns,
+    anatomy: Sequence[Annotations],
+    source: Mapping[str, Any],
+    placed: pd.DataFrame | None,
+    seed: int,
 ) -> tuple[Predictor | None, PredictedTerms]:
     """Return the dataset's own predictor, if it teaches any, and the tables of predicted terms.
 
     If the `source` has a reference's model, the predictions and their accuracy are that model's.
-    The conflicts with the curators always come from the dataset's own.
+    The conflicts with the curators always come from the dataset's own. `placed` is placement.tsv,
+    if the study has a reference.
     """
     predictor, found = learn_terms(patterns.of_control(), anatomy, seed)
-    if "term_model" in source:
-        found = PredictedTerms(found.sources | borrow_terms(patterns, source))
+    if "term_model" in source and placed is not None:
+        found = PredictedTerms(found.sources | borrow_terms(patterns, source, placed))
     return predictor, found
 
 
@@ -98,6 +115,7 @@ def learn_terms(
     predictions = predictor.table(patterns.genes_and_symbols, probabilities)
     is_known = annotated.repeat(len(terms.terms))
     predictions["curated"] = pd.Series(labels.ravel(), dtype=object).where(is_known)
+    predictions = predictions[predictions["gene"].isin(_with_pattern(patterns).genes)]
     tables = {
         "predictions": predictions,
         "accuracy": accuracy.assign(learnt_from="this run"),
@@ -106,17 +124,24 @@ def learn_terms(
     return predictor, PredictedTerms(tables)
 
 
-def borrow_terms(patterns: Patterns, source: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
-    """Predict terms with a reference's model, for each gene and condition that shows a pattern.
+def borrow_terms(
+    patterns: Patterns, source: Mapping[str, Any], placed: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """Predict terms with a reference's model, for each gene and condition that it can support.
 
+    That takes a match in `placed`, which is placement.tsv, and a contrast that the model knows.
     `source` comes from `terms_source`. Return the tables `predictions` and `accuracy`.
     """
-    predictor = read_predictor(source["term_model"])
-    shown = patterns.where(~unstained_rows(patterns) & ~is_flat(patterns.values))
-    groups = shown.rows.groupby(["gene", "symbol", "condition"])
-    subjects = groups.size().index.to_frame(index=False)
+    predictor, shown = read_predictor(source["term_model"]), _with_pattern(patterns)
     values = carry_over(shown.values, shown.cells, read_cells(source["cells"]))
-    probabilities = predictor.model.predict(values, groups.ngroup().to_numpy(int))
+    matches = placed[placed["match"]].reindex(columns=SUBJECT, fill_value="")
+    matched = set(matches.itertuples(index=False, name=None))
+    is_supported = np.zeros(len(values), bool)
+    for subject, rows in shown.rows.groupby(SUBJECT).indices.items():
+        is_supported[rows] = subject in matched and predictor.knows_contrast_of(values[rows])
+    groups = shown.rows[is_supported].groupby(SUBJECT)
+    subjects = groups.size().index.to_frame(index=False)
+    probabilities = predictor.model.predict(values[is_supported], groups.ngroup().to_numpy(int))
     return {
         "predictions": without_unused(predictor.table(subjects, probabilities)),
         "accuracy": predictor.accuracy.assign(learnt_from="the reference"),
@@ -125,9 +150,11 @@ def borrow_terms(patterns: Patterns, source: Mapping[str, Any]) -> dict[str, pd.
 
 def unstained_rows(patterns: Patterns) -> Booleans:
     """Say which stains show nothing. Those of a user's matrix do not say how they were measured."""
-    rows = patterns.rows
-    is_absorbance = (rows["measure"] == STAIN).to_numpy() if "measure" in rows else False
-    return is_unstained(patterns.values, is_absorbance)
+    return is_unstained(patterns.values, patterns.rows.get("measure"))
+
+
+def _with_pattern(patterns: Patterns) -> Patterns:
+    return patterns.where(~unstained_rows(patterns) & ~is_flat(patterns.values))
 
 
 def _accuracy(terms: list[str], probabilities: Floats, labels: Booleans) -> pd.DataFrame:

@@ -5,9 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from embryomap.atlas.section import DatasetAtlas, Detail, Json, Section, pack_table
+from embryomap.atlas.section import DatasetAtlas, Detail, Json, Section, link, pack_table
+from embryomap.embryos import counted
 from embryomap.reference.predicting import LEAST_AUC, MISSING, UNSUPPORTED
 from embryomap.reference.tables import LIKELY, PredictedTerms
+
+BEST_GENES = 8  # An offered term shows at least this many genes, even if none of them is likely.
+PREDICTION_COLUMNS = ["gene", "condition", "term", "probability", "curated"]
 
 
 def has_run(atlas: DatasetAtlas) -> bool:
@@ -17,18 +21,19 @@ def has_run(atlas: DatasetAtlas) -> bool:
 
 
 def content(atlas: DatasetAtlas) -> Json:
-    """Pack the terms, the likely predictions, and the conflicts with curated terms.
+    """Pack the terms, the likely predictions, each term's next best genes, and the conflicts.
 
     A prediction gives its term as an index into the terms. A conflict spells its term out, because
     it may be missing from terms that were learnt from a reference.
     """
     accuracy = atlas.required(PredictedTerms.accuracy)
-    likely = _likely_predictions(atlas).sort_values("probability", ascending=False, kind="stable")
-    likely = likely.assign(
-        gene=atlas.gene_numbers(likely["gene"]),
-        term=pd.Index(accuracy["term"]).get_indexer(pd.Index(likely["term"])),
-        probability=likely["probability"].round(2),
+    ranked = atlas.required(PredictedTerms.predictions)
+    ranked = ranked[ranked["offered"]].sort_values("probability", ascending=False, kind="stable")
+    ranked = ranked.assign(
+        gene=atlas.gene_numbers(ranked["gene"]),
+        term=pd.Index(accuracy["term"]).get_indexer(pd.Index(ranked["term"])),
     )
+    best = ranked.groupby("term").head(BEST_GENES)
     conflicts = atlas.required(PredictedTerms.conflicts)
     conflicts = conflicts.assign(gene=atlas.gene_numbers(conflicts["gene"]))
     return {
@@ -36,7 +41,8 @@ def content(atlas: DatasetAtlas) -> Json:
             "minAuc": LEAST_AUC,
             "minProbability": LIKELY,
             "terms": pack_table(accuracy),
-            "likely": pack_table(likely, ["gene", "condition", "term", "probability", "curated"]),
+            "likely": pack_table(ranked[ranked["likely"]], PREDICTION_COLUMNS),
+            "nextBest": pack_table(best[~best["likely"]], PREDICTION_COLUMNS),
             "conflicts": pack_table(conflicts, ["gene", "term", "conflict", "probability"]),
         }
     }
@@ -46,22 +52,30 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
     accuracy = atlas.required(PredictedTerms.accuracy)
     offered = accuracy[accuracy["offered"]]
     yield Detail(
-        f"{len(offered)} of {len(accuracy)} terms, learnt from {accuracy['learnt_from'][0]}, "
-        f"can be predicted from a pattern, with a cross-validated AUC of at least {LEAST_AUC}."
+        link(f"{len(offered)} of {len(accuracy)} terms", "predictions"),
+        f", learnt from {accuracy['learnt_from'][0]}, are body parts whose genes can be told from "
+        f"the others by their patterns (a cross-validated AUC of at least {LEAST_AUC}, where 0.5 "
+        "is guessing).",
     )
     if len(offered):
+        predictions = atlas.required(PredictedTerms.predictions)
+        likely = predictions[predictions["likely"]]
         best = offered.loc[offered["auc"].idxmax()]
-        yield Detail(
-            f"{_likely_predictions(atlas)['gene'].nunique():,} genes have such a term with a "
-            f"probability of {LIKELY} or more. The best predicted term is {best['term']} "
-            f"(AUC {best['auc']:.2f})."
+        text = (
+            f"{likely['term'].nunique()} of them reach a probability of {LIKELY} in some gene, "
+            f"which gives a term to {counted(likely['gene'].nunique(), 'gene')}."
         )
+        if "curated" in likely and likely["curated"].notna().any():
+            checked = likely["curated"].dropna().astype(bool)
+            text += f" Curators agree with {checked.sum():,} of {len(checked):,} such predictions."
+        yield Detail(f"{text} The best predicted term is {best['term']} (AUC {best['auc']:.2f}).")
     conflicts = atlas.required(PredictedTerms.conflicts)
     if len(conflicts):
         genes = conflicts.groupby("conflict")["gene"].nunique()
         yield Detail(
-            f"Worth a second look: {genes.get(MISSING, 0):,} genes show a term that they were not "
-            f"given, and {genes.get(UNSUPPORTED, 0):,} have one that their pictures do not show."
+            f"Worth a second look: {counted(genes.get(MISSING, 0), 'gene')} whose pictures show a "
+            f"term that was not curated, and {genes.get(UNSUPPORTED, 0):,} whose pictures do not "
+            "show a curated term."
         )
 
 
@@ -69,15 +83,11 @@ def methods(atlas: DatasetAtlas) -> Json:
     accuracy = atlas.required(PredictedTerms.accuracy)
     return {
         "terms": len(accuracy),
+        "reached": (accuracy["auc"] >= LEAST_AUC).sum(),
         "offered": accuracy["offered"].sum(),
         "learnt_from": accuracy["learnt_from"][0],
         "min_auc": LEAST_AUC,
     }
-
-
-def _likely_predictions(atlas: DatasetAtlas) -> pd.DataFrame:
-    predictions = atlas.required(PredictedTerms.predictions)
-    return predictions[predictions["likely"]]
 
 
 PREDICTED_TERMS = Section(

@@ -18,7 +18,6 @@ from embryomap.arrays import Floats
 from embryomap.embryos import embryo_id
 from embryomap.errors import InputError, UnusableImageError
 from embryomap.imaging.embryo import Rejection
-from embryomap.imaging.stain import STAIN
 from embryomap.io.annotations.gene_ids import flybase_spelling
 from embryomap.io.image_folder import list_images
 from embryomap.io.microscopes.rasters import StackSettings
@@ -28,18 +27,20 @@ from embryomap.measure.one_image import DEFAULT_TRIANGLES, Measured, measure_eac
 from embryomap.measure.sampling import measure_chunk
 from embryomap.mesh.cells import triangle_cells
 from embryomap.patterns import Patterns
-from embryomap.reference.matching import Matcher, carry_over, is_flat, is_unstained
+from embryomap.reference.matching import Matcher, carry_over, is_flat
 from embryomap.reference.placing import mixed_from_domains
 from embryomap.reference.predicting import read_predictor, unstained_rows
 from embryomap.reference.sources import domains_source, model_source
 from embryomap.reference.tables import MATCH, NO_MATCH, NO_STAIN, UNUSABLE, Matches, PredictedTerms
 from embryomap.study.reference import Reference
+from embryomap.tissue import is_unstained
 
 RANKING_COLUMNS = ["rank", "gene", "symbol", "likeness", "match"]
 TERM_COLUMNS = ["term", "probability", "auc", "offered", "likely"]
 MATCHES_NAMED = 10  # In a row of the summary.
 MIN_DOMAIN_SHARE = 0.1  # A domain is named if it holds this share of the query's pattern.
 TRIANGLES_WITHOUT_A_MESH = 1000  # A run that began from a matrix has no mesh for a photograph.
+TOO_UNIFORM = "It gets no terms, being more uniform than the stains that they were learnt from."
 FLIPS = ("none", "AP", "DV", "AP_DV")  # A flip's index has one bit for each axis.
 
 
@@ -110,7 +111,8 @@ def search(
     -------
     Matches
         `ranking` has every gene's likeness to each query, and whether it exceeds chance. `terms`
-        has the predicted anatomy terms, and `summary` has each query's verdict.
+        has the predicted anatomy terms, and `summary` has each query's verdict. A query without a
+        match gets neither terms nor domains.
 
     Examples
     --------
@@ -195,7 +197,7 @@ class SearchedDataset:
         photographs = {likeliest: measured} | {flip: _flipped(measured, flip) for flip in others}
         values = np.array([photograph.values for photograph in photographs.values()], float)
         carried = carry_over(values, triangle_cells(measured.mesh.template), self.patterns.cells)
-        unstained = bool(is_unstained(values, measured.stain.measure == STAIN)[0])
+        unstained = bool(is_unstained(values, measured.stain.measure)[0])
         poses = dict(zip(photographs, carried, strict=True))
         return Query(name, poses, unstained, photographs=photographs)
 
@@ -224,11 +226,18 @@ class SearchedDataset:
                 f"The orientation is unsure. Of {len(flips)} flips, "
                 f'"{flips[pose]}" {why}; you can give the flip.'
             )
-        if self.predictor is None:
-            notes.append(self.source["terms_note"])
-        terms = self._terms(poses[pose], query.own_gene)
-        if query.own_gene is None and not is_match:
-            terms = terms.assign(likely=False)  # The model has learnt from nothing like it.
+        terms, domains = pd.DataFrame(columns=TERM_COLUMNS), []
+        if is_match:
+            domains = self._domains(poses[pose])
+            if self.predictor is None:
+                notes.append(self.source["terms_note"])
+            elif query.own_gene is not None:
+                terms = self._stored_terms(query.own_gene)
+            elif self.predictor.knows_contrast_of(poses[[pose]]):
+                probabilities = self.predictor.model.predict(poses[[pose]], np.zeros(1, np.int64))
+                terms = self.predictor.table(pd.DataFrame(index=[0]), probabilities)
+            else:
+                notes.append(TOO_UNIFORM)
         return Answer(
             name=query.name,
             verdict=MATCH if is_match else NO_MATCH,
@@ -240,7 +249,7 @@ class SearchedDataset:
             chance=chance,
             ranking=_ranked(self.patterns.genes_and_symbols.iloc[others], likeness[pose], chance),
             terms=terms.sort_values("probability", ascending=False, kind="stable"),
-            domains=self._domains(poses[pose]),
+            domains=domains,
         )
 
     def _find_gene(self, name: str) -> int:
@@ -256,14 +265,8 @@ class SearchedDataset:
                 raise InputError(f'{message} It has "{symbol}"; case matters.')
         raise InputError(message)
 
-    def _terms(self, pattern: Floats, own_gene: int | None) -> pd.DataFrame:
-        if self.predictor is None:
-            return pd.DataFrame(columns=TERM_COLUMNS)
-        if own_gene is None:
-            probabilities = self.predictor.model.predict(pattern[None], np.zeros(1, np.int64))
-            return self.predictor.table(pd.DataFrame(index=[0]), probabilities)
-        # The stored model has learnt this gene's terms and would only repeat them, so the run's
-        # table of predictions is used.
+    def _stored_terms(self, own_gene: int) -> pd.DataFrame:
+        """Read the run's predictions. The stored model would repeat this gene's own terms."""
         predictions = PredictedTerms.predictions
         table = predictions.read(self.run.path(f"{self.folder}/{predictions.name}"))
         table = table[table["gene"] == self.patterns.genes[own_gene]]

@@ -42,11 +42,6 @@ def terms_source(reference: Reference | None, stage: str, view: str) -> dict[str
     return source | model_source(reference.run, reference.run.grid_folder(source["dataset"]))
 
 
-def lends_terms(run: Run) -> bool:
-    """Say whether any dataset of a run has a model of terms."""
-    return any(name.endswith(f"/{MODEL}") and has_predictor(run.path(name)) for name in run.files)
-
-
 def model_source(run: Run, folder: str) -> dict[str, Any]:
     """Return the `term_model` of a grid's folder, or else a `terms_note` on why it has none."""
     name, config = f"{folder}/{MODEL}", run.provenance["config"]
@@ -55,10 +50,10 @@ def model_source(run: Run, folder: str) -> dict[str, Any]:
     anatomy = config["annotations"].get("anatomy") or (config.get("bdgp") or {}).get("anatomy")
     if not anatomy and not run.is_synthetic:
         why = "it was run without annotations.anatomy."
-    elif name in run.files:
-        why = f"no term has {FEWEST_GENES} of its genes at this stage."
-    else:
+    elif run.provenance["versions"]["embryomap"].startswith("0.1."):
         why = "an earlier version made it. Run its workflow again."
+    else:
+        why = f"no term has {FEWEST_GENES} of its genes at this stage."
     return {"terms_note": f"No anatomy terms are predicted from the reference: {why}"}
 
 

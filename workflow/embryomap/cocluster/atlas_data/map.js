@@ -2,9 +2,9 @@
 
 import { records } from "../../atlas/page_data/script/data.js";
 import { captioned, card, html, quiet, svg, withAttributes } from "../../atlas/page_data/script/dom.js";
-import { svgButton } from "../../atlas/page_data/script/download.js";
+import { figureName, svgButton } from "../../atlas/page_data/script/download.js";
 import {
-  borderPath, cellShapes, embryoSvg, labelPositions, mixColours, regionColours,
+  borderPath, cellShapes, embryoSvg, labelPositions, mixColours, regionColours, stainColour,
 } from "../../atlas/page_data/script/embryo.js";
 
 const ARROW_STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
@@ -21,6 +21,20 @@ function domainNumbers(dataset, labels, fontSize) {
   return [...labelPositions(dataset, labels)]
     .sort(([a], [b]) => a - b)
     .map(([domain, [x, y]]) => [domain, svg("text", { x, y, "font-size": fontSize }, domain)]);
+}
+
+// The other domains get the label null, like the outside, so that only this one is outlined.
+function domainOutline(dataset, labels, domain) {
+  const thisOnly = (cell) => (labels[cell] === domain ? domain : null);
+  return svg("path", { d: borderPath(dataset, thisOnly), "stroke-width": 4 });
+}
+
+// Return the map of where the genes of a domain's term stand out, with the domain drawn on it.
+export function territoryMap(dataset, fit, { term, cluster }) {
+  const effects = records(fit.territories).map((location) => location[term]);
+  const shapes = cellShapes(dataset, (cell) => stainColour(Math.max(0, effects[cell])));
+  const outline = withAttributes(domainOutline(dataset, fit.labels, cluster), { style: "stroke: #EE7733" });
+  return withAttributes(embryoSvg(dataset, shapes, outline), { role: "img", "aria-label": `Territory of ${term}` });
 }
 
 export function numberedMap(dataset, labels) {
@@ -54,10 +68,7 @@ export function clickableMap(dataset, fit, { chosen, onChoose, showsStability })
     return withAttributes(text, { role: "button", tabindex, "aria-label": titles.get(domain), onkeydown });
   });
 
-  // The other domains get the label null, like the outside, so that only the chosen one is outlined.
-  const chosenOnly = (cell) => (labels[cell] === chosen ? chosen : null);
-  const outline = chosen && svg("path", { d: borderPath(dataset, chosenOnly), "stroke-width": 4 });
-  const map = embryoSvg(dataset, shapes, outline, buttons);
+  const map = embryoSvg(dataset, shapes, chosen && domainOutline(dataset, labels, chosen), buttons);
   return withAttributes(map, { id: "domain-map", role: "group", "aria-label": "Domains" });
 }
 
@@ -66,7 +77,8 @@ export function tilesCard(dataset, fit) {
   function scoredMap(title, labels, explained) {
     const map = embryoSvg(dataset, domainShapes(dataset, labels));
     const score = explained !== undefined && `: ${(100 * explained).toFixed(1)}% explained`;
-    return captioned(map, html("strong", {}, title), score, " ", svgButton(`${title.toLowerCase()}-${fit.k}`, map));
+    const name = figureName(dataset, title.toLowerCase(), `k${fit.k}`);
+    return captioned(map, html("strong", {}, title), score, " ", svgButton(name, map));
   }
   const hasTiles = fit.tiles.some(Boolean);
   return card(

@@ -3,15 +3,16 @@
 
 import { records } from "../../atlas/page_data/script/data.js";
 import {
-  button, card, controls, html, notFound, quiet, saveFocus, setChildren, sideBySide, withAttributes,
+  button, captioned, card, controls, html, notFound, quiet, saveFocus, setChildren, sideBySide, withAttributes,
 } from "../../atlas/page_data/script/dom.js";
-import { svgButton } from "../../atlas/page_data/script/download.js";
+import { figureName, svgButton } from "../../atlas/page_data/script/download.js";
+import { patternPicture } from "../../atlas/page_data/script/embryo.js";
 import { firstPages, go, link, place, remember } from "../../atlas/page_data/script/state.js";
 import { column, dataTable } from "../../atlas/page_data/script/table.js";
-import { counted, formatted, present } from "../../atlas/page_data/script/util.js";
-import { geneColumns, orientationNote, reveal } from "../../atlas/page_data/script/widgets.js";
+import { asPercent, counted, formatted, present } from "../../atlas/page_data/script/util.js";
+import { geneColumns, geneLink, orientationNote, reveal } from "../../atlas/page_data/script/widgets.js";
 import { chanceCard, resetTerms, termTable } from "../../enrichment/atlas_data/terms.js";
-import { clickableMap, numberedMap, tilesCard } from "./map.js";
+import { clickableMap, numberedMap, territoryMap, tilesCard } from "./map.js";
 
 const TOP_MARKERS = 10; // A gene's page names the domains in which it ranks this high as a marker.
 
@@ -22,7 +23,7 @@ const fitsWithMaps = (dataset) => (dataset.fits ?? []).filter((fit) => !fit.reas
 const defaultFit = (dataset) => fitsWithMaps(dataset).find((fit) => fit.suggested) ?? fitsWithMaps(dataset).at(-1);
 
 const domainPlace = (dataset, fit, domain) => ({
-  view: "domains", dataset: dataset.name, k: fit.k, domain,
+  view: "domains", dataset: dataset.name, k: fit.k, domain, markers: null,
   ...resetTerms("domain-terms"), ...firstPages("domain-markers", "domain-genes"),
 });
 
@@ -63,7 +64,7 @@ function mapCard(dataset, fit, chosen) {
       orientationNote(dataset), " Click a domain, or use the arrows and Enter.",
       showsStability && " Orange marks where restarts disagree.");
     stabilityButton.setAttribute("aria-pressed", showsStability);
-    setChildren(figure, map, controls(svgButton(`domains-k${fit.k}`, map), help));
+    setChildren(figure, map, controls(svgButton(figureName(dataset, "domains", `k${fit.k}`, showsStability && "stability"), map), help));
   }
 
   draw();
@@ -100,6 +101,7 @@ function domainCard(dataset, fit, domain) {
     quiet(domainFacts(domain)),
     domain.transcription_factors && quiet(`First transcription factors: ${domain.transcription_factors}.`),
     domain.unnamed_genes && quiet(`First unnamed genes: ${domain.unnamed_genes}.`),
+    Boolean(domain.term_z) && nameEvidence(dataset, fit, domain),
     html("h3", {}, "Markers"),
     markerTable(dataset, rowsOfDomain(fit.markers), members),
     fit.terms && [
@@ -114,10 +116,26 @@ function domainFacts(domain) {
   return [
     extent(domain, "ap") && `${extent(domain, "ap")} along the embryo, ${extent(domain, "dv")} across it. `,
     `${counted(domain.n_locations, "location")}, ${counted(domain.n_genes, "gene")}. `,
-    domain.term && `Named for "${domain.term}" (overlap ${formatted(domain.term_overlap)}). `,
     domain.stability !== null
       && `Stability ${formatted(domain.stability)}: its mean overlap with its counterpart in each restart.`,
   ];
+}
+
+function nameEvidence(dataset, fit, domain) {
+  const genes = domain.term_markers.split(", ").map((symbol) => dataset.symbols.indexOf(symbol));
+  const picture = (gene) => captioned(patternPicture(dataset, dataset.meanOf(gene)), geneLink(dataset, gene));
+  return html("div", { id: "name-evidence" },
+    html("h3", {}, "Why this name"),
+    html("p", {},
+      `The ${counted(domain.term_genes, "gene")} that curators gave the term "${domain.term}" mark this domain more `
+        + `than their other terms explain: z = ${formatted(domain.term_z)}, where a name needs ${domain.z_needed}. `,
+      domain.next_term && `The next term is "${domain.next_term}", with z = ${formatted(domain.next_z)}. `,
+      `${asPercent(domain.term_inside)} of the domain lies in the term's territory.`),
+    captioned(territoryMap(dataset, fit, domain),
+      `Darker is where the term's genes stand out. Above ${asPercent(dataset.territoryLevel)} of the peak is its `
+        + "territory. The domain is outlined."),
+    quiet("The term's genes that mark the domain best:"),
+    html("div", { class: "term-genes" }, genes.filter((gene) => gene >= 0).map(picture)));
 }
 
 function markerTable(dataset, markers, members) {

@@ -32,6 +32,7 @@ export function termTable(dataset, name, packedTerms, group) {
     column("Term", "name", termButton),
     column("Source", "source"),
     column("Genes", "count"),
+    column("Expected", "expected"),
     column("Fold", "fold"),
     column("p", "p"),
     column("FDR", "fdr"),
@@ -76,6 +77,7 @@ export function chanceCard(packedRows, groups) {
   ];
   return card(
     html("h3", {}, "Against chance"),
-    quiet(`How many of the ${rows[0].clusters} ${groups} have a term, and how many do with gene names shuffled.`),
+    quiet(`How many of the ${rows[0].clusters} ${groups} have a term, and how many do when names are `
+      + "shuffled among genes with about as many stains."),
     dataTable("chance", columns, rows, rows.length / Object.keys(RULE_NAMES).length));
 }

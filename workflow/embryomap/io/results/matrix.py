@@ -96,14 +96,13 @@ def read_matrix(matrix: str | Path) -> Patterns:
     return read_patterns(present | {"matrix": matrix})
 
 
-def read_symbols(gene_matrix: str, symbols: str, control: str | None) -> dict[str, str]:
-    """Return the symbol of each gene that the control has, without reading any values."""
-    columns = ["gene", "condition"]
+def read_genes(gene_matrix: str, symbols: str, control: str | None) -> pd.DataFrame:
+    """Return the `symbol` and `n_images` of the control's genes, without reading any values."""
+    columns = ["gene", "condition", "n_images"]
     genes = read_table(gene_matrix, only=columns).reindex(columns=columns)
     if control is not None:
         genes = genes[genes["condition"] == control]
-    table = read_table(symbols)
-    return dict(table[table["gene"].isin(genes["gene"])].to_numpy())
+    return read_table(symbols).merge(genes).set_index("gene")
 
 
 def read_gene_means(files: Mapping[str, Any], control: str | None, view: str) -> Patterns:

@@ -6,6 +6,7 @@ the same whether it was just computed or comes from a results folder.
 
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -84,6 +85,7 @@ class Origin:
     stage: str = ""
     control: str | None = None
     view: str = ""
+    stain_counts: Mapping[str, int] = field(default_factory=dict)  # Of each gene id.
 
     @classmethod
     def of(cls, patterns: Patterns) -> "Origin":
@@ -96,6 +98,7 @@ class Origin:
             stage=patterns.stage,
             control=patterns.control,
             view=patterns.view,
+            stain_counts=Counter(patterns.stains["gene"]),
         )
 
 

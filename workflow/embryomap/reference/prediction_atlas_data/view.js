@@ -6,7 +6,7 @@ import { card, html, notFound, quiet, sideBySide } from "../../atlas/page_data/s
 import { patternPicture } from "../../atlas/page_data/script/embryo.js";
 import { firstPages, link, place } from "../../atlas/page_data/script/state.js";
 import { column, dataTable } from "../../atlas/page_data/script/table.js";
-import { cached, formatted, groupBy } from "../../atlas/page_data/script/util.js";
+import { cached, counted, formatted, groupBy } from "../../atlas/page_data/script/util.js";
 import { geneColumns, reveal } from "../../atlas/page_data/script/widgets.js";
 
 export default { tab: "predictions", hasResults: (dataset) => Boolean(dataset.predicted), view, geneCard };
@@ -81,11 +81,15 @@ function chosenTermCard(dataset, terms) {
 function termCard(dataset, term) {
   const [nameColumn] = geneColumns(dataset);
   const pattern = { title: "Pattern", show: (row) => patternPicture(dataset, dataset.meanOf(row.gene, row.condition)) };
-  const rows = predictions(dataset).filter((row) => row.term === term);
+  const { terms, nextBest, minProbability } = dataset.predicted;
+  const likely = predictions(dataset).filter((row) => row.term === term);
+  const index = records(terms).findIndex((row) => row.term === term);
+  const others = records(nextBest).filter((row) => row.term === index);
   return card(
     html("h3", {}, term),
-    quiet(`The genes with a probability of ${dataset.predicted.minProbability} or more.`),
-    dataTable("likely", [nameColumn, pattern, predictionColumns(dataset)], rows, 8));
+    quiet(`A probability of ${minProbability} is reached by ${likely.length ? counted(likely.length, "gene") : "no gene"}.`,
+      others.length > 0 && ` The list ends with the next best ${others.length}, which are candidates and no more.`),
+    dataTable("likely", [nameColumn, pattern, predictionColumns(dataset)], [...likely, ...others], 8));
 }
 
 function conflictCards(dataset) {

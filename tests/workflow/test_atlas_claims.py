@@ -1,0 +1,279 @@
+"""What the atlas says of domains, terms and a reference is what its tables hold.
+
+The two synthetic runs are written by the library's own functions, without Snakemake.
+"""
+
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from lab_support import download, first_column, whole_run
+from playwright.sync_api import expect
+
+import embryomap as em
+from embryomap.cocluster.choosing import summarise
+from embryomap.cocluster.tables import SUMMARY, DomainNames
+from embryomap.demo.design import MODULES
+from embryomap.io.annotations.gene_ids import GeneIds
+from embryomap.io.annotations.sources import read_sources
+from embryomap.io.results.folder import write_manifest, write_provenance
+from embryomap.io.results.matrix import GENE_MATRIX, PATTERN_FILES, write_cells, write_patterns
+from embryomap.io.results.tables import write_table
+from embryomap.measure.listing import list_images
+from embryomap.reference.placing import NOT_MEASURED, place, write_excerpt
+from embryomap.reference.predicting import predict_terms, write_predictor
+from embryomap.reference.searching import Query, SearchedDataset
+from embryomap.reference.sources import placement_source, terms_source
+from embryomap.reference.tables import EXCERPT, MODEL, PLACEMENT
+from embryomap.report import write_atlas
+from embryomap.study.config import resolve_config
+from embryomap.study.plan import plan_study
+from embryomap.study.reference import open_reference
+
+X, Y = (np.mgrid[:20, :6].reshape(2, -1) + 0.5) / [[20], [6]]
+ORGANS = ("anterior", "ventral", "posterior")
+GRID = "4-6/given"
+
+
+def stain(organ, rng):
+    return MODULES[organ](X, Y) + 0.2 * rng.random(len(X))
+
+
+def store_patterns(folder, values, unmeasured=(), **config):
+    """Write the part of a run that holds a matrix, and return its patterns."""
+    table = pd.DataFrame(values).T.add_prefix("p")
+    locations = pd.DataFrame({"location": table.columns, "x": X, "y": Y})
+    files = {"values": str(folder / "values.tsv"), "locations": str(folder / "locations.tsv")}
+    write_table(table.assign(image=table.index, gene=table.index), files["values"])
+    write_table(locations, files["locations"])
+    results = folder / "results"
+    for made in (results / GRID, results / "work" / GRID):
+        made.mkdir(parents=True)
+    config = resolve_config({"matrix": files | {"stage": "4-6"}, "results": str(results)} | config)
+    study = plan_study(config)
+    write_provenance(config, {}, [], results / "provenance.json")
+    write_table(list_images(study.samples, []), results / "images.tsv")
+    write_table(study.gene_names, results / "gene_names.tsv")
+    patterns = em.read_matrix(files["values"], files["locations"], stage="4-6")
+    patterns = patterns.where(~patterns.rows["gene"].isin(unmeasured))
+    names = PATTERN_FILES | {"gene_matrix": GENE_MATRIX}
+    paths = {key: results / GRID / name for key, name in names.items()}
+    write_patterns(patterns, paths)
+    write_cells(patterns.cells, results / GRID / "locations.tsv", paths["cells"])
+    return finished(results).patterns()
+
+
+def store(result, results, **wildcards):
+    for key, table in result.tables().items():
+        path = results / GRID / table.name.format(**wildcards)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        result.write({key: path})
+
+
+def finished(results):
+    files = [path.relative_to(results) for path in results.rglob("*.*")]
+    names = [path.as_posix() for path in files if path.parts[0] not in ("work", "manifest.tsv")]
+    write_manifest(names, results / "manifest.tsv")
+    return em.open_run(results)
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    """Each gene marks one organ. `maternal` goes with one, and `rare cells` with part of one."""
+    folder, rng = tmp_path_factory.mktemp("reference"), np.random.default_rng(0)
+    values = {f"{organ}{n:02}": stain(organ, rng) for organ in ORGANS for n in range(60)}
+    terms = [(gene, f"{gene[:-2]} cells") for gene in values]
+    terms += [(f"anterior{n:02}", "maternal") for n in range(60)]
+    terms += [(f"ventral{n:02}", "rare cells") for n in range(20)]
+    terms += [(gene, "scattered cells") for gene in list(values)[::4]]
+    anatomy = folder / "terms.csv"
+    anatomy.write_text("".join(f"{gene},,,2,{term}\n" for gene, term in terms))
+    settings = {"clusters": [3, 4], "restarts": 2, "splits": 1}
+    patterns = store_patterns(
+        folder,
+        values,
+        annotations={"anatomy": str(anatomy)},
+        coclustering=settings,
+        enrichment={"permutations": 20},
+    )
+    results, fits = folder / "results", []
+    for k in settings["clusters"]:
+        found = em.name_domains(em.fit_domains(patterns, k, restarts=2, splits=1), anatomy=anatomy)
+        terms = em.enrich(found, anatomy=anatomy, permutations=20)
+        for result in (found, DomainNames(found.sources), terms):
+            store(result, results, k=k)
+        fits.append(found.fit)
+    write_table(summarise(fits, settings["clusters"], len(values)), results / GRID / SUMMARY.name)
+    sources = read_sources(GeneIds(), "4-6", None, None, anatomy, None)
+    predictor, predicted = predict_terms(patterns, sources, {}, None, seed=0)
+    store(predicted, results)
+    write_predictor(predictor, results / GRID / MODEL)
+    return finished(results)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, reference):
+    folder, rng = tmp_path_factory.mktemp("study"), np.random.default_rng(1)
+    values = {f"scrambled{n}": rng.permutation(stain("ventral", rng)) for n in range(10)}
+    values |= {name: stain("ventral", rng) for name in ("belly", "ventral00", "lost")}
+    values |= {"blank": 0 * X, "uniform": 10 + stain("ventral", rng)}
+    patterns = store_patterns(folder, values, ["lost"], reference=str(reference.folder))
+    results, opened = folder / "results", open_reference(str(reference.folder), "")
+    source = placement_source(opened, "4-6", "", None)
+    placed = place(patterns, source)
+    write_table(placed, results / GRID / PLACEMENT.name)
+    write_excerpt(placed, source, results / "work" / GRID / EXCERPT)
+    placed = PLACEMENT.read(results / GRID / PLACEMENT.name)
+    store(predict_terms(patterns, [], terms_source(opened, "4-6", ""), placed, seed=0)[1], results)
+    return finished(results)
+
+
+@pytest.fixture
+def opened(browser):
+    """Opens a run's atlas at a place."""
+    page, faults = browser.new_context(offline=True).new_page(), []
+    page.on("pageerror", faults.append)
+
+    def open_at(run, place):
+        if not (path := run.folder.parent / "report.html").exists():
+            write_atlas(whole_run(run.folder), path)
+        page.goto(f"{path.as_uri()}#{place}")
+        return page
+
+    yield open_at
+    assert not faults
+
+
+def prose(page, name):
+    return " ".join(page.locator(f"#{name}").text_content().split())
+
+
+def test_every_number_on_domains_and_terms_is_its_tables(opened, reference):
+    page = opened(reference, "findings")
+    fit = reference.table(SUMMARY.name).query("suggested").iloc[0]
+    names, k = reference.domains().names, fit["k"]
+    null = reference.domain_terms().null.query("rule == 'fdr'").iloc[0]
+    enriched = reference.domain_terms().terms.query("significant")["cluster"].nunique()
+    findings = prose(page, "findings")
+    for said in (
+        f"{k} domains, which are regions",
+        f"{np.sum(names['term'] != '')} of {k} domains are named",
+        f"agree at {fit['half_agreement']:.2f}",
+        f"each explains {fit['explained']:.1%}",
+        f"tiles, explain {fit['tiles_explained']:.1%}",
+        f"anatomy: {enriched} of {reference.domains().genes['cluster'].nunique()} domains",
+        f"against {null['enriched_tiles']} tile",
+        f"shuffled, {null['null_enriched_clusters']:.2f} domains",
+        f"(p = {null['p_enriched_clusters']:.2g})",
+    ):
+        assert said in findings
+    first_use = re.search(r".{20}tiles.{25}", findings)[0]
+    assert re.search("we call tiles|tiles, which are", first_use)
+    methods = prose(page, "methods")
+    for said in (
+        f"k = 3, 4 clusters, of which {k} is reported",
+        f"consensus of {fit['restarts']} restarts",
+        f"with {null['permutations']} permutations",
+        "halved at random once",
+    ):
+        assert said in methods
+
+
+def test_every_number_on_predicted_terms_is_its_tables(opened, reference):
+    page = opened(reference, "findings")
+    accuracy = reference.table("term_accuracy.tsv").set_index("term")
+    likely = reference.table("predicted_terms.tsv").query("likely")
+    assert (len(accuracy), np.sum(accuracy["auc"] >= 0.7), accuracy["offered"].sum()) == (6, 5, 4)
+    assert "0.7 was reached by 5 of 6 terms" in prose(page, "methods")
+    assert "of which 4 were body parts" in prose(page, "methods")
+    for said in (
+        "4 of 6 terms, learnt from this run",
+        f"{likely['term'].nunique()} of them reach a probability of 0.5",
+        f"a term to {likely['gene'].nunique()} genes",
+        f"agree with {likely['curated'].sum()} of {len(likely)} such",
+        f"(AUC {accuracy.query('offered')['auc'].max():.2f})",
+    ):
+        assert said in prose(page, "findings")
+
+
+def test_a_domain_shows_the_evidence_for_its_name(opened, reference, tmp_path):
+    domain = reference.domains(4).names.query("term == 'posterior cells'").iloc[0]
+    page = opened(reference, f"domains?k=4&domain={domain['cluster']}")
+    evidence = page.locator("#name-evidence")
+    expect(evidence).to_contain_text('The 60 genes that curators gave the term "posterior cells"')
+    expect(evidence).to_contain_text(f"z = {domain['term_z']:.3g}, where a name needs")
+    expect(evidence.get_by_label("Territory of posterior cells")).to_be_visible()
+    expect(evidence.locator(".term-genes a")).to_have_text(domain["term_markers"].split(", "))
+    saved = download(page, page.locator("#domain-map + .controls"), "SVG", tmp_path)
+    assert saved.name == "domains_k4_4-6.svg"
+
+
+def test_what_was_chosen_in_one_domain_does_not_follow_to_the_next(opened, reference):
+    page = opened(reference, "domains?k=3&domain=1")
+    page.locator("[data-table=domain-terms] button.term").first.click()
+    page.locator("[data-table=domain-genes]").get_by_label("Filter").fill("anterior")
+    page.locator("[data-table=domain-markers]").get_by_title("Next page").click()
+    page.get_by_role("button", name="Unnamed (CG)").click()
+    page.locator("#domain-map polygon[data-domain='3']").last.click()
+    expect(page.locator("#view h2")).to_have_text("Domain 3 of 3")
+    expect(first_column(page, "domain-genes")).to_have_count(6)
+    expect(first_column(page, "domain-markers").first).to_have_text("1")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_term_shows_its_best_genes_even_if_none_is_likely(opened, reference):
+    rows = reference.table("predicted_terms.tsv").query("term == 'rare cells'")
+    assert not rows["likely"].any()
+    page = opened(reference, "predictions?term=rare+cells")
+    best = rows.sort_values("probability", ascending=False, kind="stable")["symbol"][:8]
+    expect(first_column(page, "likely")).to_have_text(list(best))
+    expect(page.locator("#view")).to_contain_text("is reached by no gene")
+
+
+def test_only_a_match_gets_a_domain_and_only_a_clear_one_a_term(study):
+    placed = study.table(PLACEMENT.name).set_index("gene")
+    assert set(placed.index[placed["match"]]) == {"belly", "ventral00", "uniform"}
+    assert placed[~placed["match"]].filter(regex=r"domain\d*$").isna().all(axis=None)
+    assert not placed["domain_name"][~placed["match"]].any()
+    assert placed["domain_name"][placed["match"]].str.startswith("ventral cells").all()
+    assert placed.loc["lost", "reason"] == NOT_MEASURED
+    assert set(study.table("predicted_terms.tsv")["gene"]) == {"belly", "ventral00"}
+
+
+def test_a_search_claims_no_more_than_placement(reference, study):
+    searched, patterns = SearchedDataset(reference, None, None), study.patterns()
+    query, means = (
+        Query("", {}, False),
+        dict(zip(patterns.genes, patterns.gene_means(), strict=True)),
+    )
+    claims = {}
+    for gene in ("belly", "uniform", "scrambled0"):
+        answer = searched.answer(replace(query, poses={"": means[gene]}), [])
+        claims[gene] = bool(answer.domains), bool(len(answer.terms))
+    assert claims == {"belly": (True, True), "uniform": (True, False), "scrambled0": (False, False)}
+
+
+def test_placement_says_what_it_placed_and_what_it_could_not(opened, study, reference, tmp_path):
+    page = opened(study, "findings")
+    rank = study.table(PLACEMENT.name).set_index("gene")["own_rank"]["ventral00"]
+    for said in (
+        "1 pattern could not be placed",
+        "3 of 14 patterns match",
+        "with 180 genes",
+        f"{int(rank <= 10)} of 1 patterns find their own gene",
+        f"would give {10 / 180:.1f}",
+    ):
+        assert said in prose(page, "findings")
+    assert "of 180 genes" in prose(page, "methods")
+    expect(opened(study, "placement?gene=lost").locator("#placed")).to_contain_text("Not measured")
+    expect(opened(study, "placement?gene=scrambled0").locator("#placed h3")).to_have_count(0)
+
+    opened(study, "genes?gene=belly").locator("#gene-placement a").click()
+    expect(page.locator("#placed")).to_contain_text("ventral cells")
+    assert str(reference.folder) not in page.locator("body").text_content()
+    saved = download(page, page.locator("#placed"), "SVG", tmp_path)
+    assert saved.name == f"belly_placement_k{len(reference.domains().names)}_4-6.svg"
+    assert "belly on the reference" in "".join(ElementTree.parse(saved).getroot().itertext())
