@@ -62,6 +62,12 @@ def experiment_inputs(wildcards):
         **{key: at(path)[0] for key, path in rules.fit_paper_network.output.items()},
         cells=at(PATTERNS["cells"]),
     )
+    if wildcards.experiment == "sift_codebook":  # A matrix has no chunks to ask for.
+        return network | dict(
+            outlines=each_chunk(rules.outline.output.outlines)(wildcards),
+            review=at(rules.review_images.output.review)[0],
+            pixels=each_chunk(rules.outline.output.checksums)(wildcards),
+        )
     special = {
         "domains_by_k": domains(ks=PAPER_KS),
         "domains_by_mesh": domains(grids=PAPER_MESHES),
@@ -75,12 +81,6 @@ def experiment_inputs(wildcards):
         "affinity_propagation": terms | dict(genes=at(published.genes)),
         "terms_on_domains": domains()
         | dict(enrichment=at(rules.enrich_as_published.output.terms)[0]),
-        "sift_codebook": network
-        | dict(
-            outlines=each_chunk(rules.outline.output.outlines)(wildcards),
-            review=at(rules.review_images.output.review)[0],
-            pixels=each_chunk(rules.outline.output.checksums)(wildcards),
-        ),
         "timecourse": network | dict(made=made("timecourse")),
     }
     return special.get(wildcards.experiment, network)
