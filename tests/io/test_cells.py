@@ -124,3 +124,18 @@ def test_a_mistake_on_a_thousand_lines_is_reported_once_and_hides_no_other(folde
     assert 'line 1002: the flip "up"' in flip
     assert 'line 2: no file "img/0.png" (paths are relative' in missing
     assert missing.endswith("999 more (lines 3, 4, 5, 6, 7, 8, 9, 10, 11, ..., 1001).")
+
+
+@pytest.mark.parametrize("channel", ["2.0", "2E+00"])
+def test_a_correction_finds_its_formatted_channel_beside_a_note(folder, channel):
+    samples = read_sheet(as_text(folder, SHEET | {"channel": 2})).assign(embryo_id="a.png")
+    row = {"image": "a.png", "channel": channel, "exclude": "dim", "Notes": "#N/A"}
+    (correction,) = read_corrections(str(as_text(folder, row)), samples, "./").own
+    assert (correction.channel, correction.exclude) == ("2", "dim")
+
+
+@pytest.mark.parametrize("slip", ["wt.", "ｗｔ"])
+def test_a_slip_makes_no_second_condition(folder, slip):
+    (folder / "m.csv").write_text(f"image,gene,condition,p\na,g,wt,1\nb,g,{slip},1", "utf-8")
+    with pytest.raises(InputError, match=r"line 3: .* Use one spelling"):
+        read_given_matrix(str(folder / "m.csv"), None)

@@ -133,6 +133,13 @@ def test_leicas_processed_copies_are_drafted_as_excluded(tmp_path):
     assert dict(sheet["exclude"].str.startswith("processed copy")) == is_copy
 
 
+def test_a_sheet_that_lists_processed_copies_counts_their_embryo_once(tmp_path):
+    save_lif(tmp_path / "a.lif", [(name, VALUES[0]) for name in ("S1", "S1_Lng", "S2", "S2_Lng")])
+    rows = [f"a.lif,{scene},1,hb" for scene in ("S1_Lng", "1", "S2_Lng")]
+    reasons = sheet_of(tmp_path, "image,scene,channel,gene", *rows)["exclude"]
+    assert list(reasons) == ["processed copy: it shows the embryo of S1", "", ""]
+
+
 def test_leicas_dyes_follow_the_scans_of_a_sequence(tmp_path):
     def scan(*active, more=""):
         detectors = "".join(

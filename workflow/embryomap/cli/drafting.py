@@ -86,7 +86,7 @@ def draft_sheet(images: Path, project: Path, pattern: str | None = None) -> Draf
     unknown = {path: unknown_words(reading) for path, reading in readings.items()}
     in_every_name = set.intersection(*unknown.values()) if unknown else set()
 
-    rows = []
+    rows: list[Row] = []
     for path in scenes:
         labels = dict.fromkeys(COLUMNS, "") | {"image": in_sheet(path)}
         if path in readings:

@@ -15,6 +15,7 @@ import pandas as pd
 from embryomap.embryos import embryo_id
 from embryomap.errors import InputError, raise_problems
 from embryomap.io.sheets.files import spreadsheet_fault
+from embryomap.io.sheets.headers import is_note
 from embryomap.io.sheets.labels import NO, parse_flip, plain_integer
 from embryomap.io.sheets.samples import NO_REASONS, SHEET_KEY
 from embryomap.io.sheets.tables import read_rows
@@ -143,21 +144,23 @@ def _read_lines(path: str) -> list[Correction]:
     """Return the lines that change something. A header alone means that all were undone."""
     lines = read_rows(path, lambda cells: "image" in map(str.casefold, cells))
     header = [name.casefold() for name in lines[0][1]] if lines else []
+    header = ["" if is_note(name) else name for name in header]
     named = [name for name in header if name]
     if not named or len(set(named) & set(COLUMNS)) < len(named):
         raise InputError(
             f"{path}: a file of corrections has the column image, and any of "
             f"{', '.join(COLUMNS[1:])}, once each (found: {', '.join(named) or 'no image'}). "
-            "If this file is something else, rename it, or set `corrections` to another."
+            'Put "note:" before the header of any other column. If this file is something else, '
+            "rename it, or set `corrections` to another."
         )
     rows, problems = [], []
     for line, cells in lines[1:]:
         if cells == lines[0][1]:  # Files that were pasted together repeat the header.
             continue
-        if failed := next(filter(None, map(spreadsheet_fault, cells)), ""):
+        given = {name: _unguarded(cell) for name, cell in zip(header, cells, strict=False) if name}
+        if failed := next(filter(None, map(spreadsheet_fault, given.values())), ""):
             problems.append(f"{path}, line {line}: {failed}.")
             continue
-        given = {name: _unguarded(cell) for name, cell in zip(header, cells, strict=False) if name}
         row = Correction(**given, line=line)
         problems += [f"{path}, line {line}: {fault}" for fault in _faults(row)]
         exclude = "" if plain_integer(row.exclude).casefold() in NO else row.exclude
@@ -190,7 +193,7 @@ def _loose_key(image: str, scene: str, channel: str) -> Key:
     """Return a key that survives a spreadsheet, which drops leading zeros, and other systems."""
     image, scene, channel = (
         str(int(text)) if text.isdecimal() else unicodedata.normalize("NFC", text)
-        for text in (image, scene, channel)
+        for text in map(plain_integer, (image, scene, channel))
     )
     return image.replace("\\", "/"), scene, channel.casefold()
 

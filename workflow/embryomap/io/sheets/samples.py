@@ -15,7 +15,7 @@ import pandas as pd
 
 from embryomap.errors import UnusableImageError, raise_problems
 from embryomap.io.microscopes.images import find_in_set, is_zarr, list_scenes
-from embryomap.io.microscopes.scenes import find_scene
+from embryomap.io.microscopes.scenes import Scene, find_scene
 from embryomap.io.sheets.headers import column_of, name_columns
 from embryomap.io.sheets.labels import (
     NO,
@@ -90,6 +90,9 @@ def read_sheet(path: str | Path) -> pd.DataFrame:
         problems += misnamed
         if is_note:
             notes.append("scene")
+        for line, reason in _processed_copies(samples[used]).items():
+            samples.loc[line, "exclude"] = reason
+        used = samples["exclude"] == ""
 
     # The dyes of a double stain tell its rows apart, as channels do.
     is_repeated = samples[used].duplicated([*SAME_PICTURE, "channel"], keep=False)
@@ -232,18 +235,19 @@ def _in_one_case(column: pd.Series) -> pd.Series:
 
 
 def _condition_problems(table: Table, conditions: pd.Series) -> list[str]:
-    """Report missing conditions, and those that differ only in case.
+    """Report missing conditions, and those that differ only in case or by a final full stop.
 
     Such a difference may be a slip (WT, wt) or two genotypes (dl, Dl), so we do not guess.
     """
     problems = []
     seen: dict[str, str] = {}
     for line, name in conditions.drop_duplicates().items():
-        other = seen.setdefault(name.casefold(), name)
+        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
         if other != name:
             problems.append(
-                f'{table.at(line)}: the conditions "{name}" and "{other}" differ only in case. '
-                "Use one spelling or, if they are two conditions, clearly different names."
+                f'{table.at(line)}: the conditions "{name}" and "{other}" differ only in case '
+                "or by a full stop. Use one spelling or, if they are two conditions, clearly "
+                "different names."
             )
     if any(seen):
         problems += [
@@ -301,7 +305,7 @@ def _read_pixel_sizes(table: Table, used: pd.Series) -> tuple[pd.Series | str, l
 
     def parse(text: str) -> str | None:
         number = re.sub(r"\s*[uµμ]m$", "", text).replace(",", ".")
-        if text.casefold() in MISSING_VALUES:
+        if text.casefold() in (*MISSING_VALUES, "-", "?"):
             return ""
         if NUMBER.fullmatch(number) and number[0] != "−" and 0 < float(number) < MAX_PIXEL_MICRONS:
             return str(float(number))
@@ -325,7 +329,8 @@ def _with_sets_joined(table: Table, rows: pd.DataFrame) -> tuple[pd.DataFrame, l
     """
     is_tiff = rows["path"].str.contains(r"\.(?:tiff?|btf|tf[28])$", case=False)
     first_lines: dict[tuple[str, int], int] = {}  # By the place of an image's first plane.
-    joined, files_read, strays = rows.copy(), set(), []
+    files_read: set[str] = set()
+    joined, strays = rows.copy(), []
     for line, path, scene in rows.loc[is_tiff, SAME_PICTURE].itertuples():
         if found := find_in_set(path, scene):
             _, image = found
@@ -425,7 +430,7 @@ def _scenes_in_sheet(table: Table, samples: pd.DataFrame) -> tuple[pd.Series, bo
     used = used[used["path"].isin(used["path"][used["scene"] != ""])]
     if used.empty:
         return scenes, False, []
-    names = {path: _scene_names(path) for path in used["path"].unique()}
+    names = {path: [scene.name for scene in _scenes(path)] for path in used["path"].unique()}
     positions = used["path"].combine(
         used["scene"], lambda path, scene: _position(names[path], scene)
     )
@@ -441,15 +446,33 @@ def _scenes_in_sheet(table: Table, samples: pd.DataFrame) -> tuple[pd.Series, bo
     return scenes.mask(is_note, ""), bool(is_note.any()), []
 
 
+def _processed_copies(rows: pd.DataFrame) -> dict[int, str]:
+    """Return a reason to exclude each row that measures a gene again, in a copy of its series."""
+    reasons = {}
+    is_series = rows["path"].str.lower().str.endswith(".lif") & (rows["scene"] != "")
+    for path, own in rows[is_series & rows["path"].map(_exists)].groupby("path"):
+        scenes = _scenes(str(path))
+        names = [scene.name for scene in scenes]
+        positions = {line: _position(names, text) for line, text in own["scene"].items()}
+        found = {line: scenes[n] for line, n in positions.items() if n is not None}
+        kept: dict[tuple[str, str], str] = {}
+        for line in sorted(found, key=lambda line: bool(found[line].copy_of)):  # Originals first.
+            scene = found[line]
+            first = kept.setdefault((scene.copy_of or scene.name, own["gene"][line]), scene.name)
+            if first != scene.name:
+                reasons[line] = f"processed copy: it shows the embryo of {first}"
+    return reasons
+
+
 def warn_of_scene_note(table: Table, scenes: pd.Series, why: str) -> None:
     """Tell the user that their `scene` column is taken as a note, by its first cell."""
     where = table.at(scenes.index[0])
     log.warning('%s: the scene "%s" %s, so it stays a note.', where, scenes.iloc[0], why)
 
 
-def _scene_names(path: str) -> list[str]:
+def _scenes(path: str) -> list[Scene]:
     try:
-        return [scene.name for scene in list_scenes(path)]
+        return list_scenes(path)
     except UnusableImageError:
         return []
 
