@@ -14,7 +14,7 @@ from embryomap.embryos import embryo_id
 from embryomap.errors import InputError, UnusableImageError
 from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure import channel_files, staging
+from embryomap.measure import channel_files, reviewing, staging
 from embryomap.measure.contact_sheets import draw_quality
 from embryomap.measure.correcting import corrections_by_row
 from embryomap.measure.outlining import outline_file
@@ -109,6 +109,7 @@ def test_a_correction_finds_its_embryo_under_any_number(folder, order):
         places = [shown["rows"]["x"][order.index(embryo)] for embryo in (0, 3)]
         assert [line["x"] for line in shown["file"]["own"]] == places
         assert [line["x"] for line in shown["file"]["others"]] == ["1700"]
+        assert "line 4: no embryo" in shown["warnings"][0]
         order.reverse()
 
 
@@ -145,3 +146,17 @@ def test_python_measures_all_embryos_or_one(order):
     assert third.plot().axes[0].get_title() == "slide.tif #3"
     with pytest.raises(UnusableImageError, match="holds 4; give the number"):
         em.measure_image("slide.tif", 60)
+
+
+@pytest.mark.parametrize(("enough", "pooled"), [(4, 4), (5, 5)])
+def test_a_slide_with_enough_embryos_is_oriented_by_itself(order, monkeypatch, enough, pooled):
+    counts, orient = [], reviewing.orient_embryos
+    monkeypatch.setattr(reviewing, "EMBRYOS_TO_JUDGE_MOUNTING", enough)
+    monkeypatch.setattr(
+        reviewing,
+        "orient_embryos",
+        lambda own, guides: counts.append(len(own)) or orient(own, guides),
+    )
+    study = planned("image,gene,stage\nslide.tif,hb,5\neven.tif,eve,6\n")
+    run_jobs(study, "5", datasets=study.pool("5"))
+    assert counts == [pooled]

@@ -13,8 +13,12 @@ from lab_support import NAMES, VENTRAL
 from PIL import Image
 from support import table
 
+from embryomap import search
 from embryomap.checksums import file_checksum
 from embryomap.cli.main import main
+from embryomap.imaging.embryo import Rejection
+from embryomap.measure import channel_files
+from embryomap.measure.outlining import outline_file
 
 pytestmark = pytest.mark.xdist_group("lab")
 
@@ -145,3 +149,12 @@ def test_search_takes_a_folder_and_replaces_a_released_search(lab, tmp_path):
     main([*common, "--image", str(folder), "--flip", "none"])
     assert list(table(tmp_path / "out.summary.tsv")["verdict"]) == ["match", "unusable"]
     assert set(table(tmp_path / "out.tsv").query("match")["symbol"]) == set(VENTRAL)
+
+
+def test_search_answers_for_each_embryo_of_a_picture(lab, monkeypatch):
+    path = str(lab.folder / "img/ventral0_0.png")
+    findings = {f"{path} #1": Rejection("cut by the frame"), f"{path} #2": outline_file(path)}
+    monkeypatch.setattr(channel_files, "outline_chunk", lambda *_: findings)
+    summary = search(lab.results, image=path, flip="none").summary
+    assert list(summary["query"]) == ["ventral0_0.png #1", "ventral0_0.png #2"]
+    assert list(summary["verdict"]) == ["unusable", "match"]

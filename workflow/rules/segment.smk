@@ -107,6 +107,7 @@ rule list_images:
     params:
         rows=listed_rows,
         gene_names=lambda _: as_params(study().gene_names),
+        has_own_images=SOURCE == "samples",
         control=control,
     message:
         "Listing the embryos and their stains"

@@ -13,7 +13,8 @@ from embryomap.measure.listing import (
 
 reviews = [IMAGES.read(path) for path in job.input.reviews]
 samples = pd.DataFrame(job.params.rows, dtype=object)
-refuse_unnoticed_copies(samples, reviews)
+if job.params.has_own_images:
+    refuse_unnoticed_copies(samples, reviews)
 images = list_images(samples, reviews)
 refuse_if_nothing_is_usable(images)
 write_table(images, job.output.images)

@@ -32,4 +32,5 @@ results = [*filter(workspace.is_result, readable), output.atlas, output.workbook
 write_manifest(map(workspace.name_of, results), Path(output.manifest))
 leftovers = workspace.list_leftovers([*results, output.manifest, *params.checksums])
 findings = main_findings(run)
-workspace.announce("3-findings", [*leftovers, *findings, f"The atlas is {output.atlas}"])
+warnings = [*corrections.get("warnings", ()), *leftovers]
+workspace.announce("3-findings", [*warnings, *findings, f"The atlas is {output.atlas}"])

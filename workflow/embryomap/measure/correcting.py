@@ -12,6 +12,7 @@ from embryomap.io.sheets.samples import SHEET_KEY
 from embryomap.measure.sources import lies_on
 
 KEY = [*SHEET_KEY, EMBRYO_ID]
+MOST_WARNINGS = 3  # The atlas counts the rest.
 
 
 def corrections_by_row(
@@ -21,21 +22,27 @@ def corrections_by_row(
 
     `planned` comes from `corrections_for_atlas`. In a picture of several embryos, each has a
     `number`, and its centre as `x` and `y`. A line of the file that lies on an embryo is moved to
-    that centre, and one that lies on none joins the `others`. Only such lines need `findings`.
+    that centre, and one that lies on none joins the `others`, with a sentence in `warnings`.
+    Only lines with a position need `findings`.
     """
     if not planned:
         return {}
     rows = _with_places(_lined_up(pd.DataFrame(planned["samples"]), images), images)
-    own, others = [], list(planned["file"]["others"])
+    own, astray = [], []
     for line in planned["file"]["own"]:
         if not line["x"]:
             own.append(line)
         elif place := _place_of(Correction(**line), rows, findings):
             own.append(line | place)
         else:
-            others.append(line)
-    file = planned["file"] | {"own": own, "others": others}
-    return {"file": file, "rows": rows.drop(columns=KEY).to_dict("list")}
+            astray.append(line)
+    file = planned["file"] | {"own": own, "others": [*planned["file"]["others"], *astray]}
+    warnings = [
+        f'{file["path"]}, line {line["line"]}: no embryo of "{line["image"]}" lies at its x and y, '
+        "so it was not applied."
+        for line in astray[:MOST_WARNINGS]
+    ]
+    return {"file": file, "rows": rows.drop(columns=KEY).to_dict("list"), "warnings": warnings}
 
 
 def _lined_up(samples: pd.DataFrame, images: pd.DataFrame) -> pd.DataFrame:
