@@ -77,8 +77,12 @@ enrichment: # what those genes do
   permutations: 200 # shuffles of the gene names, which show what chance gives
 
 conditions: # what a mutation changes
+  covariates: [] # numeric columns to adjust for; `age` is adjusted for anyway
+  clock_genes: [] # unchanged genes in the same embryos, to stand in for a missing age
+  contrasts: [] # further pairs to compare, such as [[rescue, mutant]]
+  second_factor: null # such as {column: temperature, control: 25}, for its interaction with the condition
   alpha: 0.01 # a gene's chance of showing a false difference anywhere in the embryo
-  permutations: 5000 # relabellings of the embryos; if there are fewer, all are tried
+  permutations: 5000 # permutations of the embryos; if there are fewer, all are tried
   reference_gene: null # a gene measured in the same embryos; levels are then relative to it
 
 profiles: # expression along the AP and DV axes

@@ -102,17 +102,24 @@ def named(patterns: Patterns, truly_abnormal: set[str]) -> pd.DataFrame:
     return errors.groupby(embryos["gene"]).sum().join(found.summary.set_index("gene")["differs"])
 
 
+def aged(profiles: pd.DataFrame, youngest: float, oldest: float) -> pd.DataFrame:
+    return profiles[(profiles.index >= youngest) & (profiles.index <= oldest)]
+
+
 def real_penetrance(
-    eve: pd.DataFrame, studies: int, left: float = 0, seed: int = 0
+    eve: pd.DataFrame, studies: int, left: float = 0, seed: int = 0, with_ages: bool = True
 ) -> pd.DataFrame:
     """Score studies of 20 real wild types against 20 others, 5 of which lose two stripes."""
-    rng, profiles = np.random.default_rng(seed), []
+    rng, profiles, ages = np.random.default_rng(seed), [], []
     for study in range(studies):
-        drawn = rng.permutation(eve.to_numpy(float))[:40]
+        chosen = eve.iloc[rng.permutation(len(eve))[:40]]
+        drawn = chosen.to_numpy(float)
+        ages += list(chosen.index)
         first, last = EVE_TROUGHS[study % 4], EVE_TROUGHS[study % 4 + 2]
         profiles += [*drawn[:35], *(without_stripes(one, first, last, left) for one in drawn[35:])]
     rows = [(f"g{n:03}", c) for n in range(studies) for c in [CONTROL] * 20 + [MUTANT] * 20]
-    patterns = as_patterns(pd.DataFrame(rows, columns=["gene", "condition"]), np.array(profiles))
+    table = pd.DataFrame(rows, columns=["gene", "condition"])
+    patterns = as_patterns(table.assign(age=ages) if with_ages else table, np.array(profiles))
     return named(patterns, {str(n) for n in range(len(rows)) if n % 40 >= 35})
 
 
@@ -143,15 +150,15 @@ def run(data: Path) -> Iterator[str]:
     for sizes in ((15, 15), (20, 5), (5, 20)):
         share = differing(real_unchanged(real, sizes, GENES))
         yield f"unchanged, real profiles, {sizes[1]} paler against {sizes[0]}: {share:.1%} differ"
-    for (youngest, oldest), left in product(((40, 60), (30, 63), (0, 63)), (0, 1)):
-        eve = real["eve"][(real["eve"].index >= youngest) & (real["eve"].index <= oldest)]
-        found = real_penetrance(eve, 100, left)
+    for (youngest, oldest), left, with_ages in product(((40, 60), (30, 63)), (0, 1), (True, False)):
+        found = real_penetrance(aged(real["eve"], youngest, oldest), 100, left, with_ages=with_ages)
         right = (found["missed"] == 0) & (found["false"] <= 1)
         yield (
             f"5 of 20 lack two eve stripes, down to the {'troughs' if left else 'background'}, "
-            f"{youngest} to {oldest} min: all named with at most one "
-            f"false call in {right.mean():.0%} of studies; {found['missed'].mean():.2f} missed, "
-            f"{found['false'].mean():.2f} false, {found['differs'].mean():.0%} differ"
+            f"{youngest} to {oldest} min, {'stated' if with_ages else 'not stated'}: all named "
+            f"with at most one false call in {right.mean():.0%} of studies; "
+            f"{found['missed'].mean():.2f} missed, {found['false'].mean():.2f} false, "
+            f"{found['differs'].mean():.0%} differ"
         )
     study = Case([Group(20)], [Group(20, shift=2)]).patterns(100)
     yield f"100 genes with 20 embryos a side: {seconds(lambda: compare_conditions(study)):.0f} s"

@@ -12,8 +12,9 @@ from scipy.ndimage import gaussian_filter1d
 from embryomap.errors import InputError
 from embryomap.patterns import Profile
 from embryomap.phenotypes.boundary_figures import boundary_chart, boundary_pages
-from embryomap.phenotypes.findings import shift_findings
-from embryomap.phenotypes.shifts import estimate_shift, fisher_p
+from embryomap.phenotypes.shift_findings import shift_sentences, with_domains
+from embryomap.phenotypes.stripe_counts import fisher_p
+from embryomap.phenotypes.stripe_findings import stripe_findings
 from embryomap.plotting.chart import Dots
 
 SEVEN = 30 + 8.0 * np.arange(7)
@@ -26,6 +27,10 @@ def study(wild, mutant):
 
 def striped(peaks, count=10):
     return [bump(np.array(peaks) + by, 1.5).sum(axis=0) for by in np.linspace(-0.5, 0.5, count)]
+
+
+def first_shift(shifts, stripes):
+    return shift_sentences(with_domains(shifts, stripes, "wt"), "lateral")[0]
 
 
 def test_known_boundaries_come_back():
@@ -95,21 +100,22 @@ def test_stripes_keep_their_numbers(peaks, changes, shift):
 def test_a_loss_in_a_minority_is_counted_and_told():
     found = measure(study(striped(SEVEN, 20), striped(SEVEN, 15) + striped(SEVEN[2:], 5)))
     told = "mutant: eve lacks stripes 1 and 2 at 30 and 38% in 5 of 20 embryos (control: 0 of 20)."
-    assert shift_findings(found.shifts, found.stripes)[0] == told
+    assert stripe_findings(found.stripes)[0] == told
 
 
 def test_a_domain_that_runs_to_a_tip_is_told_by_its_edge():
     ends = np.repeat([47.0, 44.0], 10) + np.tile(np.linspace(-1, 1, 10), 2)
     rows = named_rows("hb", ["wt"] * 10 + ["mutant"] * 10)
     found = measure(as_given(rows, domain(ends - 200, ends, 1.5)))
-    assert "ends 3.0 points further anterior" in shift_findings(found.shifts, found.stripes)[0]
+    assert "ends 3.0% of egg length further anterior" in first_shift(found.shifts, found.stripes)
 
 
 def test_a_lone_domain_moves_far_and_is_told_and_drawn():
     found = measure(study(striped([52]), striped([40])))
-    told = shift_findings(found.shifts.query("measure == 'peak'"), found.stripes)[0]
+    told = first_shift(found.shifts.query("measure == 'peak'"), found.stripes)
     assert told.startswith(
-        "mutant: eve stripe 1 peaks 12.0 points further anterior (95% CI 11.7 to"
+        "mutant: the eve domain at 50 to 54% peaks 12.0% of egg length further anterior than in wt "
+        "(95% CI 11.7 to"
     )
     marks = boundary_chart(found, "eve", "AP").panels[0].marks
     assert [len(mark.embryos) for mark in marks if isinstance(mark, Dots)] == [10] * 8
@@ -153,28 +159,12 @@ def test_a_batch_makes_no_shift_and_is_named_where_it_could():
 
 def test_too_few_embryos_keep_their_row():
     shifts = measure(study(striped([50]), striped([52], 2))).shifts
-    assert set(shifts["note"]) == {"Too few embryos show this to test: 2 against 10."}
+    assert set(shifts["note"]) == {"Too few embryos to test: 2 against 10."}
     assert shifts["p"].isna().all()
 
 
-def test_the_tests_are_scipys():
-    a, b = np.random.default_rng(0).normal(0, [[1], [3]], (2, 12))
-    welch, paired = stats.ttest_ind(b[:5], a, equal_var=False), stats.ttest_rel(b, a)
-    assert estimate_shift({"": a}, {"": b[:5]})[2:] == pytest.approx(
-        (*welch.confidence_interval(), welch.pvalue)
-    )
-    singles = ({str(n): [value] for n, value in enumerate(side)} for side in (a, b))
-    assert estimate_shift(*singles).p == pytest.approx(paired.pvalue)
+def test_fishers_test_is_scipys():
     assert fisher_p(15, 20, 20, 20) == pytest.approx(stats.fisher_exact([[15, 5], [20, 0]]).pvalue)
-
-
-def test_intervals_cover_within_batches_under_unequal_spread():
-    rng, covered = np.random.default_rng(0), 0
-    for _ in range(2000):
-        control = {"a": rng.normal(0, 1, 15), "b": rng.normal(4, 1, 5)}
-        found = estimate_shift(control, {"a": rng.normal(1, 3, 2), "b": rng.normal(5, 3, 3)})
-        covered += found.low <= 1 <= found.high
-    assert 0.93 <= covered / 2000 <= 0.97
 
 
 def test_a_shift_of_two_points_is_found():

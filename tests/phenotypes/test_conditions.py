@@ -12,9 +12,7 @@ from scipy import stats
 import embryomap as em
 from embryomap.phenotypes.abnormality import share_interval
 from embryomap.phenotypes.comparison_figures import abnormal_pages, condition_pages
-from embryomap.phenotypes.difference import contrast, least_p, relabelled_p, relabellings
-from embryomap.phenotypes.findings import comparison_findings
-from embryomap.phenotypes.traits import Trait
+from embryomap.phenotypes.findings import answers
 
 
 def study(controls, mutants, genes=1):
@@ -25,32 +23,8 @@ def first(patterns, **options):
     return em.compare_conditions(patterns, **options).summary.iloc[0]
 
 
-def test_one_place_gives_scipys_tests():
-    values = np.random.default_rng(0).normal(size=11) + (is_other := np.arange(11) < 4)
-    groups, batch = (values[is_other], values[~is_other]), np.zeros(11, int)
-    exact = stats.permutation_test(
-        groups, lambda a, b: abs(a.mean() - b.mean()), alternative="greater"
-    )
-    labels = relabellings(is_other, batch, 5000, None)
-    assert relabelled_p([Trait("", values[:, None], 1)], labels, batch)[0] == pytest.approx(
-        exact.pvalue
-    )
-    welch, ours = (
-        stats.ttest_ind(*groups, equal_var=False),
-        contrast(values[:, None], is_other, batch),
-    )
-    assert ours.p() == pytest.approx(welch.pvalue)
-    assert ours.difference + ours.margin() == pytest.approx(welch.confidence_interval().high)
+def test_the_interval_of_a_share_is_scipys():
     assert share_interval(5, 20) == pytest.approx(tuple(stats.binomtest(5, 20).proportion_ci()))
-
-
-@pytest.mark.parametrize("permutations", [50, 5000])
-def test_relabelling_stays_within_batches(permutations):
-    batch, is_other = np.arange(20) // 10, np.abs(np.arange(20) - 5.5) < 5
-    labels = relabellings(is_other, batch, permutations, np.random.default_rng(0))
-    assert (labels[0] == is_other).all()
-    assert set(labels[:, :10].sum(axis=1)) == {9}
-    assert least_p(is_other, batch, permutations) == 1 / len(labels)
 
 
 @pytest.mark.parametrize("name", benchmark.UNCHANGED)
@@ -76,11 +50,12 @@ def test_noise_makes_no_embryo_abnormal():
     assert found["n_abnormal"].sum() <= 1
 
 
+@pytest.mark.parametrize(("youngest", "oldest"), [(40, 60), (30, 63)])
 @pytest.mark.parametrize("left", [0, 1])
-def test_real_embryos_that_lack_two_stripes_are_named(shared, left):
-    eve = real_profiles(shared)["eve"]
-    found = benchmark.real_penetrance(eve[(eve.index >= 40) & (eve.index <= 60)], 40, left)
-    assert ((found["missed"] == 0) & (found["false"] <= 1)).mean() >= 0.85
+def test_real_embryos_that_lack_two_stripes_are_named(shared, left, youngest, oldest):
+    eve = benchmark.aged(real_profiles(shared)["eve"], youngest, oldest)
+    found = benchmark.real_penetrance(eve, 40, left, with_ages=youngest == 30)
+    assert ((found["missed"] == 0) & (found["false"] <= 1)).mean() >= 0.9
     assert not found["differs"].any()
 
 
@@ -88,12 +63,9 @@ def test_real_embryos_that_lack_two_stripes_are_named(shared, left):
     ("batches", "is_finding"), [("aa", True), ("ab", False), (("", ""), False)]
 )
 def test_a_level_is_a_finding_only_within_batches(batches, is_finding):
-    row = first(
-        study(
-            [Group(10, batch=batches[0])], [Group(10, gain=0.5, background=0.4, batch=batches[1])]
-        )
-    )
-    assert row["level_low"] < 0.5 < row["level_high"] < 0.7
+    controls = Group(10, gain_spread=0.05, batch=batches[0])
+    row = first(study([controls], [replace(controls, gain=0.5, background=0.4, batch=batches[1])]))
+    assert 0.45 < row["level_low"] < 0.5 < row["level_high"] < 0.55
     assert (row["level_differs"], row["differs"]) == (is_finding, False)
 
 
@@ -139,10 +111,11 @@ def test_a_matrix_carries_its_batches_and_an_excluded_gene_keeps_its_row(tmp_pat
         exclude=[""] * 18 + ["torn"] * 6,
     )
     table.to_csv(tmp_path / "m.csv", index=False)
-    found = em.compare_conditions(em.read_matrix(tmp_path / "m.csv", control="wt"))
+    patterns = em.read_matrix(tmp_path / "m.csv", control="wt")
+    found = em.compare_conditions(patterns)
     kept, lost = found.summary.to_dict("records")
     assert kept["batch_confounded"]
     assert (lost["tested"], lost["n_embryos"], lost["n_left_out"]) == (False, 0, 6)
-    assert "torn (6)" in list(comparison_findings(found.summary, 0.01))[-1]
+    assert "torn (6)" in " ".join(answers(em.find_boundaries(patterns), found, 0.01))
     assert len(found.differences) == 8
     assert len(list(condition_pages(found))) == 1

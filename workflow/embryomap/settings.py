@@ -294,12 +294,24 @@ class EnrichmentSettings:
 class ConditionSettings:
     """How each condition is compared with the control."""
 
+    covariates: tuple[str, ...] = setting(
+        (), "numeric columns to adjust for; `age` is adjusted for anyway", uniqueItems=True
+    )
+    clock_genes: tuple[str, ...] = setting(
+        (), "unchanged genes in the same embryos, to stand in for a missing age", uniqueItems=True
+    )
+    contrasts: tuple[tuple[str, ...], ...] = setting(
+        (), "further pairs to compare, such as [[rescue, mutant]]"
+    )
+    second_factor: Mapping[str, Any] | None = setting(
+        None, "such as {column: temperature, control: 25}, for its interaction with the condition"
+    )
     alpha: float = setting(
         0.01, "a gene's chance of showing a false difference anywhere in the embryo", **PROBABILITY
     )
     permutations: int = setting(
         5000,
-        "relabellings of the embryos; if there are fewer, all are tried",
+        "permutations of the embryos; if there are fewer, all are tried",
         minimum=100,
         maximum=1_000_000,
     )

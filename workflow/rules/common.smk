@@ -34,6 +34,7 @@ from embryomap.study.config import missing_files, refuse_repeated_keys, resolve_
 from embryomap.study.config import as_typed
 from embryomap.study.plan import corrections_for_atlas, excluded_embryos, files_read
 from embryomap.reproduce.catalogue import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
+from embryomap.study.design import design_of_dataset
 from embryomap.study.reference import open_reference
 from embryomap.study.resources import Need, Size
 from embryomap.study.plan import as_params, plan_study, source_of

@@ -7,12 +7,14 @@ rule compare_conditions:
     """Compare each gene's pattern, level and embryos with the control's."""
     input:
         **PATTERNS,
+        **{f"found_{key}": path for key, path in tables(Boundaries).items()},
         traces=TRACES,
         guard=guard("compare_conditions"),
     output:
         **tables(Comparison),
         figure=figure(f"{GRID}/conditions/differences", "Conditions"),
         abnormal=figure(f"{GRID}/conditions/abnormal", "Conditions"),
+        ages=figure(f"{GRID}/conditions/ages", "Conditions"),
     log:
         f"{GRID_LOGS}/compare_conditions.log",
     conda:
@@ -23,8 +25,10 @@ rule compare_conditions:
         runtime=needs(10, images=5),
     params:
         control=control,
-        settings=settings("conditions", seed=SEED),
+        settings=settings("conditions", "alpha", "permutations", "reference_gene", seed=SEED),
+        design=design,
         title=title,
+        view=view,
     message:
         "Comparing each condition with the control"
     script:
@@ -54,6 +58,7 @@ rule boundaries:
     params:
         stripes=lambda wildcards: study().windows_in(wildcards.dataset),
         control=control,
+        design=design,
         settings=settings("boundaries", "genes_drawn"),
         title=title,
         profiles=settings("profiles", "genes_drawn"),

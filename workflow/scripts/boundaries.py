@@ -19,7 +19,7 @@ drawn = patterns.traces, control, job.params.profiles["genes_drawn"], f"{title}:
 save_pages(profile_pages(*drawn), *job.output.profile_figure)
 save_pages(heat_map_pages(*drawn), *job.output.heat_maps)
 
-found = find_boundaries(patterns, stripes=job.params.stripes)
+found = find_boundaries(patterns, stripes=job.params.stripes, **job.params.design)
 found.write(job.output)
 found.origin = replace(found.origin, title=title)
 save_pages(boundary_pages(found, **job.params.settings), *job.output.figure)

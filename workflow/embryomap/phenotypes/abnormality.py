@@ -1,33 +1,33 @@
-"""Score how unlike the controls each embryo is, in position, in shape, and by its lost stripes.
+"""Score how unlike the controls each embryo is, in position, in shape and in relief.
 
 A score is a multiple of the limit that normal embryos stay within, so over 1 is abnormal. A control
 is scored against the other controls.
 """
 
-from collections.abc import Iterator
+from dataclasses import dataclass
+from math import comb
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
 from embryomap.arrays import Booleans, Floats
-from embryomap.phenotypes.stripe_matching import missing_stripes
-from embryomap.phenotypes.stripes import Curves, find_stripes
-from embryomap.phenotypes.traits import AP_POSITION, SHAPE, Description, Measurements, Trait
+from embryomap.phenotypes.experiment import Facts
+from embryomap.phenotypes.linear_model import indicators
+from embryomap.phenotypes.traits import SHAPE, Description, Trait
 
 MIN_CONTROLS = 5
-FALSE_CALLS = (
-    0.01  # The share of normal embryos that pass a limit: half by position, half by shape.
-)
+# An embryo is not scored if its age lies beyond the controls' by over this share of their range.
+MAX_EXTRAPOLATION = 0.5
+# The share of normal embryos that may pass a limit: half by position, and half by shape or relief.
+FALSE_CALLS = 0.01
 
 # The lowest limits, in standard deviations of the controls. Each of those is first widened by the
 # smallest difference that matters.
 MIN_POSITION_LIMIT = 3.0
 MIN_SHAPE_LIMIT = 1.5
 
-NEAREST_SHARE = 0.25  # Patterns change with age, so shape is set against the most alike controls.
-WORST_PLACES = (
-    5  # Shape is scored over this many places, since a lost stripe is wider than a speck.
-)
+WORST_PLACES = 5  # Shape is scored over so many places, since a lost stripe is wider than a speck.
 MIN_LOG_SPREAD = 0.15  # Of the logarithms of the controls' shape scores.
 MAD_TO_SD = 1.4826
 
@@ -38,40 +38,94 @@ GRAIN_FLOOR = 0.002
 GRAIN_QUANTILE = 0.25  # Grain roughens every place, whereas another pattern leaves some smooth.
 MAX_ALLOWANCE = 2.0  # More is allowed only as far as the embryo is also pale or grainy.
 
-# An embryo misses a stripe only if this share of the controls shows it, and if it would have risen
-# this many times as far as it must to be found.
-MIN_SHOWING_SHARE = 0.95
-MIN_EXPECTED_RISE = 2.0
+
+@dataclass(frozen=True)
+class Expectation:
+    """What the controls predict of each embryo, given its age, its other covariates and its batch.
+
+    It is the experiment's model, fitted to the controls. No control helps to predict itself.
+    """
+
+    weights: Floats  # (embryos, controls). An embryo that cannot be predicted has NaN.
+    is_control: Booleans
+    freedom: float
+
+    @classmethod
+    def of(cls, facts: Facts, is_control: Booleans) -> "Expectation":
+        names = [
+            name
+            for name, values in facts.covariates.items()
+            if np.isfinite(values[is_control]).all(axis=1).sum() >= MIN_CONTROLS
+        ]
+        weights, freedom = _prediction_weights(facts, [], is_control)
+        if not names:
+            return cls(weights, is_control, freedom)
+        # An embryo of unknown age is set against controls of every age.
+        values = np.hstack([facts.covariates[name] for name in names])
+        is_known = np.isfinite(values).all(axis=1)
+        if (known := is_control & is_known).sum() >= MIN_CONTROLS:
+            adjusted, freedom = _prediction_weights(facts, names, known)
+            weights[is_known] = 0
+            weights[np.ix_(is_known, is_known[is_control])] = adjusted[is_known]
+            low, high = values[known].min(axis=0), values[known].max(axis=0)
+            beyond = np.maximum(low - values, values - high) > MAX_EXTRAPOLATION * (high - low)
+            weights[beyond.any(axis=1)] = np.nan
+        return cls(weights, is_control, freedom)
+
+    def deviations(self, values: Floats) -> tuple[Floats, Floats]:
+        """Return each embryo's deviation from its prediction, and the other controls' variance.
+
+        A deviation is shrunk as far as its prediction is uncertain.
+        """
+        uncertainty = np.sqrt(1 + (self.weights**2).sum(axis=1, keepdims=True))
+        deviations = (values - self.weights @ values[self.is_control]) / uncertainty
+        squares = np.where(self.is_control[:, None], deviations**2, 0)
+        others = self.is_control.sum() - self.is_control[:, None]
+        return deviations, (squares.sum(axis=0) - squares) / others
 
 
-def abnormality(measured: Measurements, described: Description, is_control: Booleans) -> Floats:
+def _prediction_weights(facts: Facts, names: list[str], known: Booleans) -> tuple[Floats, float]:
+    """Return the (embryos, known embryos) weights of the predictions, and their freedom."""
+    covariates, batches = facts.terms(names, known), indicators(facts.batch)
+    terms = np.hstack([np.ones((len(known), 1)), covariates, batches])
+    # A batch's effect is shrunk as if by one more control, so that a batch may have one or none.
+    penalty = np.diag([0] + [1e-6] * covariates.shape[1] + [1] * batches.shape[1])
+    weights = terms @ np.linalg.solve(terms[known].T @ terms[known] + penalty, terms[known].T)
+    leverage = np.diag(weights[known])
+    weights[known] = (weights[known] - np.diag(leverage)) / (1 - leverage[:, None])
+    return weights, float(known.sum() - leverage.sum())
+
+
+def abnormality(described: Description, facts: Facts, is_control: Booleans) -> Floats:
     """Return each embryo's largest score. It is NaN if it or the controls show too little."""
     is_control = is_control & described.is_usable
-    if is_control.sum() < MIN_CONTROLS:
-        return np.full(len(is_control), np.nan)
+    scores = np.full(len(is_control), np.nan)
+    if is_control.sum() < MIN_CONTROLS or facts.is_clock:
+        return scores
     shapes = [trait for trait in described.traits if trait.name == SHAPE]
     positions = [trait for trait in described.traits if trait.name != SHAPE]
     allowance = _noise_allowance(shapes, described, is_control)
 
-    scores = np.fmax.reduce([_shape_scores(trait, is_control) for trait in shapes]) / allowance
+    for trait in shapes:
+        scores = np.fmax(scores, _shape_scores(trait, facts, is_control) / allowance)
     of_controls = scores[is_control & np.isfinite(scores)]
     if len(of_controls):
         scores /= max(_shape_limit(of_controls), MIN_SHAPE_LIMIT)
     total_weight = sum(trait.weight for trait in positions)
     for trait in positions:
         chance = FALSE_CALLS / 2 * trait.weight / total_weight
-        scores = np.fmax(scores, _position_scores(trait, is_control, chance) / allowance)
-    # If the AP profile has no position, it misses the pattern, and its stripes are only noise.
-    has_ap_position = any(trait.name == AP_POSITION for trait in positions)
-    if has_ap_position and measured.percent is not None and measured.profiles is not None:
-        lost = _lost_stripe_scores(Curves.of(measured.percent, measured.profiles), is_control)
-        scores = np.maximum(scores, lost / allowance)
+        signed = _signed_scores(trait, facts, is_control, chance)
+        scores = np.fmax(scores, np.abs(signed).max(axis=1) / allowance)
+    if described.relief:
+        # Only a loss of relief counts, since any speck adds to it.
+        signed = _signed_scores(described.relief, facts, is_control, FALSE_CALLS / 2)
+        scores = np.fmax(scores, -signed.min(axis=1) / allowance)
 
     # An unstained embryo is all noise, in which no deviation stands out. It is scored by its
     # likeness to the pattern instead: half of the controls' likeness gives 1, and none gives 2.
     likeness = described.fit.likeness
     unlikeness = 2 * (1 - likeness / max(float(np.median(likeness[is_control])), 1e-9))
-    lacks_pattern = described.lacks_pattern_of(is_control) & described.is_usable
+    lacks_pattern = described.lacks_pattern_of(is_control) & np.isfinite(scores)
     return np.where(lacks_pattern, np.fmax(scores, unlikeness), scores)
 
 
@@ -82,28 +136,43 @@ def share_interval(count: int, total: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _position_scores(trait: Trait, is_control: Booleans, chance: float) -> Floats:
+def excess_p(summary: pd.DataFrame) -> Floats:
+    """Return, for each row, the p of Fisher's test for more abnormal embryos than the control's."""
+    columns = ["n_abnormal", "n_scored", "n_control_abnormal", "n_control_scored"]
+    p = np.full(len(summary), np.nan)
+    for row, counts in enumerate(summary[columns].to_numpy(float)):
+        if np.isfinite(counts).all():
+            count, total, control_count, controls = map(int, counts)
+            both = count + control_count
+            ways = sum(comb(total, k) * comb(controls, both - k) for k in range(count, both + 1))
+            p[row] = ways / comb(total + controls, both)
+    return p
+
+
+def _signed_scores(trait: Trait, facts: Facts, is_control: Booleans, chance: float) -> Floats:
     """Score against Student's prediction limit, which a normal embryo passes with this chance."""
-    scores = np.full(len(is_control), np.nan)
-    for embryo, own, controls in _beside_controls(trait, is_control):
-        variance = controls.var(axis=0, ddof=1)
-        # The chance is shared between both directions at every place.
-        predicted = _prediction_factor(len(controls), chance / 2 / len(own)) * np.sqrt(variance)
-        limit = np.maximum(predicted, MIN_POSITION_LIMIT * np.sqrt(variance + 1))
-        scores[embryo] = np.max(np.abs(own - controls.mean(axis=0)) / limit)
-    return scores
+    deviations, variance, freedom = _deviations(trait, facts, is_control)
+    # The chance is shared between both directions at every place.
+    predicted = stdtrit(freedom, 1 - chance / 2 / deviations.shape[1]) * np.sqrt(variance)
+    limit = np.maximum(predicted, MIN_POSITION_LIMIT * np.sqrt(variance + 1))
+    return np.asarray(deviations / limit)
 
 
-def _shape_scores(trait: Trait, is_control: Booleans) -> Floats:
+def _shape_scores(trait: Trait, facts: Facts, is_control: Booleans) -> Floats:
     """Return the deviation at its worst places, in the controls' standard deviations."""
-    scores = np.full(len(is_control), np.nan)
-    for embryo, own, controls in _beside_controls(trait, is_control):
-        all_controls = len(controls) + int(is_control[embryo])
-        order = np.argsort(((controls - own) ** 2).sum(axis=1), kind="stable")
-        nearest = controls[order[: max(round(NEAREST_SHARE * all_controls), 3)]]
-        squares = (own - nearest.mean(axis=0)) ** 2 / (controls.var(axis=0, ddof=1) + 1)
-        scores[embryo] = np.sqrt(np.sort(squares)[-WORST_PLACES:].mean())
-    return scores
+    deviations, variance, _ = _deviations(trait, facts, is_control)
+    squares = np.sort(deviations**2 / (variance + 1), axis=1)
+    return np.asarray(np.sqrt(squares[:, -WORST_PLACES:].mean(axis=1)))
+
+
+def _deviations(trait: Trait, facts: Facts, is_control: Booleans) -> tuple[Floats, Floats, float]:
+    """Return deviations, variances and freedom, in units of the smallest difference of note."""
+    values = trait.values / trait.smallest
+    is_control = is_control & np.isfinite(values).all(axis=1)
+    if is_control.sum() < MIN_CONTROLS:
+        return np.full(values.shape, np.nan), np.ones(values.shape), 1
+    expectation = Expectation.of(facts, is_control)
+    return *expectation.deviations(values), expectation.freedom
 
 
 def _shape_limit(scores: Floats) -> float:
@@ -112,24 +181,6 @@ def _shape_limit(scores: Floats) -> float:
     centre = np.median(logs)
     spread = max(MAD_TO_SD * np.median(np.abs(logs - centre)), MIN_LOG_SPREAD)
     return float(np.exp(centre + _prediction_factor(len(logs), FALSE_CALLS / 2) * spread))
-
-
-def _lost_stripe_scores(curves: Curves, is_control: Booleans) -> Floats:
-    """Score how plainly each embryo would have shown the stripes that it lacks.
-
-    An embryo without any stripe scores 0, since it may only be pale.
-    """
-    scores = np.zeros(len(is_control))
-    embryos = find_stripes(curves)
-    controls = [stripes for row, stripes in embryos.items() if is_control[row]]
-    needed = MIN_EXPECTED_RISE * curves.min_rise
-    for row, groups in zip(embryos, missing_stripes(list(embryos.values()), controls), strict=True):
-        other_controls = is_control.sum() - is_control[row]
-        for group in groups:
-            if len(group) >= MIN_SHOWING_SHARE * other_controls:
-                share = np.median([stripe.rise / curves.contrast[stripe.row] for stripe in group])
-                scores[row] = max(scores[row], share * curves.contrast[row] / needed[row])
-    return scores
 
 
 def _noise_allowance(shapes: list[Trait], described: Description, is_control: Booleans) -> Floats:
@@ -146,19 +197,6 @@ def _noise_allowance(shapes: list[Trait], described: Description, is_control: Bo
     grain[usable] = np.hypot(np.nanquantile(steps, GRAIN_QUANTILE, axis=1), GRAIN_FLOOR)
     explained = np.maximum(relative(grain), 1 / relative(described.fit.gain))
     return np.clip(relative(noise), 1, np.maximum(explained, MAX_ALLOWANCE))
-
-
-def _beside_controls(trait: Trait, is_control: Booleans) -> Iterator[tuple[int, Floats, Floats]]:
-    """Yield each embryo's index, its values, and those of the controls other than itself.
-
-    The values are in units of the smallest difference that matters.
-    """
-    values = trait.values / trait.smallest
-    is_seen = np.isfinite(values).all(axis=1)
-    controls = np.flatnonzero(is_control & is_seen)
-    if len(controls) >= MIN_CONTROLS:
-        for embryo in np.flatnonzero(is_seen).tolist():
-            yield embryo, values[embryo], values[controls[controls != embryo]]
 
 
 def _prediction_factor(count: int, chance: float) -> float:

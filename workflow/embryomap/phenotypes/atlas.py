@@ -15,16 +15,18 @@ import pandas as pd
 from embryomap.arrays import Floats, Integers
 from embryomap.atlas.section import DatasetAtlas, Json, Section, pack_table
 from embryomap.io.results.images import dataset_listing
-from embryomap.io.results.result import ResultTable
+from embryomap.io.results.result import Origin, R, ResultTable
 from embryomap.measure.listing import age_differences
 from embryomap.phenotypes.comparison_figures import (
+    compared_embryos,
     pattern_change,
+    scored_embryos,
     typical_and_abnormal,
 )
-from embryomap.phenotypes.findings import FDR, answers
-from embryomap.phenotypes.groups import GeneEmbryos, embryos_by_gene
+from embryomap.phenotypes.findings import answers
+from embryomap.phenotypes.groups import GeneEmbryos
 from embryomap.phenotypes.shifts import MEASURES
-from embryomap.phenotypes.tables import Boundaries, Comparison, Profiles
+from embryomap.phenotypes.tables import FDR, Boundaries, Comparison, Profiles
 from embryomap.phenotypes.traits import seen
 from embryomap.plotting.canvas import condition_colours
 
@@ -40,16 +42,26 @@ def content(atlas: DatasetAtlas) -> Json:
     packed: Json = {"boundaries": _pack_boundaries(atlas)}
     conditions = [control]
     if (summary := atlas.table(Comparison.summary)) is not None:
-        packed["conditions"] = _pack_comparisons(atlas, summary)
+        packed["conditions"] = _pack_comparisons(atlas, _against_control(atlas, summary))
         conditions += list(summary["condition"])
     packed["conditionColours"] = list(condition_colours(conditions, control).items())
     return packed
 
 
+def _against_control(atlas: DatasetAtlas, table: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the further `contrasts`, which the findings tell and the tables hold."""
+    return table[table["versus"] == atlas.run.control]
+
+
+def _result(atlas: DatasetAtlas, kind: type[R]) -> R:
+    sources = atlas.result(kind).sources | {"patterns": atlas.patterns}
+    return kind(sources, Origin.of(atlas.patterns))
+
+
 def _pack_boundaries(atlas: DatasetAtlas) -> Json:
     """Pack the stripes. Past the budget whole genes are left out, the clearest shifts last."""
     result = atlas.result(Boundaries)
-    tables = [result.boundaries, result.stripes, result.shifts]
+    tables = [result.boundaries, result.stripes, _against_control(atlas, result.shifts)]
     row_counts = pd.concat([table["gene"] for table in tables]).value_counts().sort_index()
     smallest_p = result.shifts.groupby("gene")["p"].min().reindex(row_counts.index)
     row_counts = row_counts[smallest_p.sort_values(kind="stable").index]
@@ -69,7 +81,7 @@ def _pack_boundaries(atlas: DatasetAtlas) -> Json:
 
 def _pack_comparisons(atlas: DatasetAtlas, summary: pd.DataFrame) -> Json:
     """Pack the summary and, aligned with its rows, each comparison's maps and pictures."""
-    differences = atlas.required(Comparison.differences)
+    differences = _against_control(atlas, atlas.required(Comparison.differences))
     shape = len(summary), len(atlas.patterns.locations)
     significant = differences["significant"].to_numpy(float).reshape(shape)
     changes = differences["pattern_difference"].to_numpy(float).reshape(shape)
@@ -86,8 +98,7 @@ def _pack_comparisons(atlas: DatasetAtlas, summary: pd.DataFrame) -> Json:
 
 def _comparison_pictures(atlas: DatasetAtlas, summary: pd.DataFrame) -> list[Json | None]:
     """Return pictures for each row of the summary. Past the budget, the largest p go without."""
-    embryos_of_gene = dict(embryos_by_gene(atlas.patterns))
-    scores = atlas.required(Comparison.embryos).groupby("gene")["score"]
+    embryos_of_gene = scored_embryos(_result(atlas, Comparison))
     profiles = atlas.required(Profiles.genes).groupby("gene")
     rows = summary[summary["gene"].isin(embryos_of_gene)].sort_values("p", kind="stable")
     packed: dict[Any, Json] = {}
@@ -95,8 +106,8 @@ def _comparison_pictures(atlas: DatasetAtlas, summary: pd.DataFrame) -> list[Jso
     for index, row in rows.to_dict("index").items():
         gene, conditions = row["gene"], [str(atlas.run.control), row["condition"]]
         embryos = embryos_of_gene[gene]
-        pictures = _mean_maps(embryos, conditions, row["change"])
-        pictures |= _example_embryos(embryos, scores.get_group(gene).to_numpy(float), conditions)
+        pictures = _mean_maps(compared_embryos(embryos, row), conditions, row["change"])
+        pictures |= _example_embryos(embryos, embryos.rows["score"].to_numpy(float), conditions)
         pictures["profiles"] = []
         if gene in profiles.groups:
             pictures["profiles"] = _profiles(profiles.get_group(gene), conditions)
@@ -177,11 +188,14 @@ def pack_picture(values: Floats) -> Json | None:
 def findings(atlas: DatasetAtlas) -> Iterator[str]:
     if not atlas.has(Comparison.summary):
         return
-    images = dataset_listing(atlas.run.images, atlas.name)
-    for condition, clause in age_differences(images, atlas.run.control).items():
-        yield f"{condition}: {clause}."
+    comparison = _result(atlas, Comparison)
+    # Where ages are adjusted for, it does not matter that one group looks older.
+    if not comparison.overview["adjusted_for"].str.contains(r"\bage\b").any():
+        images = dataset_listing(atlas.run.images, atlas.name)
+        for condition, clause in age_differences(images, atlas.run.control).items():
+            yield f"{condition}: {clause}."
     alpha = atlas.run.provenance["config"]["conditions"]["alpha"]
-    yield from answers(atlas.result(Boundaries), atlas.result(Comparison), alpha)
+    yield from answers(_result(atlas, Boundaries), comparison, alpha)
 
 
 def methods(atlas: DatasetAtlas) -> Json | None:
@@ -199,7 +213,12 @@ def methods(atlas: DatasetAtlas) -> Json | None:
     }
     if not any(steps.values()):
         return None
-    return steps | {"batches": any(dataset_listing(atlas.run.images, atlas.name)["batch"])}
+    overview = atlas.table(Comparison.overview)
+    adjusted = "" if overview is None else next(iter(overview["adjusted_for"]), "")
+    return steps | {
+        "adjusted": adjusted,
+        "batches": any(dataset_listing(atlas.run.images, atlas.name)["batch"]),
+    }
 
 
 CONDITIONS = Section(

@@ -1,6 +1,8 @@
 """Measure the stripes of every embryo, and count the embryos of each condition that show each."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,24 +11,32 @@ from embryomap.errors import InputError
 from embryomap.io.results.result import Origin
 from embryomap.patterns import Patterns, without_unused
 from embryomap.phenotypes.ages import ages_of
+from embryomap.phenotypes.experiment import Experiment
 from embryomap.phenotypes.groups import described_traces, planned_comparisons
 from embryomap.phenotypes.precision import precision_table
-from embryomap.phenotypes.shifts import shift_table
+from embryomap.phenotypes.shifts import shift_tables
 from embryomap.phenotypes.stripe_counts import count_stripes
 from embryomap.phenotypes.stripe_naming import curves_of, named_stripes
 from embryomap.phenotypes.tables import LENGTHS, STAIN_LABELS, Boundaries
+from embryomap.settings import ConditionSettings
 from embryomap.study.selection import Windows, named_windows
 
 
 def find_boundaries(
-    patterns: Patterns, *, control: str | None = None, stripes: Windows | None = None
+    patterns: Patterns,
+    *,
+    control: str | None = None,
+    stripes: Windows | None = None,
+    covariates: Sequence[str] = ConditionSettings.covariates,
+    clock_genes: Sequence[str] = ConditionSettings.clock_genes,
+    contrasts: Sequence[Sequence[str]] = ConditionSettings.contrasts,
+    second_factor: Mapping[str, Any] | None = ConditionSettings.second_factor,
 ) -> Boundaries:
     """Measure every embryo's stripes, and how far each condition's have shifted.
 
     A stripe is any domain of expression along the AP or the DV axis. It gets a shift only if it is
-    surely the control's. A gradient has no stripes, but an amplitude and a decay length.
-    Shifts are estimated within
-    the embryos' batches, if the study states them.
+    surely the control's. A gradient has no stripes, but an amplitude and a decay length. Shifts are
+    estimated within the embryos' batches and at equal age, if the study states those.
 
     Parameters
     ----------
@@ -37,6 +47,8 @@ def find_boundaries(
     stripes
         Windows that name the stripes to measure for a gene, as `boundaries.stripes` in the config
         does. Without any, a gene's stripes are found and numbered automatically.
+    covariates, clock_genes, contrasts, second_factor
+        As in `compare_conditions`.
 
     Returns
     -------
@@ -44,6 +56,7 @@ def find_boundaries(
         `boundaries` has each stripe's start, peak, end and width in each embryo, in percent of the
         axis. `stripes` counts the embryos that show it, and `shifts` compares it with the control.
         `precision` says how much each boundary varies between embryos of one age and batch.
+        `interactions` says how the shifts depend on a second factor.
 
     Examples
     --------
@@ -60,6 +73,9 @@ def find_boundaries(
         raise InputError(f"Name the control, as one of the conditions: {', '.join(conditions)}.")
     # The stripes of a study with a single condition are numbered as those of a control are.
     baseline = control or next(iter(conditions), "")
+    experiment = Experiment.of(
+        patterns, baseline, covariates, clock_genes, contrasts, second_factor
+    )
 
     gene_of_name = dict(zip(rows["symbol"], rows["gene"], strict=True))
     gene_of_name |= {gene: gene for gene in [*rows["gene"], *(gene for gene, _ in planned)]}
@@ -72,7 +88,7 @@ def find_boundaries(
         "precision": precision_table(found, counts),
         "traces": traces,  # For drawing gradients.
         "stripes": counts,
-        "shifts": shift_table(found, counts, rows, baseline, planned),
+        **shift_tables(found, counts, rows, experiment, planned),
     }
     return Boundaries(tables, replace(Origin.of(patterns), control=control))
 

@@ -13,12 +13,11 @@ from matplotlib.figure import Figure
 
 from embryomap.embryos import EMBRYO_ID, counted, with_embryo_ids
 from embryomap.patterns import Traces
-from embryomap.phenotypes.findings import FDR
 from embryomap.phenotypes.groups import one_stain_per_embryo
 from embryomap.phenotypes.profile_figures import MOST_CONDITIONS, axis_title
 from embryomap.phenotypes.stripe_findings import domain_names
 from embryomap.phenotypes.stripes import TIP_WIDTH
-from embryomap.phenotypes.tables import LENGTHS, Boundaries
+from embryomap.phenotypes.tables import FDR, LENGTHS, Boundaries
 from embryomap.plotting.canvas import condition_colours, notice, shorten
 from embryomap.plotting.chart import (
     Axis,

@@ -5,24 +5,39 @@ whatever stands beside it.
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.embryos import EMBRYO_ID, counted, with_embryo_ids
 from embryomap.mesh.cells import Cells
-from embryomap.phenotypes.findings import level_text, penetrance_text
+from embryomap.phenotypes.experiment import AGE
+from embryomap.phenotypes.findings import change_text, extent_text, level_text, penetrance_text
 from embryomap.phenotypes.groups import GeneEmbryos, embryos_by_gene
+from embryomap.phenotypes.overview import is_screen
+from embryomap.phenotypes.screen_figures import screen_pages
+from embryomap.phenotypes.shift_findings import Row, batch_warning, is_side_to_side
 from embryomap.phenotypes.tables import Comparison
 from embryomap.phenotypes.traits import seen
 from embryomap.phenotypes.verdicts import levelled
 from embryomap.plotting.canvas import STAIN, condition_colours, notice, shorten
-from embryomap.plotting.embryo import draw_borders, draw_cells, draw_map, marked, orientation_note
+from embryomap.plotting.chart import jitter
+from embryomap.plotting.embryo import (
+    ORIENTATION,
+    draw_borders,
+    draw_cells,
+    draw_map,
+    marked,
+    orientation_note,
+)
 
 COMPARISONS_PER_PAGE = 6
 EMBRYOS_PER_ROW = 5
@@ -30,64 +45,121 @@ TYPICAL_CONTROLS = 5
 MAX_ABNORMAL_SHOWN = 20
 SCALE_QUANTILE = 0.995  # A colour scale ends here, so that one bright speck does not set it.
 MIN_DIFFERENCE_SCALE = 0.5  # In heights of the pattern, so that mere noise stays pale.
+KEY = (
+    "In the difference, red is more and blue less, and any outline marks significant locations.\n"
+    "Extent is the area of expression, and level is its brightness there."
+)
 
 # In inches.
 PAGE_WIDTH = 10.0
-HEADING_HEIGHT = 0.7
-COMPARISON_HEIGHT = 1.75
+HEADING_HEIGHT = 0.8
+ANSWERS_HEIGHT = 0.15
+COMPARISON_HEIGHT = 1.9
 SCORES_HEIGHT = 1.7
 EMBRYO_ROW_HEIGHT = 1.3
 MEAN_SIZE = (2.6, 1.1)
 EMBRYO_SIZE = (1.85, 0.8)
 
-Row = Mapping[Any, Any]  # Of the summary.
-
 
 def condition_pages(comparison: Comparison) -> Iterator[Figure]:
-    """Yield pages of mean patterns and their differences, beginning with the smallest p."""
-    title = f"{comparison.origin.title}: against the control"
-    rows = comparison.summary.sort_values(["p", "gene", "condition"]).to_dict("records")
-    if not rows:
+    """Yield pages of mean patterns and their differences, beginning with the smallest p.
+
+    A screen begins with its ranked figure, and goes on with its hits alone.
+    """
+    title = f"{comparison.origin.title}: mean patterns and their differences"
+    summary = _told(comparison)
+    if _is_screen(comparison):
+        yield from screen_pages(comparison)
+    elif summary.empty:
         yield notice(title, "This dataset has no condition but the control.")
-    genes = dict(embryos_by_gene(comparison.sources["patterns"]))
+    rows = summary.sort_values(["p", "gene", "condition"]).to_dict("records")
+    genes = scored_embryos(comparison)
     for first in range(0, len(rows), COMPARISONS_PER_PAGE):
         shown = rows[first : first + COMPARISONS_PER_PAGE]
         figure = Figure((PAGE_WIDTH, HEADING_HEIGHT + COMPARISON_HEIGHT * len(shown)))
         unsure_of: list[str] = []
         for index, row in enumerate(shown):
             top = HEADING_HEIGHT + COMPARISON_HEIGHT * index
-            _write_answers(figure, top, row)
-            if embryos := genes.get(row["gene"]):
-                in_pair = embryos.are(row["condition"], _control(comparison))
-                drawn = embryos.where(in_pair & seen(embryos.pictures))
+            _write_answers(figure, top, row, comparison.origin.view)
+            if row["gene"] in genes:
+                drawn = compared_embryos(genes[row["gene"]], row)
                 unsure_of.extend(drawn.rows["unsure_of"])
                 if len(drawn.rows):
-                    _draw_comparison(figure, top, comparison, row, drawn)
-        orientation = _orientation(comparison, unsure_of)
-        _set_title(figure, f"{title}\n{orientation}; in the difference, red is more and blue less")
+                    _draw_comparison(figure, top + ANSWERS_HEIGHT, comparison, row, drawn)
+        _set_title(figure, f"{title}; {_orientation(comparison, unsure_of)}\n{KEY}")
         yield figure
 
 
 def abnormal_pages(comparison: Comparison) -> Iterator[Figure]:
     """Yield a page for each gene and condition with abnormal embryos, the most penetrant first."""
-    summary, title = comparison.summary, f"{comparison.origin.title}: abnormal embryos"
+    title = f"{comparison.origin.title}: abnormal embryos"
     if "embryos" not in comparison.sources:
         yield notice(title, "Version 0.1 did not score single embryos. Run its workflow again.")
         return
+    summary = _told(comparison)
     rows = summary[summary["n_abnormal"] > 0].sort_values(
         ["penetrance", "gene", "condition"], ascending=[False, True, True]
     )
     if rows.empty:
-        is_scored = summary["n_scored"].notna().any()
-        yield notice(title, "No embryo is abnormal." if is_scored else "No embryo could be scored.")
+        text = (
+            "No embryo of a hit is abnormal."
+            if _is_screen(comparison)
+            else "No embryo is abnormal."
+        )
+        is_scored = comparison.summary["n_scored"].notna().any()
+        yield notice(title, text if is_scored else "No embryo could be scored.")
         return
-    genes = dict(embryos_by_gene(comparison.sources["patterns"]))
-    scored = with_embryo_ids(comparison.embryos)  # Version 0.2 wrote no `embryo_id`.
-    key = ["gene", "condition", EMBRYO_ID]
+    genes = scored_embryos(comparison)
     for row in rows.to_dict("records"):
         embryos = genes[row["gene"]]
-        scores = embryos.rows[key].merge(scored, "left", key)["score"].to_numpy(float)
-        yield _abnormal_page(comparison, row, embryos, scores)
+        yield _abnormal_page(comparison, row, embryos, embryos.rows["score"].to_numpy(float))
+
+
+def scored_embryos(comparison: Comparison) -> dict[str, GeneEmbryos]:
+    """Return each gene's embryos that embryos.tsv lists, with their `score` and `age` from it."""
+    genes = dict(embryos_by_gene(comparison.sources["patterns"]))
+    if "embryos" not in comparison.sources:
+        return genes
+    key = ["gene", "condition", EMBRYO_ID]
+    listed = with_embryo_ids(comparison.embryos)  # Version 0.2 wrote no `embryo_id` and no `age`.
+    scored = {}
+    for gene, table in listed.reindex(columns=[*key, "score", "age"]).groupby("gene"):
+        embryos = genes[str(gene)]
+        own = embryos.rows.drop(columns=["score", "age"], errors="ignore")
+        rows = own.merge(table, "left", key, indicator=True)
+        scored[str(gene)] = replace(embryos, rows=rows).where((rows["_merge"] == "both").to_numpy())
+    return scored
+
+
+def compared_embryos(embryos: GeneEmbryos, row: Row) -> GeneEmbryos:
+    """Return those of a gene's `scored_embryos` that a comparison rests on, to be drawn."""
+    rows, is_other, is_versus = (
+        embryos.rows,
+        embryos.are(row["condition"]),
+        embryos.are(row["versus"]),
+    )
+    keep = is_other | is_versus
+    if AGE in row.get("adjusted_for", "").split(", "):
+        keep &= rows["age"].notna().to_numpy()
+    shared = set(rows["batch"][keep & is_other]) & set(rows["batch"][keep & is_versus])
+    if shared and row["tested"] and not row["batch_confounded"]:
+        keep &= rows["batch"].isin(shared).to_numpy()
+    return embryos.where(keep & seen(embryos.pictures))
+
+
+def _is_screen(comparison: Comparison) -> bool:
+    return "overview" in comparison.sources and is_screen(comparison.summary)
+
+
+def _told(comparison: Comparison) -> pd.DataFrame:
+    """Return the rows of the summary to draw: all, or those of a screen's hits and `contrasts`."""
+    summary, control = comparison.summary, _control(comparison)
+    if "versus" not in summary:  # Earlier versions compared with the control alone.
+        return summary.assign(versus=control)
+    if not _is_screen(comparison):
+        return summary
+    hits = comparison.overview["condition"][comparison.overview["hit"]]
+    return summary[summary["condition"].isin(hits) | (summary["versus"] != control)]
 
 
 def pattern_change(pictures: Floats, is_other: Booleans, change: str) -> tuple[Floats, float]:
@@ -112,31 +184,34 @@ def typical_and_abnormal(
     return normal[first : first + TYPICAL_CONTROLS], abnormal
 
 
-def _write_answers(figure: Figure, top: float, row: Row) -> None:
-    texts = [_verdict_text(row), level_text(row), penetrance_text(row)]
-    answers = "; ".join(text for text in texts if text)
+def _write_answers(figure: Figure, top: float, row: Row, view: str) -> None:
+    texts = [extent_text(row), level_text(row), penetrance_text(row)]
     _write(figure, 0.2, top + 0.12, shorten(row["symbol"], 14), style="italic", weight="bold")
-    _write(figure, 1.3, top + 0.12, shorten(answers, 150), size=8)
+    _write(figure, 1.3, top + 0.12, shorten(_verdict_text(row, view), 160), size=8)
+    if any(texts):
+        _write(figure, 1.3, top + 0.27, "; ".join(text for text in texts if text), size=8)
 
 
-def _verdict_text(row: Row) -> str:
+def _verdict_text(row: Row, view: str) -> str:
     if not row["tested"]:
         return f"Not tested. {row['note']}".rstrip(".")
     # Version 0.1 named no change, and its one test took in the level as well as the pattern.
-    tested = "pattern" if "change" in row else "pattern or level"
+    if "change" not in row:
+        found = f"Pattern or level differs (p = {row['p']:.2g})"
+        return found if row["differs"] else "No difference of pattern or level found"
+    text = "No difference of pattern found"
     if row["differs"]:
-        text = f"{tested.capitalize()} differs (p = {row['p']:.2g})"
-    else:
-        text = f"No difference of {tested} found"
-    return f"{text}, batch confounded" if row["batch_confounded"] else text
+        text = f"Pattern differs {change_text(row['change'], view)} (p = {row['p']:.2g})"
+    text += f"; {row['n_embryos']} against {row['n_control']} embryos{batch_warning(row)}"
+    return f"{text}; adjusted for {row['adjusted_for']}" if row.get("adjusted_for") else text
 
 
 def _draw_comparison(
     figure: Figure, top: float, comparison: Comparison, row: Row, pair: GeneEmbryos
 ) -> None:
-    """Draw the control's mean and the condition's on one scale, and then their difference."""
+    """Draw both groups' means on one scale, and then their difference."""
     cells, pictures, is_other = _cells(comparison), pair.pictures, pair.are(row["condition"])
-    groups = {_control(comparison): pictures[~is_other], row["condition"]: pictures[is_other]}
+    groups = {row["versus"]: pictures[~is_other], row["condition"]: pictures[is_other]}
     means = {name: group.mean(axis=0) for name, group in groups.items() if len(group)}
     highest = max(1e-12, *(np.nanmax(mean) for mean in means.values()))
     for left, (name, group) in zip((0.2, 2.9), groups.items(), strict=True):
@@ -151,12 +226,13 @@ def _draw_comparison(
 
     difference, limit = pattern_change(pictures, is_other, row.get("change", ""))
     axes = _add_axes(figure, 6.5, top + 0.42, *MEAN_SIZE)
-    axes.set_title("Difference, with gain and background matched", pad=2, size=8)
+    axes.set_title("Difference, with brightness matched", pad=2, size=8)
     drawn = _draw_picture(axes, cells, difference, cmap="RdBu_r", clim=(-limit, limit))
-    _add_colour_bar(figure, 9.2, top + 0.52, drawn, "Pattern heights")
+    _add_colour_bar(figure, 9.2, top + 0.52, drawn, "Share of the\npattern's height")
     if difference.ndim == 1:  # It is drawn at the locations, so the significant ones are outlined.
         table = comparison.differences
-        own = table[(table["gene"] == row["gene"]) & (table["condition"] == row["condition"])]
+        key = [name for name in ("gene", "condition", "versus") if name in table]
+        own = table[(table[key] == [row[name] for name in key]).all(axis=1)]
         draw_borders(axes, cells, own["significant"].to_numpy(int), font_size=0)
 
 
@@ -176,9 +252,9 @@ def _abnormal_page(
     if row["n_abnormal"] > MAX_ABNORMAL_SHOWN:
         note += f"; the {MAX_ABNORMAL_SHOWN} highest scores"
     subject = f"{comparison.origin.title}, {shorten(row['symbol'], 24)} in {shorten(condition, 24)}"
-    _set_title(figure, f"{subject}: {penetrance_text(row)}\n{note}; one scale of stain")
+    _set_title(figure, f"{subject}: {penetrance_text(row)}\n{note}; each embryo has its score")
     colours = _colours(comparison)
-    axes = _add_axes(figure, 1.6, HEADING_HEIGHT, 7.6, 0.9)
+    axes = _add_axes(figure, 1.6, HEADING_HEIGHT, 7.4, 0.9)
     _draw_scores(axes, {name: scores[embryos.are(name)] for name in (condition, control)}, colours)
     for top, name, kind in ((tops[0], control, "typical"), (tops[1], condition, "abnormal")):
         _write(figure, 0.2, top, f"{shorten(name, 30)}: {kind}", weight="bold", color=colours[name])
@@ -198,19 +274,24 @@ def _abnormal_page(
                 _draw_picture(axes, _cells(comparison), pictures[index], **style)
             elif measured.profiles is not None and measured.percent is not None:
                 axes.plot(measured.percent, measured.profiles[index], "k", linewidth=0.8)
+    scale = ScalarMappable(Normalize(0, highest), STAIN)
+    _add_colour_bar(figure, 9.35, HEADING_HEIGHT, scale, "Stain")
     return figure
 
 
 def _draw_scores(axes: Axes, scores: Mapping[str, Floats], colours: Mapping[str, str]) -> None:
     for height, (name, own) in enumerate(scores.items()):
-        offsets = 0.12 * (
-            np.arange(len(own)) % 5 - 2
-        )  # So that like scores do not hide each other.
-        axes.scatter(np.sort(own), height + offsets, 12, colours[name], linewidths=0)
+        axes.scatter(np.sort(own), height + 0.5 * jitter(len(own)), 12, colours[name], linewidths=0)
     axes.axvline(1, color="black", linewidth=0.6, linestyle="--")
     axes.set_axis_on()
-    axes.set_yticks([0, 1], [shorten(name, 18) for name in scores])
-    axes.set(xlim=(0, None), ylim=(-0.5, 1.5), xlabel="Score of each embryo (over 1 is abnormal)")
+    axes.set_yticks(
+        [0, 1], [f"{shorten(name, 16)} ({np.isfinite(own).sum()})" for name, own in scores.items()]
+    )
+    axes.set(
+        xlim=(0, None),
+        ylim=(-0.5, 1.5),
+        xlabel="Score: largest deviation from the controls, over the normal limit (dashed)",
+    )
 
 
 def _draw_picture(axes: Axes, cells: Cells, picture: Floats, **style: Any) -> ScalarMappable:
@@ -221,7 +302,12 @@ def _draw_picture(axes: Axes, cells: Cells, picture: Floats, **style: Any) -> Sc
 
 
 def _orientation(comparison: Comparison, unsure_of: list[str]) -> str:
-    return orientation_note(unsure_of) if _cells(comparison).placed else "in the matrix's order"
+    if not _cells(comparison).placed:
+        return "in the matrix's order"
+    note = orientation_note(unsure_of)
+    if is_side_to_side(comparison.origin.view):
+        return note.replace(ORIENTATION, "anterior left, the midline along the middle")
+    return note
 
 
 def _cells(comparison: Comparison) -> Cells:

@@ -1,193 +1,172 @@
-"""Test whether a condition's traits differ from the control's, within batches.
+"""Test whether a condition's traits differ from another's, at all their places at once.
 
-Two tests must agree. Relabelling the embryos within their batches assumes no distribution, but errs
-where one group varies more (Huang et al. 2006). Welch's test allows for that, but assumes normal
-errors. Throughout, `is_other` marks the embryos of the condition, the rest are controls, and
-`batch` numbers each embryo's batch.
+Two tests of the experiment's model must agree. Permuting its residuals within batches (Freedman and
+Lane 1983) assumes no distribution, but errs where one group varies more (Huang et al. 2006). The t
+test allows for that, but assumes normal errors.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations, product
 from math import comb, prod
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.linalg import orth
 
 from embryomap.arrays import Booleans, Floats, Integers
+from embryomap.phenotypes.experiment import DIFFERENCE, Model
+from embryomap.phenotypes.linear_model import RANK_TOLERANCE, Contrast, Design, indicators
 from embryomap.phenotypes.traits import Trait
 
 NEGLIGIBLE = 0.5  # A bias of measurement may reach this share of the smallest difference of note.
-RELABELLINGS_AT_ONCE = 250  # The arrays for this many stay in the processor's cache.
+PERMUTATIONS_AT_ONCE = 250  # The arrays for this many stay in the processor's cache.
 
 
 def compare_traits(
-    traits: Sequence[Trait], is_other: Booleans, batch: Integers, permutations: int, seed: int
+    traits: Sequence[Trait], model: Model, permutations: int, seed: int
 ) -> list[Floats]:
     """Return each trait's p at each of its places, corrected for all traits and places."""
-    shared = in_shared_batch(is_other, batch)
-    is_other, batch = is_other[shared], batch[shared]
-    traits = [trait.where(shared) for trait in traits]
     total_weight = sum(trait.weight for trait in traits)
-    by_welch = [
-        np.minimum(total_weight / trait.weight * _corrected_welch_p(trait, is_other, batch), 1)
-        for trait in traits
+    by_t = [
+        np.minimum(total_weight / trait.weight * _corrected_p(trait, model), 1) for trait in traits
     ]
-    if all(p.min() == 1 for p in by_welch):
-        return by_welch  # Relabelling is slow, and could only raise a p.
-    labels = relabellings(is_other, batch, permutations, np.random.default_rng(seed))
-    by_relabelling = relabelled_p(traits, labels, batch)
-    return [np.maximum(*both) for both in zip(by_welch, by_relabelling, strict=True)]
+    if all(p.min() == 1 for p in by_t):
+        return by_t  # Permuting is slow, and could only raise a p.
+    by_permuting = permuted_p(traits, model, permutations, seed)
+    # Where no random permutation comes near, their number alone limits their p. The t test then
+    # says how much smaller it is, which the correction over a screen's many conditions needs.
+    least = 1 / (permutations + 1)
+    return [
+        np.where(permuted <= least, t, np.maximum(t, permuted))
+        for t, permuted in zip(by_t, by_permuting, strict=True)
+    ]
 
 
-def in_shared_batch(is_other: Booleans, batch: Integers, among: Booleans | bool = True) -> Booleans:
-    """Mark the embryos whose batch holds both groups, counting only those `among` the marked."""
-    return np.isin(batch, np.intersect1d(batch[is_other & among], batch[~is_other & among]))
+def trait_contrast(trait: Trait, model: Model, among: Booleans | bool = True) -> Contrast | None:
+    """Estimate the difference at each place, from the model's embryos that have the trait."""
+    keep = np.isfinite(trait.values).all(axis=1) & among
+    design = model.design_among(keep)
+    return design.contrast(trait.values[keep & model.used], DIFFERENCE) if design else None
 
 
-@dataclass(frozen=True)
-class Contrast:
-    """At each place: a difference, its standard error, and the error's degrees of freedom."""
-
-    difference: Floats
-    error: Floats
-    freedom: Floats
-
-    def p(self, beyond: Floats | float = 0.0) -> Floats:
-        """Test against a true difference of at most `beyond` (McCarthy and Smyth 2009)."""
-        size = np.abs(self.difference)
-        near_tail = stdtr(self.freedom, (beyond - size) / self.error)
-        far_tail = stdtr(self.freedom, (-beyond - size) / self.error)
-        return np.asarray(near_tail + far_tail)
-
-    def chance_of(self, size: Floats | float) -> Floats:
-        """Return the chance of seeing a difference of this size where there is none."""
-        return np.asarray(2 * stdtr(self.freedom, -size / self.error))
-
-    def margin(self, confidence: float = 0.95) -> Floats:
-        """Return half the width of the confidence interval."""
-        return np.asarray(stdtrit(self.freedom, (1 + confidence) / 2) * self.error)
-
-
-def contrast(values: Floats, is_other: Booleans, batch: Integers) -> Contrast | None:
-    """Estimate the condition minus the control at each place of the (embryos, places) values.
-
-    It is a linear model with a term for each batch, in which each group has its own variance. With
-    one batch, it is Welch's test. Return None if a group has fewer than two usable embryos.
-    """
-    keep = np.asarray(np.isfinite(values).all(axis=1))
-    keep &= in_shared_batch(is_other, batch, keep)
-    values, is_other, batch = values[keep], is_other[keep], batch[keep]
-    if min(is_other.sum(), (~is_other).sum()) < 2:
-        return None
-    design = np.column_stack([is_other, batch[:, None] == np.unique(batch)]).astype(float)
-    solver = np.linalg.pinv(design)  # Its first row gives each embryo's weight in the difference.
-    squares = (values - design @ (solver @ values)) ** 2
-    leverage = np.einsum("ij,ji->i", design, solver)
-    variance, uncertainty = np.zeros((2, values.shape[1]))
-    for group in (is_other, ~is_other):
-        freedom = (1 - leverage)[group].sum()
-        part = squares[group].sum(axis=0) / freedom * np.sum(solver[0, group] ** 2) + 1e-24
-        variance += part
-        uncertainty += part**2 / freedom
-    # The degrees of freedom are Welch and Satterthwaite's.
-    return Contrast(solver[0] @ values, np.sqrt(variance), variance**2 / uncertainty)
-
-
-def uncorrected_p(trait: Trait, is_other: Booleans, batch: Integers) -> Floats | None:
-    """Return Welch's p at each place. It is 1 where the difference is too small to matter."""
-    found = contrast(trait.values, is_other, batch)
-    if found is None:
-        return None
+def uncorrected_p(trait: Trait, found: Contrast) -> Floats:
+    """Return the t test's p at each place. It is 1 where the difference is too small to matter."""
     matters = np.abs(found.difference) >= trait.smallest
     return np.where(matters, found.p(NEGLIGIBLE * trait.smallest), 1.0)
 
 
-def _corrected_welch_p(trait: Trait, is_other: Booleans, batch: Integers) -> Floats:
-    """Return Welch's p at each place, under Bonferroni's bound over the trait's places.
+def _corrected_p(trait: Trait, model: Model) -> Floats:
+    """Return the t test's p at each place, under Bonferroni's bound over the trait's places.
 
     A place can give a false finding only if it errs by a difference that matters. So each place
     adds to the bound either p or its chance of such an error, whichever is less.
     """
-    found = contrast(trait.values, is_other, batch)
+    found = trait_contrast(trait, model)
     if found is None:
         return np.ones(trait.values.shape[1])
-    p = found.p(NEGLIGIBLE * trait.smallest)
+    p = uncorrected_p(trait, found)
     chances = np.sort(found.chance_of(trait.smallest))
     count_below = np.searchsorted(chances, p)
     bound = np.append(0, np.cumsum(chances))[count_below] + p * (len(p) - count_below)
-    return np.where(np.abs(found.difference) >= trait.smallest, np.maximum(bound, p), 1.0)
+    return np.maximum(bound, p)
 
 
-def least_p(is_other: Booleans, batch: Integers, permutations: int) -> float:
-    """Return the lowest p that relabelling these embryos can give."""
-    shared = np.unique(batch[in_shared_batch(is_other, batch)])
-    sizes = [(int(np.sum(batch == one)), int(is_other[batch == one].sum())) for one in shared]
+def least_p(design: Design, permutations: int) -> float:
+    """Return the lowest p that permuting these embryos within their batches can give."""
+    sizes = [(len(members), int(design.group[members].sum())) for members in _batches(design)]
     ways = prod(comb(total, others) for total, others in sizes)
     # If the groups are equally large in every batch, swapping them gives the same statistic.
     ties = 2 if all(total == 2 * others for total, others in sizes) else 1
     return min(max(ties / ways, 1 / (permutations + 1)), 1)
 
 
-def relabellings(
-    is_other: Booleans, batch: Integers, permutations: int, rng: np.random.Generator
-) -> Booleans:
-    """Return (relabellings, embryos) ways to shuffle `is_other` within batches, the true one first.
+def orders(design: Design, permutations: int, seed: int) -> Integers:
+    """Return (permutations, embryos) orders of the embryos within batches, the true one first.
 
-    If there are at most `permutations` ways, all are returned. Otherwise that many are drawn.
+    Without covariates, all that matters is who lands in which group. If there are at most
+    `permutations` such ways, each is returned once. Otherwise that many orders are drawn.
     """
-    batches = [np.flatnonzero(batch == one) for one in np.unique(batch)]
-    if prod(comb(len(members), int(is_other[members].sum())) for members in batches) > permutations:
-        labels = np.tile(is_other, (permutations + 1, 1))
+    batches, group = _batches(design), design.group
+    ways = prod(comb(len(members), int(group[members].sum())) for members in batches)
+    if ways > permutations or design.covariates.size:
+        rng = np.random.default_rng(seed)
+        drawn = np.tile(np.arange(len(group)), (permutations + 1, 1))
         for members in batches:
-            labels[1:, members] = rng.permuted(labels[1:, members], axis=1)
-        return labels
-    choices = []
-    for members in batches:
-        # With the condition's embryos in front, the first combination is the true labelling.
-        others_first = members[np.argsort(~is_other[members], kind="stable")]
-        choices.append(combinations(others_first, int(is_other[members].sum())))
-    chosen = np.array([[embryo for part in way for embryo in part] for way in product(*choices)])
-    labels = np.zeros((len(chosen), len(batch)), bool)
-    np.put_along_axis(labels, chosen, True, axis=1)
-    return labels
+            drawn[1:, members] = rng.permuted(drawn[1:, members], axis=1)
+        return drawn
+    # With the condition's embryos in front, the first combination is the true one.
+    batches = [members[np.argsort(-group[members], kind="stable")].tolist() for members in batches]
+    choices = [
+        [
+            [*chosen, *(embryo for embryo in members if embryo not in chosen)]
+            for chosen in combinations(members, int(group[members].sum()))
+        ]
+        for members in batches
+    ]
+    places = np.array([[embryo for part in way for embryo in part] for way in product(*choices)])
+    return np.asarray(places[0][np.argsort(places, axis=1)])
 
 
-def relabelled_p(traits: Sequence[Trait], labels: Booleans, batch: Integers) -> list[Floats]:
-    """Return each trait's p at each place, from the `labels` that `relabellings` gave.
+def permuted_p(traits: Sequence[Trait], model: Model, permutations: int, seed: int) -> list[Floats]:
+    """Return each trait's p at each place, by permuting residuals.
 
-    Each place's statistic is set against the largest that each relabelling has anywhere, which
+    Each place's statistic is set against the largest that each permutation has anywhere, which
     corrects for all places at once (Westfall and Young 1993).
     """
-    observed, largest = [], np.full(len(labels), -np.inf)
+    observed, maxima = [], []
+    permuted: dict[bytes, Floats] = {}  # The permuted terms, for each set of embryos.
     for trait in traits:
         keep = np.isfinite(trait.values).all(axis=1)
-        values = trait.values[keep] / trait.smallest
-        for one in np.unique(batch[keep]):
-            values[batch[keep] == one] -= values[batch[keep] == one].mean(axis=0)
-        # The largest of n squared normal scores grows as 2 log n. Without this handicap, a trait
-        # with many places would drown one with few.
-        handicap = 2 * np.log(values.shape[1] / trait.weight)
-        chunks = np.array_split(labels[:, keep], len(labels) // RELABELLINGS_AT_ONCE + 1)
-        maxima = np.concatenate([_variance_ratio(chunk, values).max(axis=1) for chunk in chunks])
-        largest = np.maximum(largest, _squared_normal_score(maxima, keep.sum()) - handicap)
-        true_ratios = _variance_ratio(labels[:1, keep], values)[0]
-        observed.append(_squared_normal_score(true_ratios, keep.sum()) - handicap)
-    largest.sort()
-    count = len(largest)
-    return [(count - np.searchsorted(largest, scores - 1e-7)) / count for scores in observed]
+        design = model.design_among(keep)
+        if design is None:
+            observed.append(np.full(trait.values.shape[1], -np.inf))
+            continue
+        terms = _orthonormal_terms(design)
+        if keep.tobytes() not in permuted:
+            permuted[keep.tobytes()] = terms.T[:, orders(design, permutations, seed)]
+        # These are the residuals of the model without its groups.
+        values = _within_batches(trait.values[keep & model.used] / trait.smallest, design)
+        values -= terms[:, 1:] @ (terms[:, 1:].T @ values)
+        all_terms = permuted[keep.tobytes()]
+        chunks = np.array_split(all_terms, all_terms.shape[1] // PERMUTATIONS_AT_ONCE + 1, axis=1)
+        largest = np.concatenate([_variance_ratio(chunk, values).max(axis=1) for chunk in chunks])
+        # This scale is that of a squared normal score, whatever the number of embryos. The largest
+        # of n such grows as 2 log n. Without that handicap, many places would drown a few.
+        scale, handicap = max(design.freedom - 0.5, 0), 2 * np.log(values.shape[1] / trait.weight)
+        maxima.append(scale * np.log1p(largest) - handicap)
+        observed.append(scale * np.log1p(_variance_ratio(all_terms[:, :1], values)[0]) - handicap)
+    count = max(map(len, maxima))
+    anywhere = np.sort(np.max([np.resize(one, count) for one in maxima], axis=0))
+    return [(count - np.searchsorted(anywhere, scores - 1e-7)) / count for scores in observed]
 
 
-def _variance_ratio(labels: Booleans, centred: Floats) -> Floats:
-    """Return the (relabellings, places) ratio of the sums of squares between and within groups.
+def _orthonormal_terms(design: Design) -> Floats:
+    """Return (embryos, terms) within batches: first what the group adds, then the covariates."""
+    covariates = _within_batches(design.covariates, design)
+    covariates = covariates[:, np.abs(covariates).max(axis=0) > RANK_TOLERANCE]
+    if covariates.size:
+        covariates = orth(covariates, RANK_TOLERANCE)
+    group = _within_batches(design.group[:, None].astype(float), design)
+    group -= covariates @ (covariates.T @ group)
+    return np.hstack([group / np.linalg.norm(group), covariates])
 
-    The variance within groups has a floor, so that a place without any noise does not dominate.
+
+def _variance_ratio(terms: Floats, residuals: Floats) -> Floats:
+    """Return the (permutations, places) ratio of the group's sum of squares to the error's.
+
+    `terms` is (terms, permutations, embryos). Permuting them equals permuting the residuals, and is
+    far quicker. The error has a floor, so that a place without any noise does not dominate.
     """
-    total, others = len(centred), labels.sum(axis=1, keepdims=True)
-    between = (labels @ centred) ** 2 * (total / np.maximum(others * (total - others), 1))
-    return np.asarray(between / ((centred**2).sum(axis=0) + total * NEGLIGIBLE**2 - between))
+    between = (terms[0] @ residuals) ** 2
+    within = (residuals**2).sum(axis=0) + len(residuals) * NEGLIGIBLE**2 - between
+    for covariate in terms[1:]:
+        within -= (covariate @ residuals) ** 2
+    return np.asarray(between / within)
 
 
-def _squared_normal_score(ratio: Floats, count: int) -> Floats:
-    """Put a variance ratio of `count` embryos on a scale that does not depend on their number."""
-    return np.asarray(max(count - 2.5, 0) * np.log1p(ratio))
+def _within_batches(values: Floats, design: Design) -> Floats:
+    members = indicators(design.batch)
+    return np.asarray(values - members @ (members.T @ values / members.sum(axis=0)[:, None]))
+
+
+def _batches(design: Design) -> list[Integers]:
+    return [np.flatnonzero(design.batch == one) for one in np.unique(design.batch)]

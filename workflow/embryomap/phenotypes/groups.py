@@ -125,15 +125,21 @@ def gene_named(patterns: Patterns, name: str) -> str | None:
     return next(iter(genes), None)
 
 
-def reasons_by_embryo(patterns: Patterns, gene: str, condition: str) -> list[str]:
-    """Return an entry for each embryo that the study lists for a gene and a condition.
+def reasons_by_embryo(patterns: Patterns) -> dict[tuple[str, str], list[str]]:
+    """Return, by gene and condition, why each embryo that the study lists might not be compared.
 
-    The entry is the kind of reason for which its stain was rejected, or else it is empty.
+    That is the kind of reason for which its stain was rejected or, if it was not, its orientation.
     """
-    listing = patterns.listing
-    stains = listing[(listing["gene"] == gene) & (listing["condition"] == condition)]
-    embryos = stains.drop_duplicates(EMBRYO_ID, keep="last")  # Rejected stains are listed last.
-    return [reason.partition(":")[0] for reason in _as_text(embryos["reason"])]
+    key = ["gene", "condition"]
+    # Rejected stains are listed last.
+    embryos = patterns.listing.drop_duplicates([*key, EMBRYO_ID], keep="last")
+    reasons: dict[tuple[str, str], list[str]] = {}
+    for gene, condition, reason in zip(
+        *(_as_text(embryos[name]) for name in [*key, "reason"]), strict=True
+    ):
+        kind = reason.partition(":")[0] or "orientation unsure"
+        reasons.setdefault((gene, condition), []).append(kind)
+    return reasons
 
 
 def _number_embryos(stains: pd.DataFrame) -> tuple[Integers, Booleans]:

@@ -1,91 +1,126 @@
-"""Compare how strongly a gene is stained in a condition and in the control.
+"""Measure each stain's level and extent, and compare the levels of two conditions.
 
-Brightness depends on the staining as much as on the gene. So levels are compared only within one
-dye, and a difference is a finding only within a batch of embryos that were stained together.
+The level is the brightness where the gene is expressed, above the background. The extent is the
+share of the embryo that is at least half that bright. So a domain that narrows keeps its level, and
+one that fades keeps its extent.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from embryomap.arrays import Booleans, Floats
-from embryomap.embryos import EMBRYO_ID
-from embryomap.phenotypes.difference import contrast
-from embryomap.phenotypes.groups import GeneEmbryos
-from embryomap.phenotypes.traits import Description
+from embryomap.phenotypes.experiment import Facts, share_rescued
+from embryomap.phenotypes.traits import Measurements, evenly_sampled
 
-STAIN_SHARE = 0.1  # This brightest share of the places stands for the stain,
-BACKGROUND_SHARE = 0.25  # and this dimmest share for the background.
-MIN_CONTRAST = 0.3  # A stain with less has no background to go by, so its level is its mean.
-LEVEL_FLOOR = 0.01  # As a share of the control's level. An unstained embryo has no logarithm.
-SMALLEST_RATIO = 1.1  # A smaller change of level is no finding.
+# A stain's top and floor are the medians of the places within this share of its range from either
+# end. The search for them starts at these quantiles, so that a speck is not taken for the stain.
+END_SHARE = 0.25
+FIRST_QUANTILES = (0.05, 0.98)
+ROUNDS = 3
+EDGE_RAMP = 0.3  # Over this share of the level, a place goes from counting as off to on.
+
+MIN_CONTRAST = 0.3  # If no group's floor lies this far below its top, none shows the background.
+# An embryo has no unstained part if three quarters of it pass this share of its top.
+FILLED_SHARE = 0.6
+LEVEL_FLOOR = 0.01  # As a share of the brighter group's level. Zero has no logarithm.
+FAINT_LEVEL = 0.2  # The same. A group that is dimmer is near background, and has no extent.
+SMALLEST_RATIO = 1.1  # A smaller change of level or of extent is no finding.
 
 OTHER_DYES = "The conditions share no dye, so levels are not compared."
-NO_BATCHES = "No level is a finding until `batch` says which embryos were stained together."
-OTHER_BATCHES = "Too few embryos share a batch with the control for a level to be a finding."
 NO_REFERENCE = "Too few of these embryos have the reference channel, so the level is as measured."
 
 
-def log_levels(embryos: GeneEmbryos, described: Description, control: str) -> "pd.Series[float]":
-    """Return the log of each embryo's stain above its background, indexed by `embryo_id`."""
-    usable = described.is_usable
-    # If some embryos have only a profile, all are measured on their profiles.
-    values = described.aligned[:, np.isfinite(described.aligned[usable]).all(axis=0)]
-    stain, background = np.full((2, len(values)), np.nan)
-    for condition in set(embryos.rows["condition"]):
-        group = embryos.are(condition) & usable
-        if group.any():
-            stain[group], background[group] = _stain_and_background(values[group])
-    is_control = embryos.are(control) & usable
-    top, bottom = np.median(stain[is_control]), np.median(background[is_control])
-    levels = stain - background if top - bottom > MIN_CONTRAST * top else values.mean(axis=1)
-    # The floor needs a scale that is not zero, even if the control or every embryo is unstained.
-    scales = (np.median(levels[is_control]), np.nanmax(levels), 1 / LEVEL_FLOOR)
-    floor = LEVEL_FLOOR * abs(next(scale for scale in scales if scale != 0))
-    logs = np.where(usable, np.log(np.maximum(levels, floor)), np.nan)
-    return pd.Series(logs, embryos.rows[EMBRYO_ID]).groupby(level=0).mean()
+@dataclass(frozen=True)
+class Brightness:
+    """How bright each embryo of one gene is. All is NaN in an embryo that shows too little."""
+
+    ranked: Floats  # (embryos, places) in rising order. Each place stands for the same area.
+    floor: Floats
+    top: Floats
+
+    @classmethod
+    def of(cls, measured: Measurements, is_usable: Booleans) -> "Brightness":
+        ranked = np.sort(evenly_sampled(measured, is_usable), axis=1)
+        ends = np.full((len(ranked), 2), np.nan)
+        for embryo in np.flatnonzero(np.isfinite(ranked).all(axis=1)):
+            ends[embryo] = _floor_and_top(ranked[embryo])
+        return cls(ranked, *ends.T)
+
+    def where(self, keep: Booleans) -> "Brightness":
+        return Brightness(self.ranked[keep], self.floor[keep], self.top[keep])
+
+    def level_and_extent(self, facts: Facts) -> tuple[Floats, Floats]:
+        """Return each embryo's level, and its extent in percent, among the compared conditions."""
+        is_known = np.isfinite(self.top)
+        groups = [is_known & (facts.condition == name) for name in set(facts.condition[is_known])]
+        if not groups:
+            return self.top, self.top
+        background = self._background(groups, facts)
+        level = self.top - background
+        usual = [np.median(level[group]) for group in groups]
+        scale = max(usual) if max(usual) > 0 else 1.0
+        # A place near half the level counts in part, so that a coarse grid makes no steps.
+        share = (self.ranked - background[:, None]) / np.maximum(level, LEVEL_FLOOR * scale)[
+            :, None
+        ]
+        is_on = np.clip((share - 0.5) / EDGE_RAMP + 0.5, 0, 1)
+        extent = 100 * np.maximum(is_on.sum(axis=1), 1) / is_on.shape[1]
+        has_extent = is_known & (min(usual) >= FAINT_LEVEL * scale)
+        return np.maximum(level, LEVEL_FLOOR * scale), np.where(has_extent, extent, np.nan)
+
+    def _background(self, groups: list[Booleans], facts: Facts) -> Floats:
+        """Return each embryo's own floor or, if it is stained all over, that of its batch.
+
+        A batch's background is the floor of its dimmest group. A gene that is on everywhere in
+        every group shows none, and is measured from zero.
+        """
+        of_batch = np.zeros(len(self.top))
+        ends = [(np.median(self.floor[group]), np.median(self.top[group])) for group in groups]
+        if any(top - floor > MIN_CONTRAST * top for floor, top in ends):
+            of_batch[:] = min(floor for floor, _ in ends)
+            for batch in set(facts.batch):
+                parts = [group & (facts.batch == batch) for group in groups]
+                if all(part.any() for part in parts):
+                    floors = [np.median(self.floor[part]) for part in parts]
+                    of_batch[facts.batch == batch] = min(floors)
+        quartile = self.ranked[:, self.ranked.shape[1] // 4]
+        is_filled = quartile - of_batch > FILLED_SHARE * (self.top - of_batch)
+        return np.where(is_filled, of_batch, self.floor)
 
 
 def compare_levels(
-    rows: pd.DataFrame,
-    is_other: Booleans,
-    levels: "pd.Series[float]",
-    reference: "pd.Series[float] | None",
-    alpha: float,
+    facts: Facts, names: list[str], level: Floats, reference: Floats | None, alpha: float
 ) -> tuple[dict[str, Any], list[str]]:
     """Return the summary's columns about level, and notes. The ratio is of geometric means.
 
-    `rows` has the embryos of the control and of the condition, which `is_other` marks. `levels`
-    are the gene's log levels, and `reference` those of a reference gene in the same embryos.
+    `names` ends with what is compared with, and the condition. For a rescue it starts with the
+    control. `reference` has the level of a reference gene in the same embryos.
     """
-    # An unstained embryo shows no dye, and would read as nothing in any, so it joins the commonest.
-    has_dye = rows["dye"] != ""
-    dyes = rows["dye"].where(has_dye, next(iter(rows["dye"][has_dye].mode()), ""))
-    dye = pd.factorize(dyes)[0]
-    if not set(dye[is_other]) & set(dye[~is_other]):
-        return {}, [OTHER_DYES]
 
-    logs = rows[EMBRYO_ID].map(levels).to_numpy(float)[:, None]
-    notes, is_relative = [], False
+    def groups(values: Floats) -> list[Booleans]:
+        return [facts.are(name) & np.isfinite(values) for name in names]
+
+    if set(facts.dye[facts.are(names[-1])]).isdisjoint(facts.dye[facts.are(names[-2])]):
+        return {}, [OTHER_DYES]
+    logs, notes, is_relative = np.log(level), [], False
     if reference is not None:
-        relative = logs - rows[EMBRYO_ID].map(reference).to_numpy(float)[:, None]
-        is_relative = contrast(relative, is_other, dye) is not None
+        relative = logs - np.log(reference)
+        is_relative = facts.brightness_model(groups(relative)[-2:]).design is not None
         if is_relative:
             logs = relative
         else:
             notes.append(NO_REFERENCE)
-
-    has_batch = (rows["batch"] != "").to_numpy()
-    dye_and_batch = pd.factorize(dyes + "\t" + rows["batch"])[0]
-    within_batches = contrast(np.where(has_batch[:, None], logs, np.nan), is_other, dye_and_batch)
-    found = within_batches or contrast(logs, is_other, dye)
-    if found is None:
+    model = facts.brightness_model(groups(logs)[-2:])
+    if model.design is None:
         return {}, notes
+
+    found = model.contrast(logs)
     log_ratio, margin, p = found.difference[0], found.margin()[0], found.p()[0]
     is_clear = p <= alpha and abs(log_ratio) >= np.log(SMALLEST_RATIO)
-    if is_clear and not within_batches:
-        notes.append(OTHER_BATCHES if has_batch.any() else NO_BATCHES)
+    if is_clear and model.is_confounded:
+        notes.append(model.notes[-1])
     ratio, low, high = np.exp(log_ratio + np.array([0, -margin, margin])).astype(np.float32)
     if ratio < 2 * LEVEL_FLOOR:  # The floor has hidden the spread, so the interval is too narrow.
         low, high = np.float32(0), max(high, np.float32(2 * LEVEL_FLOOR))
@@ -93,20 +128,28 @@ def compare_levels(
         "level_ratio": ratio,
         "level_low": low,
         "level_high": high,
-        "level_p": np.float32(p) if within_batches else np.nan,
-        "level_differs": bool(within_batches and is_clear),
+        "level_p": np.nan if model.is_confounded else np.float32(p),
+        "level_differs": bool(is_clear and not model.is_confounded),
         "level_relative": is_relative,
+        "level_n_embryos": model.counts[1],
+        "level_n_control": model.counts[0],
+        "level_n_batches": len(set(facts.batch[model.used]) - {""}),
     }
+    if len(names) == 3:
+        of_three = facts.brightness_model(groups(logs), (1, -1, 0))
+        if not of_three.is_confounded:
+            # Half of a lost level is back at half the brightness, so this is not in logarithms.
+            shares = np.round(share_rescued(of_three, np.exp(logs)), 3)
+            keys = ("level_rescued", "level_rescued_low", "level_rescued_high")
+            columns |= zip(keys, shares, strict=True)
     return columns, notes
 
 
-def _stain_and_background(values: Floats) -> tuple[Floats, Floats]:
-    """Return each embryo's mean where the rest of its group is brightest, and where it is dimmest.
-
-    If an embryo chose its own places, its noise would add to its contrast.
-    """
-    rest = values.sum(axis=0) - values if len(values) > 1 else values
-    ranked = np.take_along_axis(values, np.argsort(rest, axis=1, kind="stable"), axis=1)
-    brightest = max(round(STAIN_SHARE * values.shape[1]), 1)
-    dimmest = max(round(BACKGROUND_SHARE * values.shape[1]), 1)
-    return ranked[:, -brightest:].mean(axis=1), ranked[:, :dimmest].mean(axis=1)
+def _floor_and_top(ranked: Floats) -> tuple[float, float]:
+    """Return the usual value of the dimmest places and of the brightest, whatever their areas."""
+    floor, top = (ranked[round(share * (len(ranked) - 1))] for share in FIRST_QUANTILES)
+    for _ in range(ROUNDS):
+        reach = END_SHARE * (top - floor)
+        dim, bright = ranked[ranked <= floor + reach], ranked[ranked >= top - reach]
+        floor, top = dim[len(dim) // 2], bright[len(bright) // 2]
+    return floor, top

@@ -1,199 +1,230 @@
-"""Estimate how far each stripe lies from the control's, within batches.
+"""Estimate how far each domain's boundaries lie from the control's, with the experiment's model.
 
-Positions and shifts are in percent of the axis. A difference of such percents is called points.
+Positions and shifts are in percent of the axis. A gradient's amplitude is a brightness, so it is
+compared as a ratio, and its shift is in percent of the amplitude that it is compared with.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from statistics import fmean
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
-from embryomap.embryos import EMBRYO_ID
+from embryomap.arrays import Booleans, Floats
 from embryomap.enrichment.statistics import benjamini_hochberg
+from embryomap.phenotypes.ages import EMBRYO_KEY
+from embryomap.phenotypes.experiment import DIFFERENCE, Experiment, Facts, Model, share_rescued
+from embryomap.phenotypes.linear_model import Contrast
+from embryomap.phenotypes.tables import GRADIENT, LENGTHS
 
-MEASURES = ["start", "peak", "end", "width", "decay_length"]
+AMPLITUDE = "amplitude"
+MEASURES = [*LENGTHS, AMPLITUDE]
+LABELS = ["gene", "symbol", "condition", "versus", "axis", "stripe", "measure"]
 COLUMNS = [
-    "gene", "symbol", "condition", "axis", "stripe", "measure", "n_embryos", "n_control", "control",
-    "shift", "low", "high", "p", "fdr", "shift_um", "batch_confounded", "note",
+    *LABELS, "n_embryos", "n_control", "control", "shift", "low", "high", "p", "fdr",
+    "shift_um", "low_um", "high_um", "rescued", "rescued_low", "rescued_high",
+    "adjusted_for", "batch_confounded", "note",
 ]  # fmt: skip
-STRIPE_KEY = ["gene", "condition", "axis", "stripe"]
+INTERACTION_COLUMNS = [
+    *LABELS, "factor", "level", "control_level", "n_embryos", "shift_at_control_level",
+    "shift_at_level", "interaction", "low", "high", "p", "fdr", "adjusted_for", "batch_confounded",
+    "note",
+]  # fmt: skip
+# The groups of an interaction are both conditions at the control level, and then at the other.
+INTERACTION = (1, -1, -1, 1)
 
-CONFIDENCE = 0.95
-MIN_EMBRYOS = 3  # On each side, for a shift to be tested.
-MIN_ERROR = 0.01  # In points. Copies of one embryo have no spread, and rounding is not a shift.
+MIN_ERROR = 0.01  # In percent. Copies of one embryo have no spread, and rounding is not a shift.
+GONE = "Most embryos of one group lack this domain."
 
-# The notes of shifts.tsv.
-CONFOUNDED = "No batch holds both this condition and the control, so a shift may be the batch's."
-GONE = "Most embryos of this condition lack the stripe."
-REARRANGED = "Stripes were lost or gained, so check that this one is the control's."
-
-ByBatch = Mapping[str, Sequence[float]]  # One value for each embryo of a condition, by batch.
-
-
-class Shift(NamedTuple):
-    """The control's mean, and the shift from it with its confidence interval and p."""
-
-    control: float
-    shift: float
-    low: float
-    high: float
-    p: float
+Record = dict[str, Any]
 
 
-def shift_table(
+@dataclass(frozen=True)
+class Measure:
+    """One measure of one domain, in all the embryos of its gene. It is NaN in those without it."""
+
+    name: str
+    facts: Facts
+    values: Floats  # For an amplitude, 100 times its logarithm.
+    in_um: Floats
+
+    def of(self, *conditions: str) -> "Measure":
+        keep = np.isin(self.facts.condition, conditions)
+        return Measure(self.name, self.facts.where(keep), self.values[keep], self.in_um[keep])
+
+    def model(self, groups: list[Booleans], weights: tuple[int, ...] = DIFFERENCE) -> Model:
+        groups = [group & np.isfinite(self.values) for group in groups]
+        if self.name == AMPLITUDE:
+            return self.facts.brightness_model(groups, weights)
+        return self.facts.model(groups, weights)
+
+    def estimate(self, model: Model, weights: tuple[int, ...] = DIFFERENCE) -> Record:
+        """Return a contrast's `shift`, its interval from `low` to `high`, and its `p`."""
+        found = model.contrast(self.values, weights)
+        found = replace(found, error=np.maximum(found.error, MIN_ERROR))
+        interval, p = _interval(found), found.p().item()
+        if self.name == AMPLITUDE:
+            interval = 100 * np.expm1(interval / 100)
+            p = np.nan if model.is_confounded else p
+        return dict(zip(("shift", "low", "high"), interval, strict=True)) | {"p": p}
+
+
+def shift_tables(
     found: pd.DataFrame,
     counts: pd.DataFrame,
     stains: pd.DataFrame,
-    control: str,
+    experiment: Experiment,
     planned: Collection[tuple[str, str]],
-) -> pd.DataFrame:
-    """Return shifts.tsv, which has a row for each condition, expected stripe and measure.
+) -> dict[str, pd.DataFrame]:
+    """Return the `shifts` and `interactions`, with a row for each comparison, domain and measure.
 
-    `found` has the stripes of all `stains`, and `counts` is stripes.tsv. Each `planned` pair of
-    gene and condition gets at least one row, whose note says why nothing could be compared.
+    `found` has the domains of all `stains`, and `counts` is stripes.tsv. Each `planned` pair of
+    gene and condition gets at least one shift, whose note says why nothing could be compared.
     """
     present = set(zip(stains["gene"], stains["condition"], strict=True))
-    pairs = {
-        (gene, condition) for gene, condition in present | set(planned) if condition != control
-    }
-    records = _compare_stripes(found, counts, control) if pairs else []
-    for gene, condition in pairs - {(record["gene"], record["condition"]) for record in records}:
+    comparisons = [
+        (gene, condition, versus)
+        for gene, condition in sorted(present | set(planned))
+        for versus in experiment.versus(condition)
+    ]
+    lost = counts[(counts["change"] == "lost") & (counts["n_showing"] < counts["n_embryos"] / 2)]
+    gone = set(lost[["gene", "axis", "stripe", "condition"]].itertuples(index=False, name=None))
+    shifts, interactions = [], []
+    for domain, measure in measures(found, counts, stains, experiment) if comparisons else ():
+        for condition in np.unique(measure.facts.condition).tolist():
+            for versus in experiment.versus(condition):
+                labels = dict(zip(("gene", "axis", "stripe"), domain, strict=True))
+                labels |= {"condition": condition, "versus": versus, "measure": measure.name}
+                own = measure.of(condition, versus, experiment.control)
+                has_values = np.isfinite(own.values).any()
+                # A measure that no embryo has gets no row, but every stripe keeps that of its peak.
+                is_kept = has_values or (own.name == "peak" and domain[2] != GRADIENT)
+                if (domain[0], versus) not in present or not is_kept:
+                    continue
+                is_gone = (*domain, condition) in gone or (*domain, versus) in gone
+                shifts.append(labels | _shift(own, condition, versus, experiment.control, is_gone))
+                if experiment.factor and has_values:
+                    labels |= {"factor": experiment.factor}
+                    interactions += [labels | row for row in _interactions(own, condition, versus)]
+
+    compared = {(row["gene"], row["condition"], row["versus"]) for row in shifts}
+    for gene, condition, versus in comparisons:
+        if (gene, condition, versus) in compared:
+            continue
         if (gene, condition) not in present:
             note = "No embryo of this condition was measured."
-        elif (gene, control) not in present:
-            note = "The control has no embryo of this gene."
+        elif (gene, versus) not in present:
+            side = "The control" if versus == experiment.control else versus
+            note = f"{side} has no embryo of this gene."
         else:
             note = "No stripe of the control could be compared."
-        records.append({"gene": gene, "condition": condition, "note": note})
-    table = pd.DataFrame(records, columns=COLUMNS).sort_values(["gene", "condition"], kind="stable")
+        shifts.append({"gene": gene, "condition": condition, "versus": versus, "note": note})
     symbols = dict(zip(stains["gene"], stains["symbol"], strict=True))
+    return {
+        "shifts": _table(shifts, COLUMNS, symbols),
+        "interactions": _table(interactions, INTERACTION_COLUMNS, symbols),
+    }
+
+
+def measures(
+    found: pd.DataFrame, counts: pd.DataFrame, stains: pd.DataFrame, experiment: Experiment
+) -> Iterator[tuple[tuple[str, str, str], Measure]]:
+    """Yield the gene, axis and name of each expected domain, with each of its measures.
+
+    An embryo's channels count as one.
+    """
+    key = ["gene", "axis", "stripe"]
+    means = found.groupby([*key, *EMBRYO_KEY])[[*MEASURES, "egg_size"]].mean()
+    of_domain = {domain: rows.droplevel(key) for domain, rows in means.groupby(level=key)}
+    embryos_of_gene = stains.drop_duplicates(["gene", *EMBRYO_KEY]).groupby("gene")
+    for gene, domains in counts[counts["expected"]].drop_duplicates(key).groupby("gene"):
+        embryos = embryos_of_gene.get_group(gene)
+        facts, index = experiment.facts(embryos), pd.MultiIndex.from_frame(embryos[EMBRYO_KEY])
+        for domain in domains[key].itertuples(index=False, name=None):
+            table = of_domain.get(domain, means[:0].droplevel(key)).reindex(index)
+            for name in MEASURES:
+                values = table[name].to_numpy(float)
+                in_um = values * table["egg_size"].to_numpy(float) / 100
+                if name == AMPLITUDE:
+                    values = 100 * np.log(np.where(values > 0, values, np.nan))
+                    in_um = np.full(len(values), np.nan)
+                yield domain, Measure(name, facts, values, in_um)
+
+
+def _shift(measure: Measure, condition: str, versus: str, control: str, is_gone: bool) -> Record:
+    """Return one row's estimates. Its `control` is the mean of `versus`, at the condition's age."""
+    groups = [measure.facts.are(name) for name in (versus, condition)]
+    model = measure.model(groups)
+    if is_gone:
+        model = Model(model.used, model.counts, notes=(GONE,))
+    record = {"n_control": model.counts[0], "n_embryos": model.counts[1]} | _about(model)
+    values = measure.values
+    if model.counts[0]:
+        mean = values[model.used & groups[0]].mean()
+        if model.design is not None:
+            mean = values[model.used & groups[1]].mean() - model.contrast(values).difference.item()
+        record["control"] = math.exp(mean / 100) if measure.name == AMPLITUDE else mean
+    if model.design is None:
+        return record
+    record |= measure.estimate(model)
+
+    # Eggs may differ in length, so the shift in µm is estimated from the positions in µm.
+    has_size = np.isfinite(measure.in_um)
+    if design := model.design_among(has_size):
+        in_um = design.contrast(measure.in_um[model.used & has_size, None], DIFFERENCE)
+        record |= zip(("shift_um", "low_um", "high_um"), _interval(in_um), strict=True)
+    if control not in (condition, versus):
+        of_three = measure.model([measure.facts.are(control), *groups], (1, -1, 0))
+        if measure.name != AMPLITUDE or not of_three.is_confounded:
+            shares = share_rescued(of_three, values)
+            record |= zip(("rescued", "rescued_low", "rescued_high"), shares, strict=True)
+    return record
+
+
+def _interactions(measure: Measure, condition: str, versus: str) -> Iterator[Record]:
+    """Yield how much the shift at each level of the second factor exceeds that at its control."""
+    facts = measure.facts
+    for level in sorted(set(facts.level.tolist()) - {facts.control_level, ""}):
+        groups = [
+            facts.are(name, at)
+            for at in (facts.control_level, level)
+            for name in (versus, condition)
+        ]
+        model = measure.model(groups, INTERACTION)
+        record = {"level": level, "control_level": facts.control_level} | _about(model)
+        record["n_embryos"] = sum(model.counts)
+        if model.design is not None:
+            record |= measure.estimate(model, INTERACTION)
+            record["interaction"] = record.pop("shift")
+            for name, weights in (("control_level", (-1, 1, 0, 0)), ("level", (0, 0, -1, 1))):
+                if model.design.can_estimate(weights):
+                    record[f"shift_at_{name}"] = measure.estimate(model, weights)["shift"]
+        yield record
+
+
+def _about(model: Model) -> Record:
+    return {
+        "adjusted_for": ", ".join(model.adjusted_for),
+        "batch_confounded": model.is_confounded,
+        "note": " ".join(model.notes),
+    }
+
+
+def _interval(found: Contrast) -> Floats:
+    return np.asarray(found.difference + found.margin() * np.array([0, -1, 1]))
+
+
+def _table(records: list[Record], columns: list[str], symbols: dict[str, str]) -> pd.DataFrame:
+    """Return the rows in order, with the false discovery rate over all their tests."""
+    table = pd.DataFrame(records, columns=columns)
+    table = table.sort_values(["gene", "condition", "versus"], kind="stable")
     table["symbol"] = [symbols.get(gene, gene) for gene in table["gene"]]
     table["batch_confounded"] = table["batch_confounded"].eq(True)
     tested = table["p"].notna()
     table.loc[tested, "fdr"] = benjamini_hochberg(table["p"][tested].to_numpy(float))
-    table = table.astype({"p": np.float32, "fdr": np.float32})
-    return table.round(dict.fromkeys(("control", "shift", "low", "high", "shift_um"), 3))
-
-
-def _compare_stripes(
-    found: pd.DataFrame, counts: pd.DataFrame, control: str
-) -> list[dict[str, Any]]:
-    values = _values_by_batch(found)
-    controls = found[found["condition"] == control]
-    egg_sizes = controls.groupby(["gene", "axis"])["egg_size"].mean().to_dict()
-    changed = counts[counts["change"] != ""]
-    rearranged = set(zip(changed["gene"], changed["condition"], changed["axis"], strict=True))
-    records = []
-    for row in counts[counts["expected"] & (counts["condition"] != control)].to_dict("records"):
-        gene, condition, axis, stripe = (row[name] for name in STRIPE_KEY)
-        is_gone = row["change"] == "lost" and row["n_showing"] < row["n_embryos"] / 2
-        for measure in MEASURES:
-            of_control = values[gene, control, axis, stripe, measure]
-            of_condition = values[gene, condition, axis, stripe, measure]
-            # A measure that no embryo has gets no row, but every stripe keeps that of its peak.
-            if not of_control and not of_condition and measure != "peak":
-                continue
-            is_rearranged = (gene, condition, axis) in rearranged
-            record = _compare_measure(of_control, of_condition, is_rearranged, is_gone)
-            record |= {name: row[name] for name in STRIPE_KEY} | {"measure": measure}
-            egg_size = egg_sizes.get((gene, axis), np.nan)
-            record["shift_um"] = record.get("shift", np.nan) * egg_size / 100
-            records.append(record)
-    return records
-
-
-def _values_by_batch(found: pd.DataFrame) -> dict[tuple[str, ...], dict[str, list[float]]]:
-    """Return the values for each STRIPE_KEY and measure. An embryo's channels count as one."""
-    by_embryo = found.groupby([*STRIPE_KEY, EMBRYO_ID])
-    embryos = by_embryo[MEASURES].mean().set_index(by_embryo["batch"].first(), append=True)
-    values: dict[tuple[str, ...], dict[str, list[float]]] = defaultdict(dict)
-    for measure in MEASURES:
-        column = embryos[measure].dropna()
-        for (*stripe, _, batch), value in zip(column.index, column, strict=True):
-            values[*stripe, measure].setdefault(batch, []).append(value)
-    return values
-
-
-def _compare_measure(
-    control: ByBatch, other: ByBatch, is_rearranged: bool, is_gone: bool
-) -> dict[str, Any]:
-    """Compare within the batches that hold both sides or, if there is none, across batches."""
-    shared = sorted(control.keys() & other.keys())
-    is_confounded = bool(control and other and not shared)
-    total = len(_pooled(control)) + len(_pooled(other))
-    if shared:
-        control = {batch: control[batch] for batch in shared}
-        other = {batch: other[batch] for batch in shared}
-    else:
-        control, other = {"": _pooled(control)}, {"": _pooled(other)}
-    n_control, n_embryos = len(_pooled(control)), len(_pooled(other))
-    record: dict[str, Any] = {"n_embryos": n_embryos, "n_control": n_control}
-    notes = []
-    if is_gone:
-        notes.append(GONE)
-    elif min(n_control, n_embryos) < MIN_EMBRYOS:
-        notes.append(f"Too few embryos show this to test: {n_embryos} against {n_control}.")
-    else:
-        record |= estimate_shift(control, other)._asdict()
-    is_tested = "shift" in record
-    if n_control and not is_tested:
-        record["control"] = fmean(_pooled(control))
-    if is_confounded:
-        notes.append(CONFOUNDED)
-    if left_out := total - n_control - n_embryos:
-        notes.append(f"Embryos left out, as their batch lacks the other side: {left_out}.")
-    if is_tested and is_rearranged:
-        notes.append(REARRANGED)
-    return record | {"batch_confounded": is_confounded, "note": " ".join(notes)}
-
-
-def estimate_shift(control: ByBatch, other: ByBatch) -> Shift:
-    """Estimate other minus control by Welch's t, within batches. Both have the same batches.
-
-    A batch of n and m embryos has the weight n m / (n + m), as in a linear model with a batch term.
-    """
-    sizes = {batch: 1 / (1 / len(control[batch]) + 1 / len(other[batch])) for batch in control}
-    weights = {batch: size / sum(sizes.values()) for batch, size in sizes.items()}
-    differences = {batch: fmean(other[batch]) - fmean(control[batch]) for batch in control}
-    shift = sum(weights[batch] * differences[batch] for batch in control)
-    if all(len(_pooled(side)) >= 2 * len(side) for side in (control, other)):
-        parts = [_variance_of_mean(side, weights) for side in (control, other)]
-        variance = sum(part for part, _ in parts)
-        freedom = variance**2 / sum(part**2 / its_freedom for part, its_freedom in parts)
-    else:
-        # With under two embryos in a batch, the spread is that of the batches' differences.
-        freedom = len(control) - 1
-        squares = sum(weights[batch] * (differences[batch] - shift) ** 2 for batch in control)
-        variance = squares / freedom
-    error = max(math.sqrt(variance), MIN_ERROR)
-    margin = error * float(stdtrit(freedom, (1 + CONFIDENCE) / 2))
-    control_mean = sum(weights[batch] * fmean(control[batch]) for batch in control)
-    p = 2 * float(stdtr(freedom, -abs(shift) / error))
-    return Shift(control_mean, shift, shift - margin, shift + margin, p)
-
-
-def fisher_p(count: int, total: int, other_count: int, other_total: int) -> float:
-    """Return the p of Fisher's exact test between two shares, as twice the smaller tail."""
-    both = count + other_count
-    ways = [
-        math.comb(total, k) * math.comb(other_total, both - k) for k in range(min(total, both) + 1)
-    ]
-    return min(2 * min(sum(ways[: count + 1]), sum(ways[count:])) / sum(ways), 1.0)
-
-
-def _variance_of_mean(side: ByBatch, weights: Mapping[str, float]) -> tuple[float, int]:
-    """Return the variance of one side's weighted mean over batches, and its degrees of freedom."""
-    freedom = len(_pooled(side)) - len(side)
-    means = {batch: fmean(values) for batch, values in side.items()}
-    squares = sum((value - means[batch]) ** 2 for batch in side for value in side[batch])
-    factor = sum(weights[batch] ** 2 / len(side[batch]) for batch in side)
-    return max(squares / freedom * factor, 1e-20), freedom
-
-
-def _pooled(side: ByBatch) -> list[float]:
-    return [value for values in side.values() for value in values]
+    # An amplitude may be in any unit, so `control` keeps its significant digits, as a p does.
+    in_full = table.columns.intersection(["p", "fdr", "control"])
+    table = table.astype(dict.fromkeys(in_full, np.float32))
+    return table.round(dict.fromkeys(table.columns.difference(in_full), 3))

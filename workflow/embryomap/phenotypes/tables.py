@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 STAIN_LABELS = ["image", "gene", "symbol", "scene", "channel", "condition", "embryo_id"]
 LENGTHS = ["start", "peak", "end", "width", "decay_length"]  # The measures that are in percent.
 GRADIENT = "gradient"  # What a gradient has under `stripe`.
+FDR = 0.05  # A shift, or a hit in a screen, is a finding at this false discovery rate.
+MIN_SCREEN_CONDITIONS = 6  # With this many besides the control, a study is a screen.
 
 
 class Profiles(Result):
@@ -24,18 +26,25 @@ class Comparison(Result):
     """Each condition against the control.
 
     `summary` has a row for each gene and condition, `differences` has one for each of their
-    locations, and `embryos` says how abnormal each embryo is for each gene. docs/outputs.md
-    explains the columns. A run of version 0.1 has no `embryos`, and fewer columns in the others.
+    locations, and `embryos` says how abnormal each embryo is for each gene. `overview` has a
+    row for each pair of conditions. docs/outputs.md explains the columns. Runs of earlier versions
+    have fewer columns and no `overview`, and those of 0.1 have no `embryos`.
     """
 
     summary = ResultTable(
         "conditions/summary.tsv",
-        "change",
+        "versus change adjusted_for",
         flags="tested differs level_differs level_relative batch_confounded",
         sheet="conditions",
     )
-    differences = ResultTable("conditions/differences.tsv.gz", flags="significant")
+    differences = ResultTable("conditions/differences.tsv.gz", "versus", flags="significant")
     embryos = ResultTable("conditions/embryos.tsv", "batch", flags="abnormal")
+    overview = ResultTable(
+        "conditions/overview.tsv",
+        "versus factor control_level adjusted_for",
+        flags="hit",
+        sheet="overview",
+    )
 
     def plot(self, *, abnormal: bool = False) -> "Figure":
         """Draw the first page of the comparison or, with `abnormal`, of the abnormal embryos."""
@@ -54,7 +63,15 @@ class Boundaries(Result):
         "precision.tsv", "axis stripe domain measure adjusted_for", sheet="precision"
     )
     shifts = ResultTable(
-        "conditions/shifts.tsv", "axis stripe measure", flags="batch_confounded", sheet="shifts"
+        "conditions/shifts.tsv",
+        "versus axis stripe measure adjusted_for",
+        flags="batch_confounded",
+        sheet="shifts",
+    )
+    interactions = ResultTable(
+        "conditions/interactions.tsv",
+        "versus axis stripe measure factor level control_level adjusted_for",
+        flags="batch_confounded",
     )
 
     def plot(self) -> "Figure":

@@ -8,7 +8,7 @@ every array runs over embryos, and distances are in percent of egg length.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from embryomap.arrays import Booleans, Floats, Points
 from embryomap.mesh.template import TYPICAL_ASPECT
@@ -40,6 +40,13 @@ BIN_LENGTH = 2.0  # Shape is compared in bins of this length,
 BINS_ACROSS = 10  # and in this many bins from the dorsal to the ventral edge.
 MIN_PROFILE_SHARE = 0.4  # A profile with less of the pattern's height says nothing of its position.
 MIN_FLANK_STEEPNESS = 0.025  # In heights per point. A flatter place has no position of its own.
+
+# Relief is the profile's detail between two scales of smoothing, averaged over a window.
+RELIEF_SCALES = (0.75, 1.25)
+RELIEF_WINDOW = 1.5
+RELIEF_FLOOR = 0.001  # In heights of the pattern.
+MIN_RELIEF_TO_NOISE = 3.0  # Where the models have less, there is no stripe or edge to lose.
+SMALLEST_RELIEF_CHANGE = 0.25  # In its logarithm.
 
 # A pattern is clear if the models' median likeness to it reaches CLEAR_LIKENESS. An embryo lacks it
 # if it has no more than both of the following shares of the models' slope and likeness.
@@ -88,6 +95,7 @@ class Description:
     aligned: Floats  # (embryos, places), with shifts undone but with the measured brightness.
     fit: GainFit  # Of `aligned` to the common pattern.
     is_usable: Booleans  # Whether an embryo shows enough to be compared.
+    relief: Trait | None = None  # How sharply the AP profile rises and falls, if it has a position.
 
     def lacks_pattern_of(self, models: Booleans) -> Booleans:
         """Mark the embryos that lack a pattern which is clear in the `models`."""
@@ -109,7 +117,7 @@ def describe(measured: Measurements, models: Booleans) -> Description:
     everyone = np.ones(len(models), bool)
     has_picture = everyone if picture is None else seen(picture)
     is_usable = has_picture
-    traits, parts = [], []
+    traits, parts, relief = [], [], None
 
     if profiles is not None and percent is not None:
         percent, profiles = _without_tips(percent, profiles)
@@ -121,6 +129,9 @@ def describe(measured: Measurements, models: Booleans) -> Description:
             found = register(profiles, step, models)
             traits += _position_traits(AP_POSITION, found, step, everyone)
             unaligned, profiles = profiles, unshift(profiles, found.shifts / step)
+            # Local stretching would close the gap that a lost stripe leaves.
+            whole = np.broadcast_to(found.shifts.mean(axis=1, keepdims=True), profiles.shape)
+            relief = _relief(unshift(unaligned, whole / step), step, models)
             if maps is not None:
                 columns = maps.shape[2]
                 shifts = _read_at(_bin_centres(columns), percent, found.shifts) * columns / 100
@@ -144,7 +155,25 @@ def describe(measured: Measurements, models: Booleans) -> Description:
     # The profile and the picture are separate traits, since an embryo may have only the profile.
     ends = np.cumsum([part.shape[1] for part in parts])[:-1]
     traits += [Trait(SHAPE, part, SMALLEST_CHANGE) for part in np.split(residual, ends, axis=1)]
-    return Description(traits, aligned, fit, is_usable)
+    return Description(traits, aligned, fit, is_usable, relief)
+
+
+def evenly_sampled(measured: Measurements, is_usable: Booleans) -> Floats:
+    """Return (embryos, places) values inside the rim, where each place stands for the same area.
+
+    If some of the usable embryos have only a profile, all are sampled on their profiles.
+    """
+    maps, located = measured.maps, measured.located
+    if maps is not None and seen(maps)[is_usable].all():
+        rows, columns = maps.shape[1:]
+        # The egg is lower towards its tips, so the columns there are taken less often.
+        area = np.cumsum(np.sqrt(1 - (_bin_centres(columns) / 50 - 1) ** 2))
+        taken = np.searchsorted(area, _bin_centres(columns) / 100 * area[-1])
+        return np.asarray(_without_rim(maps)[:, :, taken].reshape(len(maps), rows * columns))
+    if located is not None and seen(located)[is_usable].all():
+        return located[:, np.isfinite(located[seen(located)]).all(axis=0)]
+    assert measured.percent is not None and measured.profiles is not None
+    return _without_tips(measured.percent, measured.profiles)[1]
 
 
 def seen(values: Floats) -> Booleans:
@@ -191,6 +220,23 @@ def _position_traits(name: str, found: Registration, step: float, is_seen: Boole
         Trait(name, whole[:, None], SMALLEST_SHIFT, weight),
         Trait(name, shifts[:, flanks], smallest),
     ]
+
+
+def _relief(aligned: Floats, step: float, models: Booleans) -> Trait | None:
+    """Return the log of the profile's local contrast, wherever the models have stripes or edges.
+
+    A faint stripe that is lost changes the shape very little, but its relief many times over. Each
+    embryo's relief is relative to its own elsewhere, since patterns sharpen as a whole.
+    """
+    fine, coarse = (gaussian_filter1d(aligned, scale / step) for scale in RELIEF_SCALES)
+    relief = np.sqrt(gaussian_filter1d((fine - coarse) ** 2, RELIEF_WINDOW / step))
+    relief = relief[:, :: max(round(BIN_LENGTH / step), 1)] / heights(fine)[:, None] + RELIEF_FLOOR
+    usual = np.median(relief[models], axis=0)
+    places = usual >= MIN_RELIEF_TO_NOISE * usual.min()
+    if not places.any():
+        return None
+    logs = np.log(relief / usual)[:, places]
+    return Trait(SHAPE, logs - np.median(logs, axis=1, keepdims=True), SMALLEST_RELIEF_CHANGE)
 
 
 def _without_tips(percent: Floats, profiles: Floats) -> tuple[Floats, Floats]:

@@ -1,40 +1,30 @@
-"""Decide whether one gene's pattern differs between a condition and the control, and where.
+"""Decide whether one gene's pattern differs between two conditions, and where.
 
-A `pair` holds the embryos of the control and of one other condition, and `is_other` marks those of
-the latter. Gain and background are no part of a pattern; `levels` compares them.
+A `pair` holds the embryos of a condition, which `is_other` marks, and of what it is compared with.
+Gain and background are no part of a pattern; `levels` compares them.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from embryomap.arrays import Booleans, Floats, Integers
-from embryomap.phenotypes.difference import (
-    compare_traits,
-    contrast,
-    in_shared_batch,
-    least_p,
-    uncorrected_p,
-)
+from embryomap.arrays import Booleans, Floats
+from embryomap.phenotypes.difference import compare_traits, least_p, trait_contrast, uncorrected_p
+from embryomap.phenotypes.experiment import Facts, Model
 from embryomap.phenotypes.groups import GeneEmbryos
-from embryomap.phenotypes.registration import common_pattern, fit_gain, heights
+from embryomap.phenotypes.levels import FAINT_LEVEL, SMALLEST_RATIO
+from embryomap.phenotypes.registration import common_pattern, fit_gain
 from embryomap.phenotypes.traits import SHAPE, SMALLEST_CHANGE, Description, Trait, describe, seen
 
-# The changes of a pattern as a whole, as the column `change` gives them.
+# The changes of a pattern as a whole, and of its extent, as the column `change` gives them.
 LOST = "pattern lost"
 GAINED = "pattern gained"
 REPLACED = "pattern replaced"
+NARROWER = "narrower"
+EXPANDED = "expanded"
 
-NO_SHARED_BATCH = (
-    "No batch holds both this condition and the control, so a difference may be the batch's."
-)
-FEW_IN_SHARED_BATCHES = (
-    "Too few embryos share a batch with the control, so a difference may be the batch's."
-)
 MINORITY = "The difference rests on the abnormal embryos, which are a minority."
-
 BACKGROUND_QUANTILE = 0.1  # Of an embryo's values, where one group has no pattern to fit.
 
 
@@ -49,37 +39,36 @@ class PatternTest:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The outcome of the test. If there was none, `p` is NaN and the notes say why."""
+    """The outcome of the test. If there was none, `p` is NaN and the model's notes say why."""
 
+    model: Model
     p: float = np.nan
     change: str = ""  # The names of the traits that differ.
-    is_confounded: bool = False
-    notes: tuple[str, ...] = ()
-    batch: Integers | None = None  # The batches within which the embryos were compared.
 
 
 def judge_pattern(
-    pair: GeneEmbryos, is_other: Booleans, is_abnormal: Booleans, test: PatternTest
+    pair: GeneEmbryos,
+    facts: Facts,
+    is_other: Booleans,
+    level: Floats,
+    extent: Floats,
+    is_abnormal: Booleans,
+    test: PatternTest,
 ) -> Verdict:
-    """Test all traits at once, and name those that differ."""
-    n_other, n_control = int(is_other.sum()), int((~is_other).sum())
-    if min(n_other, n_control) < 2:
-        return Verdict(notes=(f"Too few embryos to test: {n_other} against {n_control}.",))
-    # Both groups shape the common pattern, since relabelling must treat all embryos alike.
+    """Test all traits at once, and name those that differ. The `extent` may be NaN."""
+    # Both groups shape the common pattern, since permuting must treat all embryos alike.
     described = describe(pair.measurements, models=np.ones(len(is_other), bool))
-    usable = described.is_usable
-    verdict = _choose_batches(pair.rows["batch"], is_other, usable, test)
-    batch = verdict.batch
-    if batch is None:
-        return verdict
-    traits = described.traits + _presence_traits(described, is_other)
-    usable_traits = [trait.where(usable) for trait in traits]
-    p_by_trait = compare_traits(
-        usable_traits, is_other[usable], batch[usable], test.permutations, test.seed
-    )
+    model = _model(facts, [described.is_usable & ~is_other, described.is_usable & is_other], test)
+    if model.design is None:
+        return Verdict(model)
+    traits = described.traits + _presence_traits(described, model.used, is_other, level)
+    area = Trait("", np.log(extent)[:, None], np.log(SMALLEST_RATIO))
+    if found := trait_contrast(area, model):
+        traits.append(replace(area, name=EXPANDED if found.difference[0] > 0 else NARROWER))
+    p_by_trait = compare_traits(traits, model, test.permutations, test.seed)
     p = float(min(at_places.min() for at_places in p_by_trait))
     if p > test.alpha:
-        return replace(verdict, p=p)
+        return Verdict(model, p)
 
     differing = [
         (trait, at_places <= test.alpha)
@@ -87,15 +76,12 @@ def judge_pattern(
         if at_places.min() <= test.alpha
     ]
     # If a minority is abnormal, the condition as a whole differs only if the others do too.
-    abnormal_others = usable & is_other & is_abnormal
-    if 0 < abnormal_others.sum() < np.sum(usable & is_other) / 2:
-        p = max(p, _p_among(usable & ~abnormal_others, differing, is_other, batch))
-    if p > test.alpha:
-        return replace(verdict, p=p, notes=(*verdict.notes, MINORITY))
-    names = list(dict.fromkeys(trait.name for trait, _ in differing))
-    # A pattern that is gone has neither a position nor a shape.
-    of_whole = [name for name in names if name in (LOST, GAINED, REPLACED)]
-    return replace(verdict, p=p, change=", ".join(of_whole or names))
+    abnormal_others = model.used & is_other & is_abnormal
+    if 0 < abnormal_others.sum() < model.counts[1] / 2:
+        p_of_rest = _p_among(~abnormal_others, differing, model)
+        if p_of_rest > test.alpha:
+            return Verdict(replace(model, notes=(*model.notes, MINORITY)), p_of_rest)
+    return Verdict(model, p, _change([trait.name for trait, _ in differing]))
 
 
 def locate_difference(
@@ -106,18 +92,17 @@ def locate_difference(
     No location's p is below the gene's, so only a gene that differs has significant locations.
     """
     keep, unknown = seen(pair.located), np.full(pair.located.shape[1], np.nan)
-    is_other = is_other[keep]
-    if is_other.all() or not is_other.any():
+    if not (keep & is_other).any() or not (keep & ~is_other).any():
         return unknown, unknown
-    values = levelled(pair.located[keep], is_other, verdict.change)
-    batch = None if verdict.batch is None else verdict.batch[keep]
-    found = None if batch is None else contrast(values, is_other, batch)
-    if batch is None or found is None:
-        return values[is_other].mean(axis=0) - values[~is_other].mean(axis=0), unknown
+    values = np.full(pair.located.shape, np.nan)
+    values[keep] = levelled(pair.located[keep], is_other[keep], verdict.change)
+    shape = Trait(SHAPE, values, SMALLEST_CHANGE)
+    found = trait_contrast(shape, verdict.model)
+    if found is None:
+        return values[keep & is_other].mean(axis=0) - values[keep & ~is_other].mean(axis=0), unknown
     if verdict.p == 1:
         return found.difference, np.ones(len(unknown))
-    shape = Trait(SHAPE, values, SMALLEST_CHANGE)
-    (p,) = compare_traits([shape], is_other, batch, test.permutations, test.seed)
+    (p,) = compare_traits([shape], verdict.model, test.permutations, test.seed)
     return found.difference, np.maximum(p, verdict.p)
 
 
@@ -135,65 +120,45 @@ def levelled(values: Floats, is_other: Booleans, change: str) -> Floats:
     return np.asarray(scaled - np.quantile(scaled, BACKGROUND_QUANTILE, axis=1, keepdims=True))
 
 
-def _choose_batches(
-    names: pd.Series, is_other: Booleans, usable: Booleans, test: PatternTest
-) -> Verdict:
-    """Begin a verdict, with the batches to test within if the embryos allow any test.
-
-    If the stated batches allow none, all embryos are taken as one batch, and a note warns of that.
-    """
-    batch, one_batch = pd.factorize(names)[0], np.zeros(len(names), np.int64)
-    is_other = is_other[usable]
-    if _can_test(is_other, batch[usable], test):
-        return Verdict(batch=batch)
-    is_stated = (names != "").to_numpy()[usable]
-    both_stated = bool(is_stated[is_other].any() and is_stated[~is_other].any())
-    share_none = not in_shared_batch(is_other, batch[usable]).any()
-    if _can_test(is_other, one_batch[usable], test):
-        if not both_stated:
-            return Verdict(batch=one_batch)
-        note = NO_SHARED_BATCH if share_none else FEW_IN_SHARED_BATCHES
-        return Verdict(is_confounded=True, notes=(note,), batch=one_batch)
-    least = least_p(is_other, one_batch[usable], test.permutations)
-    note = (
-        f"Too few embryos to test: {is_other.sum()} against {(~is_other).sum()} cannot give a p "
-        f"below {least:.2g}."
-    )
-    if share_none and both_stated:
-        return Verdict(is_confounded=True, notes=(note, NO_SHARED_BATCH))
-    return Verdict(notes=(note,))
+def _model(facts: Facts, groups: list[Booleans], test: PatternTest) -> Model:
+    """Return the model, if permuting its embryos could give a significant p at all."""
+    model = facts.model(groups, is_enough=lambda one: least_p(one, test.permutations) <= test.alpha)
+    if model.design is None or (least := least_p(model.design, test.permutations)) <= test.alpha:
+        return model
+    sizes = f"{model.counts[1]} against {model.counts[0]}"
+    note = f"Too few embryos to test: {sizes} cannot give a p below {least:.2g}."
+    return replace(model, design=None, notes=(note,), adjusted_for=())
 
 
-def _can_test(is_other: Booleans, batch: Integers, test: PatternTest) -> bool:
-    """Say whether these embryos could give a significant p at all."""
-    shared = is_other[in_shared_batch(is_other, batch)]
-    has_spread = min(shared.sum(), (~shared).sum()) >= 2
-    return bool(has_spread and least_p(is_other, batch, test.permutations) <= test.alpha)
+def _change(names: list[str]) -> str:
+    """Name the change. A pattern that is gone has neither a position, a shape nor an extent."""
+    of_whole = [name for name in names if name in (LOST, GAINED)]
+    if not of_whole and REPLACED in names:
+        of_whole = [name for name in names if name in (REPLACED, NARROWER, EXPANDED)]
+    return ", ".join(dict.fromkeys(of_whole or names))
 
 
-def _presence_traits(described: Description, is_other: Booleans) -> list[Trait]:
+def _presence_traits(
+    described: Description, usable: Booleans, is_other: Booleans, level: Floats
+) -> list[Trait]:
     """Return the embryos' likeness to the pattern as a trait, if most of one group lack it.
 
-    Otherwise it is no trait, because mere noise lowers the likeness too.
+    Otherwise it is no trait, because mere noise lowers the likeness too. The pattern is lost only
+    if next to nothing is stained. If something else is, it has been replaced.
     """
-    usable = described.is_usable
     for name, group in ((LOST, usable & is_other), (GAINED, usable & ~is_other)):
         rest = usable & ~group
         if described.lacks_pattern_of(rest)[group].mean() > 0.5:
-            height = heights(described.aligned)
-            is_faint = np.median(height[group]) < np.median(height[rest]) / 2
+            is_faint = np.median(level[group]) < FAINT_LEVEL * np.median(level[rest])
             likeness = described.fit.likeness[:, None]
             return [Trait(name if is_faint else REPLACED, likeness, SMALLEST_CHANGE)]
     return []
 
 
-def _p_among(
-    keep: Booleans, differing: Sequence[tuple[Trait, Booleans]], is_other: Booleans, batch: Integers
-) -> float:
+def _p_among(keep: Booleans, differing: Sequence[tuple[Trait, Booleans]], model: Model) -> float:
     """Return the smallest p that the kept embryos give, at the places that differ among all."""
     smallest = 1.0
     for trait, places in differing:
-        p = uncorrected_p(trait.where(keep), is_other[keep], batch[keep])
-        if p is not None:
-            smallest = min(smallest, float(p[places].min()))
+        if found := trait_contrast(trait, model, keep):
+            smallest = min(smallest, float(uncorrected_p(trait, found)[places].min()))
     return smallest

@@ -1,5 +1,6 @@
 """What all figures share: their style, their colours, and how they are saved."""
 
+import gc
 import math
 import textwrap
 import warnings
@@ -89,6 +90,9 @@ def save_pages(pages: Iterable[Figure], png: str, pdf: str) -> None:
             book.savefig(page)
             if number == 0:
                 page.savefig(png)
+            # A figure is full of cycles, so it would keep its memory long after it is dropped.
+            page.clear()
+            gc.collect()
 
 
 def cycled(colours: Sequence[str], index: int) -> str:

@@ -37,6 +37,12 @@ def control(wildcards):
     return study().control
 
 
+def design(wildcards):
+    """Return the settings that say what a dataset's comparisons are, and are adjusted for."""
+    samples = study().samples, dataset_of(wildcards).samples
+    return checked(design_of_dataset, SETTINGS["conditions"], *samples)
+
+
 def anatomy_stage(wildcards):
     return dataset_of(wildcards).bdgp_stage
 

@@ -52,7 +52,8 @@ function comparisonTable(dataset, rows) {
     column("p", "p"),
     { title: "Measures shifted", value: shiftCount },
     { title: "Stripes", value: changedStripeCounts },
-    column("Level", "level_ratio"),
+    column("Extent (area)", "extent_ratio"),
+    column("Level (brightness)", "level_ratio"),
     { title: "Level differs", value: (row) => (row.level_p === null ? "not tested" : formatted(row.level_differs)) },
     column("Abnormal embryos", "n_abnormal"),
     column("Embryos", "n_embryos"),
@@ -87,7 +88,8 @@ function verdictList(row) {
   const leftOut = row.n_left_out ? `; ${row.n_left_out} left out` : "";
   return factList({
     Pattern: `${patternVerdict(row)}${test}.`,
-    Level: levelVerdict(row),
+    Level: `${levelVerdict(row)} The level is the brightness above background, where the gene is expressed.`,
+    Extent: `${extentVerdict(row)} The extent is the area that is at least half as bright as the level.`,
     Penetrance: penetranceVerdict(row),
     Embryos: `${row.n_embryos} against ${row.n_control}${leftOut}.`,
     Note: row.note,
@@ -108,6 +110,12 @@ function levelVerdict(row) {
   if (row.level_p === null) return `${ratio} Not tested, because no batch holds both.`;
   const verdict = row.level_differs ? "It differs within batches" : "No difference found";
   return `${ratio} ${verdict} (p = ${formatted(row.level_p)}).`;
+}
+
+function extentVerdict(row) {
+  if (row.extent_ratio === null) return "Not compared.";
+  const interval = `95% CI ${formatted(row.extent_low)} to ${formatted(row.extent_high)}`;
+  return `×${formatted(row.extent_ratio)} (${interval}) of the control's.`;
 }
 
 function penetranceVerdict(row) {

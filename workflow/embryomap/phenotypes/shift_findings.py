@@ -1,0 +1,196 @@
+"""Say in sentences which boundaries moved, how far a rescue restores them, and what interacts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from embryomap.atlas.section import Sentence, link
+from embryomap.phenotypes.tables import FDR
+
+PAIR = ["gene", "condition", "versus"]
+DIRECTIONS = {"AP": ("anterior", "posterior"), "DV": ("dorsal", "ventral")}  # At 0 and at 100%.
+# In these views, the axis that the tables call DV runs from one side of the embryo to the other.
+SIDE_TO_SIDE_VIEWS = ("dorsal", "ventral")
+MEASURE_NAMES = {
+    "peak": "peak",
+    "width": "width",
+    "decay_length": "decay length",
+    "amplitude": "amplitude",
+}
+MAYBE_THE_BATCH = "; stained apart, so it may be the batch"
+
+Row = Mapping[Any, Any]
+
+
+def is_side_to_side(view: str) -> bool:
+    return any(name in view for name in SIDE_TO_SIDE_VIEWS) and "lateral" not in view
+
+
+def unit(axis: str, measure: str, view: str) -> str:
+    """Return what a measure's shift is a percent of."""
+    if measure == "amplitude":
+        return "%"
+    if axis == "AP":
+        return "% of egg length"
+    return "% of egg width" if is_side_to_side(view) else "% of egg height"
+
+
+def measure_name(axis: str, measure: str, view: str) -> str:
+    """Return a measure's name in the field's words, such as "posterior edge"."""
+    if measure in MEASURE_NAMES:
+        return MEASURE_NAMES[measure]
+    sides = ("upper", "lower") if axis == "DV" and is_side_to_side(view) else DIRECTIONS[axis]
+    return f"{sides[measure == 'end']} edge"
+
+
+def with_domains(table: pd.DataFrame, stripes: pd.DataFrame, control: str | None) -> pd.DataFrame:
+    """Add the column `domain`, which names each row's domain by where it lies in the control."""
+    key = ["gene", "axis", "stripe"]
+    control_first = stripes.sort_values(
+        "condition", key=lambda name: name != control, kind="stable"
+    )
+    return table.merge(control_first.drop_duplicates(key)[[*key, "domain"]], "left", key)
+
+
+def shift_sentences(
+    shifts: pd.DataFrame, view: str, tell_um: "pd.Series[bool] | bool" = False
+) -> list[str]:
+    """Tell each gene and comparison by one shift, the largest first.
+
+    The shift is that whose interval lies furthest from 0. The smallest p would not do, since the
+    middle of a domain moves as surely as its one moving edge, but only half as far. The rows that
+    `tell_um` marks are told in µm too.
+    """
+    moved = shifts.assign(tell_um=tell_um)[shifts["fdr"] <= FDR]
+    # An amplitude is no distance, so it cannot stand for the others, nor they for it.
+    told = _largest(moved.assign(kind=moved["measure"] == "amplitude"), [*PAIR, "kind"])
+    return [_shift_sentence(row, view) for row in told.to_dict("records")]
+
+
+def untested_amplitudes(shifts: pd.DataFrame) -> list[str]:
+    """Give the amplitudes that were estimated, but that no shared batch allows to be tested."""
+    rows = shifts[(shifts["measure"] == "amplitude") & shifts["shift"].notna() & shifts["p"].isna()]
+    return [
+        Sentence(
+            *_subject(row),
+            f" has \N{MULTIPLICATION SIGN}{1 + row['shift'] / 100:.2f} the amplitude of "
+            f"{row['versus']}'s (95% CI {1 + row['low'] / 100:.2f} to {1 + row['high'] / 100:.2f}; "
+            f"{_sizes(row)}). That is no finding, since no stated batch holds both.",
+        )
+        for row in rows.to_dict("records")
+    ]
+
+
+def rescue_sentences(shifts: pd.DataFrame, control: str, view: str) -> list[str]:
+    """Tell each gene's rescue at the boundary that the mutant has moved most."""
+    key = ["gene", "axis", "stripe", "measure"]
+    of_mutant = shifts[(shifts["versus"] == control) & (shifts["fdr"] <= FDR)]
+    of_mutant = of_mutant[[*key, "condition", "shift", "low", "high"]]
+    rescues = shifts[shifts["rescued"].notna()].drop(columns=["shift", "low", "high"])
+    rows = rescues.merge(of_mutant.rename(columns={"condition": "versus"}), on=[*key, "versus"])
+    sentences: list[str] = []
+    for row in _largest(rows, PAIR).to_dict("records"):
+        share = rescued_text(row["rescued"], row["rescued_low"], row["rescued_high"])
+        which = row["axis"], row["measure"], view
+        text = (
+            f" is {share}, going by its {measure_name(*which)}, which in {row['versus']} is "
+            f"{abs(row['shift']):.1f}{unit(*which)} from {control}'s ({_sizes(row)}"
+            f"{batch_warning(row)})."
+        )
+        sentences.append(Sentence(*_subject(row), text))
+    return sentences
+
+
+def rescued_text(share: float, low: float, high: float) -> str:
+    """Describe a share rescued, and claim a rescue only if its interval rules out none."""
+    interval = f"95% CI {100 * low:.0f} to {high:.0%}"
+    if low > 0:
+        return f"{share:.0%} rescued ({interval})"
+    if high < 0:
+        return f"made worse, by {-share:.0%} (95% CI {-100 * high:.0f} to {-low:.0%})"
+    return f"not clearly rescued ({share:.0%}; {interval})"
+
+
+def interaction_sentences(interactions: pd.DataFrame, view: str) -> list[str]:
+    """Tell each gene, comparison and level of the second factor by its largest interaction."""
+    if interactions.empty:
+        return []
+    factor, tested = interactions["factor"].iloc[0], interactions["p"].notna().sum()
+    found = _largest(interactions[interactions["fdr"] <= FDR], [*PAIR, "level"])
+    if not tested:
+        return [f"No interaction with {factor} could be tested; interactions.tsv says why."]
+    if found.empty:
+        return [f"No shift was found to depend on {factor}, among {tested} tested."]
+    sentences: list[str] = []
+    for row in found.to_dict("records"):
+        sizes = f"{row['interaction']:+.1f}{unit(row['axis'], row['measure'], view)}"
+        apart = ""
+        if pd.notna(row["shift_at_level"] + row["shift_at_control_level"]):
+            apart = f": {row['shift_at_level']:+.1f} against {row['shift_at_control_level']:+.1f}"
+        text = (
+            f" responds to {factor}. The shift of its "
+            f"{measure_name(row['axis'], row['measure'], view)} from {row['versus']}'s differs by "
+            f"{sizes} between {row['level']} and {row['control_level']}{apart} (95% CI of the "
+            f"difference {row['low']:+.1f} to {row['high']:+.1f}; {row['n_embryos']:.0f} embryos"
+            f"{batch_warning(row)})."
+        )
+        sentences.append(Sentence(*_subject(row), text))
+    return sentences
+
+
+def batch_warning(row: Row) -> str:
+    return MAYBE_THE_BATCH if row["batch_confounded"] else ""
+
+
+def gene_link(row: Row) -> str:
+    """Return the gene's symbol, as a link to the row's comparison and to its boundary, if any."""
+    keys = {name: row[name] for name in ("versus", "axis", "stripe", "measure") if name in row}
+    return link(row["symbol"], "conditions", gene=row["symbol"], condition=row["condition"], **keys)
+
+
+def _largest(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    least_size = rows[["low", "high"]].astype(float).abs().min(axis=1)
+    return rows.loc[least_size.sort_values(ascending=False, kind="stable").index].drop_duplicates(
+        key
+    )
+
+
+def _shift_sentence(row: Row, view: str) -> str:
+    is_positive, measure = row["shift"] > 0, row["measure"]
+    size = f"{abs(row['shift']):.1f}{unit(row['axis'], measure, view)}"
+    if measure == "width":
+        what = f"is {size} {'wider' if is_positive else 'narrower'}"
+    elif measure == "decay_length":
+        what = f"has a decay length {size} {'longer' if is_positive else 'shorter'}"
+    elif measure == "amplitude":
+        what = f"has an amplitude {size} {'higher' if is_positive else 'lower'}"
+    elif row["axis"] == "DV" and is_side_to_side(view):
+        before, after = row["control"] - 50, row["control"] + row["shift"] - 50
+        way = "further from" if abs(after) > abs(before) else "closer to"
+        where = f"{way} the midline" if before * after > 0 else "further to one side"
+        what = f"has {'its peak' if measure == 'peak' else 'an edge'} {size} {where}"
+    else:
+        what = f"{measure}s {size} further {DIRECTIONS[row['axis']][int(is_positive)]}"
+    low, high = sorted((abs(row["low"]), abs(row["high"])))
+    text = (
+        f" {what} than in {row['versus']} (95% CI {low:.1f} to {high:.1f}; {_sizes(row)}"
+        f"{batch_warning(row)})."
+    )
+    if row["tell_um"] and pd.notna(row["shift_um"]):
+        text += (
+            f" The eggs differ in length, and as measured the difference is {row['shift_um']:+.0f} "
+            f"µm (95% CI {row['low_um']:+.0f} to {row['high_um']:+.0f})."
+        )
+    return Sentence(*_subject(row), text)
+
+
+def _subject(row: Row) -> tuple[str, ...]:
+    """Return pieces such as "mutant: the hb domain at 10 to 47%" or "mutant: eve stripe 2"."""
+    domain = row["domain"].removeprefix("the ")
+    article = "the " if domain != row["domain"] else ""
+    return f"{row['condition']}: {article}", gene_link(row), f" {domain}"
+
+
+def _sizes(row: Row) -> str:
+    return f"{row['n_embryos']:.0f} against {row['n_control']:.0f} embryos"
