@@ -5,10 +5,11 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from lab_support import NAMES, SMALL, VENTRAL
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from support import Project, write_study
+from support import Project, fluorescent_stack, write_study
 
 from embryomap.demo.design import MODULES
 from embryomap.demo.files import render_embryo
@@ -54,6 +55,20 @@ def lab(tmp_path_factory):
         annotations=annotations,
         **SMALL,
     )
+    project.run()
+    return project
+
+
+@pytest.fixture(scope="session")
+def channels(tmp_path_factory):
+    """Two stacks of one fluorescent embryo, at two gains, with three genes in each."""
+    folder = tmp_path_factory.mktemp("channels")
+    stack = fluorescent_stack(["anterior", "ventral", "posterior"])
+    for name, values in (("dim.tif", stack), ("bright.tif", stack * 8)):
+        tifffile.imwrite(folder / name, values, imagej=True, metadata={"axes": "CYX"})
+    rows = [f"{name},g{n},{n},none\n" for name in ("dim.tif", "bright.tif") for n in (1, 2, 3)]
+    (folder / "s.csv").write_text("".join(["image,gene,channel,flip\n", *rows]))
+    project = Project(folder).configure(samples="s.csv")
     project.run()
     return project
 

@@ -1,23 +1,30 @@
+import base64
 import hashlib
+import io
 import json
 import shutil
+from dataclasses import replace
 from urllib.parse import urlencode, urlparse
 
+import numpy as np
 import pandas as pd
 import pytest
 from lab_support import download, open_tab, whole_run
+from PIL import Image
 from playwright.sync_api import expect
 from support import table
 
 from embryomap.atlas.thumbnails import thumbnails, write_thumbnails
 from embryomap.checksums import file_checksum
+from embryomap.imaging.picture import RGB
 from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run
 from embryomap.io.results.images import IMAGES
 from embryomap.measure.correcting import corrections_by_row
+from embryomap.io.results.outlines import read_findings
 from embryomap.measure.listing import list_images
-from embryomap.measure.sources import rows_of
+from embryomap.measure.sources import Row, rows_of
 from embryomap.report import write_atlas
 from embryomap.study.config import resolve_config
 from embryomap.study.plan import as_params, corrections_for_atlas, excluded_embryos, plan_study
@@ -254,3 +261,58 @@ def test_a_gene_that_serves_for_profiles_alone_says_so(page, lab, tmp_path):
     expect(page.get_by_role("alert")).to_contain_text("No map at this stage")
     expect(page.locator("[data-table=unmapped] td").nth(1)).to_have_text("AP profiles")
     expect(page.locator("#view")).not_to_contain_text("accepted")
+
+
+def test_a_card_shows_each_channel_alone_with_a_key(page, channels):
+    page.goto(f"{(channels.results / 'report.html').as_uri()}#quality?embryo=dim.tif")
+    figures = page.locator("dialog .channels figure")
+    keys = [f"g{n}: channel {n}, {colour} above" for n, colour in enumerate(RGB, 1)]
+    expect(figures.locator("figcaption")).to_have_text(keys)
+    centres = []
+    for image in figures.locator("image").all():
+        jpeg = base64.b64decode(image.get_attribute("href").partition(",")[2])
+        pixels = np.asarray(Image.open(io.BytesIO(jpeg)))
+        centres.append(np.argwhere(pixels > 200).mean(axis=0) / pixels.shape)
+    (_, anterior), (ventral, _), (_, posterior) = centres
+    assert anterior < 0.35 < 0.65 < min(ventral, posterior)
+
+
+def test_a_slide_is_shown_whole_and_its_corrections_hold_positions(page, lab, tmp_path):
+    """Two of the lab's pictures lie side by side in one."""
+    findings = read_findings(lab.results.glob("work/*/outlines/*.npz"))
+    pictures = [np.asarray(Image.open(lab.folder / name)) for name in (FIRST, SECOND)]
+    Image.fromarray(np.hstack(pictures)).save(path := tmp_path / "slide.png")
+    width, second = pictures[0].shape[1], findings[SECOND]
+    moved = replace(second.ellipse, x=second.ellipse.x + width)
+    outline = np.add(second.outline, (width, 0))
+    ids = ["slide.png #1", "slide.png #2"]
+    embryos = [findings[FIRST], replace(second, outline=outline, ellipse=moved)]
+    rows = [Row("slide.png", str(path), number=n) for n in (1, 2)]
+    made = thumbnails(rows, dict(zip(ids, embryos, strict=True)), StackSettings(), read_picture)
+    write_thumbnails(made, kept := tmp_path / "slide.json")
+
+    images = Run.open(lab.results).images
+    images.loc[images["image"].isin([FIRST, SECOND]), ["image", "embryo_id"]] = [
+        ["slide.png", name] for name in ids
+    ]
+    number = images["embryo_id"].map({ids[0]: 1, ids[1]: 2}).fillna(0).astype(int)
+    x, y = number.map({0: "", 1: "80", 2: "240"}), number.map({0: "", 1: "32", 2: "32"})
+    columns = {"number": number, "x": x, "y": y, "picture_id": images["image"]}
+    for_all = {"image": "slide.png", "scene": "", "channel": "", "flip": "DV", "exclude": ""}
+    corrections = {"file": NO_CORRECTIONS | {"own": [for_all]}, "rows": columns}
+    page.goto(render(lab, tmp_path / "slide.html", images, corrections, [kept]) + "?search=slide")
+
+    numbers = page.locator(".slides text")
+    expect(numbers).to_have_text(["1", "2"])
+    assert numbers.first.bounding_box()["x"] < numbers.last.bounding_box()["x"]
+    numbers.last.click()
+    page.keyboard.press("x")
+    expect(page.locator("dialog .slide .rejected")).to_have_text("2")
+    page.locator("dialog .slide").get_by_role("button", name=ids[0]).press("Enter")
+    page.keyboard.press("a")
+    page.keyboard.press("Escape")
+    lines = table(download(page, page, "Download corrections.tsv", tmp_path))
+    assert lines[["image", "x", "y", "flip", "exclude"]].to_numpy().tolist() == [
+        ["slide.png", 80, 32, "AP_DV", ""],
+        ["slide.png", 240, 32, "DV", "excluded by eye"],
+    ]

@@ -1,7 +1,7 @@
 import numpy as np
-import tifffile
+import pytest
 from PIL import Image
-from support import Project, fluorescent_stack, synthetic_embryo, table
+from support import Project, synthetic_embryo, table
 
 from embryomap.demo.files import photograph
 
@@ -35,17 +35,11 @@ def test_a_run_without_a_usable_image_says_why(tmp_path):
     assert 'No embryo can be used.\n  1 embryo like "blank.png": no embryo' in output
 
 
-def test_three_channels_give_three_patterns_on_one_outline_and_one_scale(tmp_path):
-    stack = fluorescent_stack(["anterior", "ventral", "posterior"])
-    for name, values in (("dim.tif", stack), ("bright.tif", stack * 8)):
-        tifffile.imwrite(tmp_path / name, values, imagej=True, metadata={"axes": "CYX"})
-    rows = [f"{name},g{n},{n},none\n" for name in ("dim.tif", "bright.tif") for n in (1, 2, 3)]
-    (tmp_path / "s.csv").write_text("".join(["image,gene,channel,flip\n", *rows]))
-    project = Project(tmp_path).configure(samples="s.csv")
-    project.run(MATRIX, "results/all/outlines.geojson")
-    assert (project.results / "all/outlines.geojson").read_text().count("Polygon") == 2
-    values = table(tmp_path / MATRIX).iloc[:, 3:].to_numpy()
-    peaks = table(project.results / "all/mesh311/locations.tsv").iloc[values[:3].argmax(axis=1)]
+@pytest.mark.xdist_group("lab")
+def test_three_channels_give_three_patterns_on_one_outline_and_one_scale(channels):
+    assert (channels.results / "all/outlines.geojson").read_text().count("Polygon") == 2
+    values = table(channels.folder / MATRIX).iloc[:, 3:].to_numpy()
+    peaks = table(channels.results / "all/mesh311/locations.tsv").iloc[values[:3].argmax(axis=1)]
     assert peaks["x"].iloc[0] < 0.15 < 0.8 < peaks["y"].iloc[1]
     assert peaks["x"].iloc[2] > 0.85
     assert np.allclose(values[:3], 8 * values[3:], atol=0.005)

@@ -119,8 +119,9 @@ def quality_content(
     )
     pictures = read_thumbnails(thumbnails)
     embryos = rows["embryo_id"].nunique()
-    if has_pictures and len(pictures) < embryos:
-        omitted.append(f"Quality has pictures of {len(pictures):,} of its {embryos:,} embryos.")
+    shown = sum("embryo" in picture for picture in pictures)
+    if has_pictures and shown < embryos:
+        omitted.append(f"Quality has pictures of {shown:,} of its {embryos:,} embryos.")
     return {
         "columns": {name: _pack_column(rows[name]) for name in rows},
         "pictures": pictures,

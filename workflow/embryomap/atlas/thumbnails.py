@@ -5,8 +5,8 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NotRequired, TypedDict
@@ -23,15 +23,14 @@ from embryomap.imaging.picture import Picture
 from embryomap.io.microscopes.images import LONGEST_SIDE, OUTLINING_SIDE
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.measure.contact_sheets import most_doubtful_first
-from embryomap.measure.sources import Reader, Row
+from embryomap.measure.sources import FULL_RESOLUTION, Reader, Row, close_up, remembering
 
 MOST_BYTES = 8_000_000  # All the thumbnails of an atlas may take this much.
-MOST_EMBRYOS = 2000
+MOST_THUMBNAILS = 2000
 SHORTEST_EMBRYO = 200  # In pixels. An embryo that is shorter in the kept copy is read anew.
 SLIDE_SIDE = 1000  # A picture of many embryos is shown with at most this many pixels on a side.
 MARGIN = 0.08  # As a fraction of the embryo's length and height.
 OUTLINE_POINTS = 64  # An outline is thinned to about this many.
-OPEN_PICTURES = 4  # The embryos of one picture share its pixels, which are slow to read.
 
 
 class Channel(TypedDict):
@@ -69,38 +68,47 @@ def by_urgency(rows: Iterable[Row], review: pd.DataFrame) -> list[Row]:
 def thumbnails(
     rows: Iterable[Row], findings: Mapping[str, Finding], stacks: StackSettings, read: Reader
 ) -> Iterator[Thumbnail]:
-    """Yield a picture of each row's embryo, levelled but not flipped, which the atlas does itself.
+    """Make a picture of each row's embryo, levelled but not flipped, which the atlas does itself.
 
     If no embryo was found, or none was sought, the whole picture is shown. A picture of many
     embryos comes whole as well, before the first of them.
     """
-    files: dict[str, dict[tuple[str, str], Row]] = defaultdict(dict)
+    pictures: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        files[row.embryo_id].setdefault((row.path, row.scene), row)
-    slides: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for name, own in files.items():
-        slides[next(iter(own))].append(name)
-
-    read = lru_cache(OPEN_PICTURES)(read)
-    for name, own in islice(files.items(), MOST_EMBRYOS):
-        finding, first = findings.get(name), next(iter(own))
-        side = _side_to_read(finding, is_alone=len(slides[first]) == 1)
-        try:
-            pictures = {row.image: row.picture(stacks, side, read) for row in own.values()}
-        except UnusableImageError:
-            continue
-        picture, neighbours = pictures[own[first].image], slides[first]
-        if len(neighbours) > 1 and name == neighbours[0]:
-            yield _slide(picture.shrunk(SLIDE_SIDE), {n: findings.get(n) for n in neighbours})
-        if isinstance(finding, Embryo):
-            yield _levelled_embryo(name, pictures, finding)
-        else:
-            yield _rejected_embryo(name, picture, finding, is_alone=len(neighbours) == 1)
+        pictures[row.picture_id][row.embryo_id].append(row)
+    read = remembering(read)  # A picture's embryos follow each other, so that it is read once.
+    made = (_of_picture(embryos, findings, stacks, read) for embryos in pictures.values())
+    return islice(chain.from_iterable(made), MOST_THUMBNAILS)
 
 
-def _side_to_read(finding: Finding | None, is_alone: bool) -> int:
-    if not is_alone:
-        return LONGEST_SIDE
+def _of_picture(
+    embryos: Mapping[str, Sequence[Row]],
+    findings: Mapping[str, Finding],
+    stacks: StackSettings,
+    read: Reader,
+) -> Iterator[Thumbnail]:
+    """Yield the thumbnails of one picture, given the rows of each of its embryos."""
+    with suppress(UnusableImageError):
+        first = next(iter(embryos.values()))[0].outlined
+        if first.number:
+            whole = first.picture(stacks, FULL_RESOLUTION, read).shrunk(SLIDE_SIDE)
+            yield _slide(whole, {name: findings.get(name) for name in embryos})
+        for name, rows in embryos.items():
+            finding = findings.get(name)
+            side = OUTLINING_SIDE if first.number else _side_to_read(finding)
+            files = {row.image: row for row in (rows[0].outlined, *rows)}
+            if isinstance(finding, Embryo):
+                parts = {n: close_up(row, finding, stacks, side, read) for n, row in files.items()}
+                yield _levelled_embryo(name, parts, finding)
+            else:
+                part = close_up(rows[0].outlined, finding, stacks, side, read)
+                image, outline = Image.fromarray(part.for_display()), _outline_in(part, finding)
+                yield Thumbnail(
+                    embryo=name, jpeg=_jpeg(image), size=list(image.size), outline=_polygon(outline)
+                )
+
+
+def _side_to_read(finding: Finding | None) -> int:
     if not isinstance(finding, Embryo):
         return OUTLINING_SIDE
     kept_length = 2 * finding.ellipse.major * OUTLINING_SIDE / max(finding.size)
@@ -119,28 +127,6 @@ def _slide(picture: Picture, findings: Mapping[str, Finding | None]) -> Thumbnai
     return Thumbnail(jpeg=_jpeg(image), size=list(image.size), outlines=outlines)
 
 
-def _rejected_embryo(
-    name: str, picture: Picture, finding: Finding | None, is_alone: bool
-) -> Thumbnail:
-    """Show the whole picture or, where that holds other embryos too, this one's part of it."""
-    outline = _outline_in(picture, finding)
-    if len(outline) and not is_alone:
-        picture, corner = _around(picture, outline)
-        outline = outline - corner
-    image = Image.fromarray(picture.for_display())
-    return Thumbnail(
-        embryo=name, jpeg=_jpeg(image), size=list(image.size), outline=_polygon(outline)
-    )
-
-
-def _around(picture: Picture, points: Points) -> tuple[Picture, Points]:
-    """Return the part of a picture around these of its pixels, and that part's corner."""
-    margin = 2 * MARGIN * np.ptp(points, axis=0).max() + 2
-    left, top = np.maximum(points.min(axis=0) - margin, 0).astype(int)
-    right, bottom = (points.max(axis=0) + margin).astype(int)
-    return replace(picture, pixels=picture.pixels[top:bottom, left:right]), np.array([left, top])
-
-
 def _levelled_embryo(name: str, pictures: Mapping[str, Picture], embryo: Embryo) -> Thumbnail:
     """Cut out the embryo with its long axis level. `pictures` are its files, by their names.
 
@@ -155,12 +141,11 @@ def _levelled_embryo(name: str, pictures: Mapping[str, Picture], embryo: Embryo)
     anchors = embryo.ellipse.unlevel(corner + step * np.array([[0, 0], [1, 0], [0, 1]]))
 
     def levelled(picture: Picture, channel: int | None = None) -> str:
-        part, offset = _around(picture, picture.from_file(embryo.outline))
         if channel is not None:
-            part = replace(part, pixels=part.pixels[:, :, [channel]], colours=())
-        origin, right, down = picture.from_file(anchors) - offset
+            picture = replace(picture, pixels=picture.pixels[:, :, [channel]], colours=())
+        origin, right, down = picture.from_file(anchors)
         matrix = np.column_stack([right - origin, down - origin, origin + 0.5]).ravel().tolist()
-        pixels = part.for_display()
+        pixels = picture.for_display()
         image = Image.fromarray(pixels).transform(
             (width, height),
             Image.Transform.AFFINE,

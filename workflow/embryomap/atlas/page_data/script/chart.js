@@ -47,11 +47,14 @@ export function chartKey(x, entries) {
   ]);
 }
 
-// Return a figure that can be enlarged and saved. `draw` must return a new <svg> each time.
+// Return a figure that can be enlarged and saved. `draw` must return a new <svg> each time, or a node around one.
 export function plate(name, draw, ...caption) {
-  const figure = draw();
-  const showLarge = () => enlarge(html("div", { class: "scroll" }, draw()), name);
+  const holder = html("div", { class: "scroll", onclick: showLarge }, draw());
+  const figure = holder.querySelector("svg");
+  function showLarge() {
+    enlarge(html("div", { class: "scroll" }, draw()), figure.ariaLabel);
+  }
   return html("figure", { class: "plate" },
-    html("div", { class: "scroll", onclick: showLarge }, figure),
+    holder,
     html("figcaption", {}, html("span", {}, caption), button("Enlarge", showLarge), svgButton(name, figure)));
 }

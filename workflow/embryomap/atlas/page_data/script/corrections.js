@@ -1,7 +1,8 @@
 // The user's corrections: those that the run has read from its file, and newer edits that this browser remembers.
 //
-// A correction is {flip, exclude}. It applies to a target, {image, scene, channel, fingerprint}. A target without a
-// channel is the whole embryo. The fingerprint keeps an edit from passing to another picture of the same name.
+// A correction is {flip, exclude}. It applies to a target, {image, scene, channel, x, y, fingerprint}. A target
+// without a channel is the whole embryo. Where a picture holds several embryos, x and y are a point inside this one.
+// The fingerprint keeps an edit from passing to another picture of the same name.
 //
 // An edit is {now, downloaded, wasApplied}: the correction as it stands, as it was last downloaded, and whether a run
 // has read it. It may also have `first`, the flip that the embryo had before the user touched it. Browsers still hold
@@ -16,7 +17,7 @@ const FILE_COLUMNS = ["image", "scene", "channel", "flip", "exclude", "folder"];
 
 const areSame = (a, b) => a.flip === b.flip && a.exclude === b.exclude;
 export const isCorrection = (correction) => !areSame(correction, NO_CORRECTION);
-const fileKey = ({ image, scene, channel }) => JSON.stringify([image, scene, channel]);
+const fileKey = ({ image, scene, channel, x, y }) => JSON.stringify([image, scene, channel, ...(x ? [x, y] : [])]);
 const editKey = (target) => fileKey(target) + (target.fingerprint ?? "");
 
 // The page's path and the images' folder tell studies apart, and both outlive a rerun.
@@ -38,12 +39,26 @@ export function followReruns(file) {
   }
 }
 
+// Return a Map of the file's rows. A row for all embryos of a picture becomes one for each, so that each can be undone.
+function rowsByTarget(own, targets) {
+  const given = new Map(own.map((row) => [fileKey(row), row]));
+  const rows = new Map(given);
+  for (const target of targets.filter(({ x }) => x)) {
+    const forAll = given.get(fileKey({ ...target, x: "" }));
+    if (!forAll) continue;
+    const { flip, exclude } = given.get(fileKey(target)) ?? NO_CORRECTION;
+    rows.delete(fileKey(forAll));
+    rows.set(fileKey(target), { ...target, flip: flip || forAll.flip, exclude: exclude || forAll.exclude });
+  }
+  return rows;
+}
+
 export class Corrections {
   // `file` has the rows of this study as `own`, and the rows that match none of its images as `others`.
   constructor(file, targets) {
     this.file = file;
     this.targets = targets;
-    this.fileRows = new Map(file.own.map((row) => [fileKey(row), row]));
+    this.fileRows = rowsByTarget(file.own, targets);
     this.edits = {};
     this.canStore = true;
     this.storageKey = storageKey(file);
@@ -118,8 +133,9 @@ export class Corrections {
     }
     this.store();
     const own = [...rows.values()].filter(isCorrection).map((row) => ({ ...row, folder: this.file.folder }));
-    const cells = [...own, ...this.file.others].map((row) => FILE_COLUMNS.map((name) => row[name]));
-    saveWorkflowInput(this.file.stem, [FILE_COLUMNS, ...cells]);
+    const all = [...own, ...this.file.others];
+    const columns = all.some(({ x }) => x) ? [...FILE_COLUMNS, "x", "y"] : FILE_COLUMNS;
+    saveWorkflowInput(this.file.stem, [columns, ...all.map((row) => columns.map((name) => row[name]))]);
   }
 
   // Call this before each change, because another tab may have stored edits since.

@@ -7,12 +7,14 @@ import {
   button, card, controls, html, notFound, quiet, saveFocus, setChildren, sideBySide, withAttributes,
 } from "./dom.js";
 import { geneNamed } from "./search.js";
+import { slideFigure, slideOf } from "./slide.js";
 import { corrections, specimenCard, specimens } from "./specimen.js";
 import { link, place, redraw, remember } from "./state.js";
-import { clamp, compareValues, counted, groupBy } from "./util.js";
+import { clamp, compareValues, counted, distinct, groupBy, present } from "./util.js";
 import { enlarge, reveal } from "./widgets.js";
 
 const EMBRYOS_PER_PAGE = 48;
+const SLIDES_PER_PAGE = 4;
 const MIN_DOUBT_TO_LIST = 0.7; // From this doubt on, an embryo is listed as doubtful.
 
 const FILTERS = {
@@ -104,6 +106,7 @@ class QualityScreen {
     this.bar = html("div");
     this.filters = controls();
     this.list = html("div");
+    this.slides = html("div", { class: "slides" });
     this.viewer = null; // While an embryo is open, this is {specimen, body}.
     this.select();
   }
@@ -179,8 +182,16 @@ class QualityScreen {
       withoutPicture > 0 && quiet(
         `There is no picture of ${withoutPicture} of these embryos. The page holds as many pictures as fit, the most `,
         "doubtful first, and none of unreadable files or of embryos that the sheet excludes."),
+      this.slides,
       html("div", { class: "specimens" }, [...this.cards.values()]),
       controls(this.pageButtons()));
+    this.drawSlides();
+  }
+
+  // Show the whole pictures of this page's first embryos. An open embryo's card always has its own.
+  drawSlides() {
+    const slides = distinct(present([...this.cards.keys()].map(slideOf))).slice(0, SLIDES_PER_PAGE);
+    setChildren(this.slides, slides.map((slide) => slideFigure(slide, (specimen) => this.open(specimen))));
   }
 
   // Link to the other datasets in which a search or a filter finds embryos.
@@ -215,6 +226,7 @@ class QualityScreen {
       this.cards.set(specimen, redrawn);
     }
     if (this.viewer) this.drawViewer();
+    this.drawSlides();
     this.drawCounts();
     const focused = buttons()[Math.min(position, buttons().length - 1)] ?? this.viewer?.body ?? buttons()[0];
     focused.focus({ preventScroll: true });
@@ -287,6 +299,9 @@ class QualityScreen {
         keyHelp()),
       sideBySide(
         specimenCard(specimen, (change) => this.correct(specimen, change)),
-        this.sections.map((section) => section.embryoDetails?.(this.dataset, specimen))));
+        [
+          slideOf(specimen) && slideFigure(slideOf(specimen), (other) => this.open(other), specimen),
+          this.sections.map((section) => section.embryoDetails?.(this.dataset, specimen)),
+        ]));
   }
 }

@@ -43,9 +43,11 @@ class Specimen {
     this.correctableRows = rows.filter((row) => !row.is_fixed);
     // What is said of the whole embryo, such as its orientation, is read from this row.
     this.facts = this.correctableRows.find((row) => row.orientation) ?? this.correctableRows[0] ?? rows[0];
-    this.wholeEmbryo = { ...this.facts, channel: "" };
+    this.wholeEmbryo = { ...this.facts, image: this.facts.picture || this.facts.image, channel: "" };
     this.isCorrectable = Boolean(content.quality.corrections) && this.correctableRows.length > 0;
-    this.channels = this.isCorrectable ? this.correctableRows.filter((row) => row.channel) : [];
+    // A channel may have a file of its own.
+    const isChannel = (row) => row.channel || row.image !== this.wholeEmbryo.image;
+    this.channels = this.isCorrectable ? this.correctableRows.filter(isChannel) : [];
     this.targets = this.isCorrectable ? [this.wholeEmbryo, ...this.channels] : [];
     this.doubt = Math.max(...rows.map((row) => row.doubt ?? 0));
     // Confidence is at most 1, so an embryo without any is sorted after all the others.
