@@ -21,8 +21,8 @@ from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run
 from embryomap.io.results.images import IMAGES
-from embryomap.measure.correcting import corrections_by_row
 from embryomap.io.results.outlines import read_findings
+from embryomap.measure.correcting import corrections_by_row
 from embryomap.measure.listing import list_images
 from embryomap.measure.sources import Row, rows_of
 from embryomap.report import write_atlas

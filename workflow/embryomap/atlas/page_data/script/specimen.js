@@ -164,10 +164,11 @@ export const isInChannel = (row, { image, number }) =>
 function channelGallery(specimen) {
   function figure(channel) {
     const genes = specimen.rows.filter((row) => isInChannel(row, channel)).map((row) => row.symbol);
+    const source = channel.image === specimen.wholeEmbryo.image ? `channel ${channel.number}` : channel.image;
     return captioned(specimenPicture(specimen, channel.jpeg),
       channel.colour && html("span", { class: "swatch", style: `background: ${channel.colour}` }),
-      html("strong", {}, genes.join(", ") || "Not measured"),
-      `: ${present([`channel ${channel.number}`, channel.name, channel.colour && `${channel.colour} above`]).join(", ")}`);
+      genes.length > 0 && html("strong", {}, `${genes.join(", ")}: `),
+      present([source, channel.name, channel.colour && `${channel.colour} above`]).join(", "));
   }
   const channels = specimen.picture?.channels ?? [];
   return channels.length > 0 && html("div", { class: "gallery channels" }, channels.map(figure));
