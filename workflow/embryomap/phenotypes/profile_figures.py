@@ -10,6 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from embryomap.arrays import Floats
+from embryomap.embryos import EMBRYO_ID, counted
+from embryomap.plotting.chart import Axis, Band, Chart, Line, Mark, Panel
+from embryomap.plotting.chart_drawing import draw_panel
 from embryomap.patterns import CORTEX, MIDLINE, Traces
 from embryomap.phenotypes.groups import one_stain_per_embryo
 from embryomap.plotting.canvas import STAIN, condition_colours, notice, shorten
@@ -18,6 +21,7 @@ GENES_PER_PAGE = 12
 GENES_PER_ROW = 3
 MIN_HEAT_MAP_EMBRYOS = 3
 MOST_CONDITIONS = 6  # In one figure, with the control. More could not be told apart.
+PANEL_WIDTHS = {"AP": 280, "DV": 130}  # In points.
 BAND_NAMES = {MIDLINE: "along the midline", CORTEX: "in the cortex of both sides"}
 
 Genes = list[tuple[str, Traces]]  # The symbol and the traces of each gene that is drawn.
@@ -124,47 +128,66 @@ def _page(columns: int, height: float, title: str, left: float = 0.8) -> Figure:
     return figure
 
 
-def _by_condition(gene: Traces, axis: str, colours: Colours) -> Iterator[tuple[str, Floats]]:
-    """Yield the profiles of each condition that has any, the control first. They may have gaps."""
+def _by_condition(gene: Traces, axis: str, colours: Colours) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield each condition's profiles by `embryo_id`, the control first. They may have gaps."""
     values = gene.profiles[axis].values
     is_seen = np.isfinite(values).any(axis=1)
     for condition in colours:
-        own = values[is_seen & (gene.rows["condition"] == condition).to_numpy()]
-        if len(own):
-            yield condition, own
+        is_own = is_seen & (gene.rows["condition"] == condition).to_numpy()
+        if is_own.any():
+            yield condition, pd.DataFrame(values[is_own], gene.rows[EMBRYO_ID][is_own])
+
+
+def profile_chart(gene: Traces, colours: Colours, title: str, view: str = "") -> Chart:
+    """Return the chart of one gene's profiles in some conditions, with a line for each embryo."""
+    symbol, names = gene.rows["symbol"].iloc[0], ", ".join(colours)
+    title = f"{title}: profiles of {symbol}" + (f" in {names}" if names else "")
+    note = "A pale line is an embryo, a bold line their mean, and a band its standard deviation."
+    return Chart(title, _panels(gene, colours, view, with_embryos=True), note)
+
+
+def _panels(gene: Traces, colours: Colours, view: str, with_embryos: bool) -> list[Panel]:
+    """Return a panel of a gene's profiles along each axis, all on one scale."""
+    marks = {axis: _marks(gene, axis, colours, with_embryos) for axis in gene.profiles}
+    heights = np.concatenate(
+        [[0], *(np.ravel(getattr(mark, "top", mark.y)) for own in marks.values() for mark in own)]
+    )
+    level = Axis("Expression", np.nanmin(heights), max(1.05 * np.nanmax(heights), 1e-12))
+    return [
+        Panel(Axis(axis_title(axis, view), 0, 100), level, own, width=PANEL_WIDTHS[axis])
+        for axis, own in marks.items()
+    ]
+
+
+def _marks(gene: Traces, axis: str, colours: Colours, with_embryos: bool) -> list[Mark]:
+    """Return each condition's mean and standard deviation, over its embryos' own lines."""
+    percent = gene.profiles[axis].percent
+    lines: list[Mark] = []
+    bands: list[Mark] = []
+    means: list[Mark] = []
+    for condition, table in _by_condition(gene, axis, colours):
+        colour, mean, spread = colours[condition], table.mean(), table.std()
+        if with_embryos:
+            for embryo, values in zip(table.index, table.to_numpy(), strict=True):
+                lines.append(Line(percent, values, colour=colour, embryo=embryo))
+        if len(table) > 1:
+            lower = np.maximum(mean - spread, min(np.nanmin(table), 0))
+            bands.append(Band(percent, lower, top=mean + spread, colour=colour))
+        along = f" along {axis}" if len(table) < sum(gene.rows["condition"] == condition) else ""
+        label = f" {condition} ({counted(len(table), 'embryo')}{along})"
+        means.append(Line(percent, mean, colour=colour, label=label, width=1.8))
+    return [*bands, *lines, *means]
 
 
 def _draw_gene(panels: list[Axes], symbol: str, gene: Traces, colours: Colours) -> None:
-    """Draw a gene's mean profiles along each axis, all on one scale."""
-    highest = [
-        _draw_mean_and_spread(axes, gene, axis, colours)
-        for axes, axis in zip(panels, gene.profiles, strict=True)
-    ]
-    top = 1.05 * max(*highest, 1e-12)
-    bottom = min(0, *(axes.dataLim.y0 for axes in panels))
-    round_tick = float(f"{top / 1.5:.1g}")
-    for axes in panels:
-        axes.set(xticks=[0, 50, 100], yticks=[0, round_tick])
-        axes.set(xlim=(0, 100), ylim=(bottom, top))
+    """Draw a gene's mean profiles small, with few ticks and without the axes' titles."""
+    for axes, panel in zip(panels, _panels(gene, colours, "", with_embryos=False), strict=True):
+        draw_panel(axes, panel)
+        round_tick = float(f"{axes.get_ylim()[1] / 1.5:.1g}")
+        axes.set(xticks=[0, 50, 100], yticks=[0, round_tick], xlabel="", ylabel="")
     counts = gene.rows["condition"].value_counts().reindex(list(colours), fill_value=0)
     title = f"{shorten(symbol, 28)} (n = {', '.join(map(str, counts))})"
     panels[0].set_title(title, loc="left", y=1)
-
-
-def _draw_mean_and_spread(axes: Axes, gene: Traces, axis: str, colours: Colours) -> float:
-    """Draw each condition's mean and standard deviation, and return the highest value drawn."""
-    percent, top = gene.profiles[axis].percent, 0.0
-    for condition, values in _by_condition(gene, axis, colours):
-        table = pd.DataFrame(values)  # Its statistics skip the gaps.
-        upper = mean = table.mean()
-        colour = colours[condition]
-        axes.plot(percent, mean, color=colour, linewidth=1.2)
-        if len(values) > 1:
-            spread = table.std()
-            lower, upper = np.maximum(mean - spread, min(np.nanmin(values), 0)), mean + spread
-            axes.fill_between(percent, lower, upper, color=colour, alpha=0.2, linewidth=0)
-        top = max(top, upper.max(), mean.max())
-    return top
 
 
 def _draw_heat_map(axes: Axes, gene: Traces, colours: Colours) -> None:
@@ -175,7 +198,7 @@ def _draw_heat_map(axes: Axes, gene: Traces, colours: Colours) -> None:
     for condition, values in _by_condition(gene, "AP", colours):
         last = first + len(values)
         extent = (percent[0] - half_step, percent[-1] + half_step, last, first)
-        lines = _sorted_lines(values)
+        lines = _sorted_lines(values.to_numpy())
         axes.imshow(lines, STAIN, vmin=0, vmax=1, extent=extent, interpolation="none")
         axes.plot([-2, -2], [first, last], color=colours[condition], lw=4, solid_capstyle="butt")
         if first:
