@@ -11,11 +11,11 @@ from matplotlib.lines import Line2D
 
 from embryomap.arrays import Floats
 from embryomap.embryos import EMBRYO_ID, counted
-from embryomap.plotting.chart import Axis, Band, Chart, Line, Mark, Panel
-from embryomap.plotting.chart_drawing import draw_panel
 from embryomap.patterns import CORTEX, MIDLINE, Traces
 from embryomap.phenotypes.groups import one_stain_per_embryo
 from embryomap.plotting.canvas import STAIN, condition_colours, notice, shorten
+from embryomap.plotting.chart import Axis, Band, Chart, Line, Mark, Panel
+from embryomap.plotting.chart_drawing import draw_panel
 
 GENES_PER_PAGE = 12
 GENES_PER_ROW = 3

@@ -7,7 +7,7 @@ import {
 } from "../../atlas/page_data/script/dom.js";
 import { figureName, svgButton } from "../../atlas/page_data/script/download.js";
 import { patternPicture } from "../../atlas/page_data/script/embryo.js";
-import { firstPages, go, link, place, remember } from "../../atlas/page_data/script/state.js";
+import { go, link, place, remember } from "../../atlas/page_data/script/state.js";
 import { column, dataTable } from "../../atlas/page_data/script/table.js";
 import { asPercent, counted, formatted, present } from "../../atlas/page_data/script/util.js";
 import { geneColumns, geneLink, orientationNote, reveal } from "../../atlas/page_data/script/widgets.js";
@@ -24,7 +24,7 @@ const defaultFit = (dataset) => fitsWithMaps(dataset).find((fit) => fit.suggeste
 
 const domainPlace = (dataset, fit, domain) => ({
   view: "domains", dataset: dataset.name, k: fit.k, domain, markers: null,
-  ...resetTerms("domain-terms"), ...firstPages("domain-markers", "domain-genes"),
+  ...resetTerms("domain-terms"),
 });
 
 function view(dataset) {
@@ -44,7 +44,7 @@ function view(dataset) {
 }
 
 function choicesOfK(dataset, currentFit) {
-  const choose = (fit) => go({ ...domainPlace(dataset, fit, null), ...firstPages("domains") });
+  const choose = (fit) => go(domainPlace(dataset, fit, null));
   const title = (fit) => (fit.suggested ? `${fit.k} (suggested)` : String(fit.k));
   return ["k", fitsWithMaps(dataset).map((fit) => button(title(fit), () => choose(fit), fit === currentFit))];
 }
@@ -157,7 +157,7 @@ function markerTable(dataset, markers, members) {
   const table = html("div");
 
   function choose(kind) {
-    remember({ markers: kind.flag, ...firstPages("domain-markers") });
+    remember({ markers: kind.flag });
     draw();
   }
 

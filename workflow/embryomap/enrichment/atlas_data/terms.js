@@ -3,7 +3,7 @@
 
 import { records } from "../../atlas/page_data/script/data.js";
 import { card, html, quiet, setChildren } from "../../atlas/page_data/script/dom.js";
-import { firstPages, place, remember } from "../../atlas/page_data/script/state.js";
+import { place, remember } from "../../atlas/page_data/script/state.js";
 import { column, dataTable } from "../../atlas/page_data/script/table.js";
 import { counted, present } from "../../atlas/page_data/script/util.js";
 import { geneColumns, reveal } from "../../atlas/page_data/script/widgets.js";
@@ -14,7 +14,7 @@ const RULE_NAMES = { fdr: "FDR (ours)", zhang: "p < 0.001 (Zhang)", gini: "Bonfe
 const termKey = (term) => `${term.source}:${term.term}`;
 
 // The changes that reset a table of terms, as when another domain or module is chosen.
-export const resetTerms = (name) => ({ [`${name}.term`]: null, ...firstPages(name, `${name}-genes`) });
+export const resetTerms = (name) => ({ [`${name}.term`]: null });
 
 // Return the terms of one group of genes. Choosing a term lists its genes below the table.
 export function termTable(dataset, name, packedTerms, group) {
@@ -22,7 +22,7 @@ export function termTable(dataset, name, packedTerms, group) {
   const geneList = html("div", { "aria-live": "polite" }, genesOfChosenTerm(dataset, name, terms));
 
   function choose(term) {
-    remember({ [`${name}.term`]: termKey(term), ...firstPages(`${name}-genes`) });
+    remember({ [`${name}.term`]: termKey(term) });
     reveal(setChildren(geneList, genesOfChosenTerm(dataset, name, terms)));
   }
 

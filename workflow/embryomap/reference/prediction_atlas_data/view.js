@@ -4,7 +4,7 @@
 import { content, records } from "../../atlas/page_data/script/data.js";
 import { card, html, notFound, quiet, sideBySide } from "../../atlas/page_data/script/dom.js";
 import { patternPicture } from "../../atlas/page_data/script/embryo.js";
-import { firstPages, link, place } from "../../atlas/page_data/script/state.js";
+import { link, place } from "../../atlas/page_data/script/state.js";
 import { column, dataTable } from "../../atlas/page_data/script/table.js";
 import { cached, counted, formatted, groupBy } from "../../atlas/page_data/script/util.js";
 import { geneColumns, reveal } from "../../atlas/page_data/script/widgets.js";
@@ -31,7 +31,7 @@ export function likelyTerms(dataset, gene, condition) {
 // A term that is not offered has no genes to show, and stays plain text.
 export function termLink(dataset, term) {
   const isOffered = records(dataset.predicted.terms).some((row) => row.term === term && row.offered);
-  return isOffered ? link({ view: "predictions", dataset: dataset.name, term, ...firstPages("likely") }, term) : term;
+  return isOffered ? link({ view: "predictions", dataset: dataset.name, term }, term) : term;
 }
 
 const termColumn = (dataset) => column("Term", "term", (row) => termLink(dataset, row.term));

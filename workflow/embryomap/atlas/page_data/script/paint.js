@@ -7,7 +7,7 @@
 import { dot, patternsAboveTissue, standardised } from "./data.js";
 import { button, card, controls, html, notFound, quiet, setChildren, sideBySide, withAttributes } from "./dom.js";
 import { embryoCanvas, geometry, paintCells, stainColour, WIDTH } from "./embryo.js";
-import { firstPages, go, link, place, remember } from "./state.js";
+import { go, link, place, remember } from "./state.js";
 import { column, dataTable } from "./table.js";
 import { clamp, sum } from "./util.js";
 import { geneColumns, orientationNote } from "./widgets.js";
@@ -29,7 +29,7 @@ export function paintView(dataset) {
   const painting = new Painting(dataset, place.paint);
   const results = card(paintedGenes(dataset, painting));
   function endStroke() {
-    remember({ paint: painting.toText(), ...firstPages("painted") });
+    remember({ paint: painting.toText() });
     setChildren(results, paintedGenes(dataset, painting));
   }
   const help = " Drag to paint. By keyboard, arrows move the brush, Space dabs, and Shift with an arrow draws.";
@@ -114,7 +114,7 @@ function paintControls() {
   const { min, max } = BRUSH_RADIUS;
   const oninput = ({ target }) => remember({ brush: target.value });
   const onchange = ({ target }) => remember({ erase: target.checked ? 1 : null });
-  const repaint = (paint) => go({ paint, ...firstPages("painted") });
+  const repaint = (paint) => go({ paint });
   return controls(
     html("label", {}, "Brush ", html("input", { type: "range", min, max, value: brushRadius(), oninput })),
     html("label", {}, html("input", { type: "checkbox", checked: place.erase, onchange }), " Erase"),

@@ -92,9 +92,6 @@ function addressAfter(changes) {
 // Mark changes so that they drop the view's own keys, even if the view stays the same.
 export const withReset = (changes) => ({ ...changes, [RESET]: true });
 
-// The changes that turn these tables back to their first page, as when another domain or gene is chosen.
-export const firstPages = (...tables) => Object.fromEntries(tables.map((name) => [`${name}.page`, null]));
-
 // Widgets go on changing the state after a link is drawn, so its address is renewed just before it can be used.
 export function linkAttributes(changes) {
   const renew = ({ currentTarget }) => currentTarget.setAttribute("href", addressAfter(changes));
