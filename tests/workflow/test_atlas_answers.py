@@ -14,8 +14,7 @@ from support import table
 from embryomap.atlas.page import as_script_text
 from embryomap.atlas.section import Budget, DatasetAtlas, pack_table
 from embryomap.io.results.folder import Run
-from embryomap.phenotypes import atlas as phenotypes
-from embryomap.phenotypes.atlas import pack_picture
+from embryomap.phenotypes.atlas_content import content, pack_picture
 from embryomap.plotting.canvas import CONTROL
 from embryomap.reference.placing import _genes_in, read_excerpt
 
@@ -45,9 +44,9 @@ def altered(page, lab, tmp_path):
 
     def open_at(place, change, with_predictions=False):
         def replaced(found):
-            content = json.loads(found[2])
-            change(content["datasets"][0])
-            return found[1] + as_script_text(content) + found[3]
+            packed = json.loads(found[2])
+            change(packed["datasets"][0])
+            return found[1] + as_script_text(packed) + found[3]
 
         text = CONTENT.sub(replaced, (lab.results / "report.html").read_text(encoding="utf-8"))
         if with_predictions:
@@ -109,7 +108,7 @@ def test_seven_stripes_show_where_they_are(page, altered):
     stripes = np.exp(-(((percent - peaks[:, None]) / 2) ** 2)).sum(axis=0)
 
     def change(dataset):
-        for pictures in dataset["conditions"]["pictures"]:
+        for pictures in (details["pictures"] for details in dataset["conditions"]["details"]):
             assert len(pictures["means"][0]["shape"]) == 2
             pictures["means"] = [pack_picture(np.tile(stripes, (20, 1)))] * 2
 
@@ -121,12 +120,12 @@ def test_seven_stripes_show_where_they_are(page, altered):
 
 def test_maps_have_one_size_and_enlarge_and_download(page, tmp_path):
     visit(page, "conditions?gene=ventral0")
-    plates = page.locator("#comparison .plate")
+    plates = page.locator("#maps .plate")
     widths = {round(plates.nth(n).locator("svg").bounding_box()["width"]) for n in range(4)}
     assert len(widths) == 1
     saved = ElementTree.parse(download(page, plates.first, "SVG", tmp_path))
     assert saved.find(".//{*}image").get("href").startswith("data:image/png")
-    assert saved.find(".//{*}text").text == "WT (5 embryos)"
+    assert saved.find(".//{*}text").text == "ventral0 in WT (5 embryos)"
     expect(plates.first.locator("text").first).to_have_attribute("fill", CONTROL)
     plates.first.get_by_role("button", name="Enlarge").press("Enter")
     assert page.locator("dialog svg").bounding_box()["width"] > 2 * widths.pop()
@@ -137,7 +136,10 @@ def test_shifts_and_abnormal_embryos_are_those_of_the_tables(page, grid):
     shifts = table(grid / "conditions/shifts.tsv").query("symbol == 'even0'")
     tested = pd.to_numeric(shifts["p"], errors="coerce").notna().sum()
     assert tested
-    expect(page.locator("circle.shift")).to_have_count(int(tested))
+    expect(page.locator("[data-table=shifts]")).to_contain_text(f"of {len(shifts)}")
+    # A shift's dot is the only one of this size.
+    charts = page.get_by_label("even0 along the")
+    expect(charts.locator("svg circle[r='1.75']")).to_have_count(int(tested))
     visit(page, "conditions?gene=ventral0")
     embryos = table(grid / "conditions/embryos.tsv").query("symbol == 'ventral0'")
     abnormal = embryos["embryo_id"][(embryos["condition"] == "mut") & (embryos["score"] > 1)]
@@ -159,21 +161,23 @@ def test_untested_genes_and_lost_stripes_are_named(page, altered):
     expect(page.locator("[data-table=untested] td:last-child")).to_have_text(
         ["Too <b>few</b>."] * 2
     )
-    expect(page.locator("#comparison")).to_contain_text("AP stripe 1, seen in 1 of 5 embryos")
+    expect(page.locator("#comparison")).to_contain_text(
+        re.compile("Lost along AP: .*, seen in 1 of 5")
+    )
 
 
 def test_what_is_past_the_budget_is_named_on_its_screen(page, lab, altered):
     atlas = DatasetAtlas(Run.open(lab.results), "nc14_lateral", "", Budget(0, 0))
-    altered("conditions", lambda dataset: dataset.update(phenotypes.content(atlas)))
-    assert len(atlas.omitted) == 2
-    expect(page.locator("#comparison").get_by_text("did not fit in the atlas")).to_have_count(2)
-    expect(page.locator("#comparison .plate")).to_have_count(3)
+    altered("conditions", lambda dataset: dataset.update(content(atlas)))
+    assert len(atlas.omitted) == 4
+    expect(page.locator("#comparison").get_by_text("did not fit in the atlas")).to_have_count(3)
+    expect(page.locator("#maps .plate")).to_have_count(3)
 
 
 def test_a_genes_page_has_its_boundaries(page, grid):
     visit(page, "genes?gene=Sep2")
     stripes = table(grid / "stripes.tsv").query("symbol == 'Sep2'")
-    names = [f"{axis} {stripe}" for axis, stripe in stripes[["axis", "stripe"]].to_numpy()]
+    names = [f"{axis} {domain}" for axis, domain in stripes[["axis", "domain"]].to_numpy()]
     assert names
     expect(page.locator("[data-table=stripes] td:nth-child(2)")).to_have_text(names)
 

@@ -6,7 +6,7 @@ pack tables for the page's scripts, and write findings as sentences that link in
 
 import base64
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +17,7 @@ import pandas as pd
 from embryomap.arrays import Floats
 from embryomap.embryos import OK
 from embryomap.io.results.folder import Run
-from embryomap.io.results.result import R, ResultTable
+from embryomap.io.results.result import Origin, R, ResultTable
 from embryomap.io.sheets.labels import dataset_title
 from embryomap.patterns import Patterns
 
@@ -79,7 +79,9 @@ class DatasetAtlas:
         return table.read(self.run.path(f"{self.folder}/{table.name.format(**wildcards)}"))
 
     def result(self, kind: type[R], **wildcards: int) -> R:
-        return kind(self.run.paths(kind, self.folder, **wildcards))
+        """Return an analysis's result, with what its figures need."""
+        sources = {**self.run.paths(kind, self.folder, **wildcards), "patterns": self.patterns}
+        return kind(sources, replace(Origin.of(self.patterns), title=self.title))
 
     def work_file(self, name: str) -> Path:
         return self.run.path(f"work/{self.folder}/{name}")

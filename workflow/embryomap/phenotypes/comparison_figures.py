@@ -4,7 +4,7 @@ Everything is placed in inches from the top left of the page, so that an embryo 
 whatever stands beside it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -29,7 +29,8 @@ from embryomap.phenotypes.tables import Comparison
 from embryomap.phenotypes.traits import seen
 from embryomap.phenotypes.verdicts import levelled
 from embryomap.plotting.canvas import STAIN, condition_colours, notice, shorten
-from embryomap.plotting.chart import jitter
+from embryomap.plotting.chart import Axis, Chart, Dots, Line, Mark, Panel, Rows, jitter
+from embryomap.plotting.chart_drawing import draw_panel
 from embryomap.plotting.embryo import (
     ORIENTATION,
     draw_borders,
@@ -255,7 +256,8 @@ def _abnormal_page(
     _set_title(figure, f"{subject}: {penetrance_text(row)}\n{note}; each embryo has its score")
     colours = _colours(comparison)
     axes = _add_axes(figure, 1.6, HEADING_HEIGHT, 7.4, 0.9)
-    _draw_scores(axes, {name: scores[embryos.are(name)] for name in (condition, control)}, colours)
+    axes.set_axis_on()
+    draw_panel(axes, score_chart(comparison, row, embryos).panels[0])
     for top, name, kind in ((tops[0], control, "typical"), (tops[1], condition, "abnormal")):
         _write(figure, 0.2, top, f"{shorten(name, 30)}: {kind}", weight="bold", color=colours[name])
 
@@ -279,19 +281,22 @@ def _abnormal_page(
     return figure
 
 
-def _draw_scores(axes: Axes, scores: Mapping[str, Floats], colours: Mapping[str, str]) -> None:
-    for height, (name, own) in enumerate(scores.items()):
-        axes.scatter(np.sort(own), height + 0.5 * jitter(len(own)), 12, colours[name], linewidths=0)
-    axes.axvline(1, color="black", linewidth=0.6, linestyle="--")
-    axes.set_axis_on()
-    axes.set_yticks(
-        [0, 1], [f"{shorten(name, 16)} ({np.isfinite(own).sum()})" for name, own in scores.items()]
-    )
-    axes.set(
-        xlim=(0, None),
-        ylim=(-0.5, 1.5),
-        xlabel="Score: largest deviation from the controls, over the normal limit (dashed)",
-    )
+def score_chart(comparison: Comparison, row: Row, embryos: GeneEmbryos) -> Chart:
+    """Return a dot for the score of each embryo of the control and of a row's condition."""
+    colours, scored = _colours(comparison), embryos.rows.dropna(subset="score")
+    names = []
+    marks: list[Mark] = []
+    for line, name in enumerate([_control(comparison), row["condition"]]):
+        own = scored[scored["condition"] == name].sort_values("score")
+        names.append(f"{shorten(name, 16)} ({len(own)})")
+        y, ids = line + 0.6 * jitter(len(own)), list(own[EMBRYO_ID])
+        marks.append(Dots(own["score"], y, colour=colours[name], embryos=ids))
+    highest = max(np.asarray(mark.x, float).max(initial=1.2) for mark in marks)
+    marks.append(Line([1, 1], [-1, 2], is_dashed=True, width=0.6))
+    axis = Axis("Score: largest deviation from the controls, over the limit", 0, 1.05 * highest)
+    title = f"{comparison.origin.title}: how abnormal {row['symbol']} is in {row['condition']}"
+    note = "A dot is an embryo, and beyond the dashed line it is abnormal. In brackets: embryos."
+    return Chart(title, [Panel(axis, Rows(names, height=28), marks, width=330)], note)
 
 
 def _draw_picture(axes: Axes, cells: Cells, picture: Floats, **style: Any) -> ScalarMappable:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,26 @@ POSITION_STEP = 0.025  # Locations within this share of egg length are averaged.
 MIN_SCALE = 0.5  # In heights of the pattern, so that mere noise stays pale.
 
 
+class ScreenedGene(NamedTuple):
+    """What a screen's figure shows of one gene, in the file and in the atlas."""
+
+    rows: pd.DataFrame  # Of the summary, ranked, with each condition's `hit`.
+    edges: Floats  # Of the steps along the egg, in percent.
+    along: Floats  # The difference in each row and step, in heights of the pattern.
+    limit: float  # Of the colour scale.
+
+
 def screen_pages(comparison: Comparison) -> Iterator[Figure]:
     """Yield the ranked figure of each gene, beginning with the gene of the smallest p."""
+    is_placed = comparison.origin.cells is not None and comparison.origin.cells.placed
+    for rows, edges, along, limit in screened_genes(comparison):
+        for first in range(0, len(rows), ROWS_PER_COLUMN * MAX_COLUMNS):
+            shown = slice(first, first + ROWS_PER_COLUMN * MAX_COLUMNS)
+            yield _page(comparison, rows[shown], edges, along[shown], limit, is_placed)
+
+
+def screened_genes(comparison: Comparison) -> Iterator[ScreenedGene]:
+    """Yield each gene's differences from the control, beginning with the gene of the smallest p."""
     control, cells = comparison.origin.control, comparison.origin.cells
     assert cells is not None
     ranking = comparison.overview[comparison.overview["versus"] == control]
@@ -33,9 +52,7 @@ def screen_pages(comparison: Comparison) -> Iterator[Figure]:
         edges, along = _along_the_egg(values.reshape(len(own), -1), cells)
         rows = ranking[["condition", "hit"]].merge(own.assign(row=range(len(own))), on="condition")
         limit = np.nanmax(np.abs(along), initial=MIN_SCALE)
-        for first in range(0, len(rows), ROWS_PER_COLUMN * MAX_COLUMNS):
-            shown = rows[first : first + ROWS_PER_COLUMN * MAX_COLUMNS]
-            yield _page(comparison, shown, edges, along, limit, cells.placed)
+        yield ScreenedGene(rows, edges, along[rows["row"]], float(limit))
 
 
 def _along_the_egg(values: Floats, cells: Cells) -> tuple[Floats, Floats]:
@@ -67,11 +84,10 @@ def _page(
     figure = new_figure(max(COLUMN_WIDTH * columns, 6.5), ROW_HEIGHT * per_column + 2.4, title)
     panels = figure.subplots(1, columns, squeeze=False)[0]
     for column, axes in enumerate(panels):
-        own = rows[column * per_column : (column + 1) * per_column]
+        part = slice(column * per_column, (column + 1) * per_column)
+        own = rows[part]
         heights = np.arange(len(own) + 1) - 0.5
-        drawn = axes.pcolormesh(
-            edges, heights, along[own["row"]], cmap="RdBu_r", clim=(-limit, limit)
-        )
+        drawn = axes.pcolormesh(edges, heights, along[part], cmap="RdBu_r", clim=(-limit, limit))
         labels = [
             f"{'* ' if row['hit'] else ''}{shorten(row['condition'], 22)} "
             f"({row['n_embryos']}{'' if row['tested'] else ', not tested'})"

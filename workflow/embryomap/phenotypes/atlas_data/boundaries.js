@@ -1,98 +1,144 @@
-// A gene's stripes: where each embryo has them, how they shift, and which are lost or gained.
+// A gene's domains: where each embryo has them, how they shift and vary, and which are lost or gained.
 
-import { plate } from "../../atlas/page_data/script/chart.js";
 import { content, records } from "../../atlas/page_data/script/data.js";
 import { card, controls, html, quiet } from "../../atlas/page_data/script/dom.js";
+import { chartPlate } from "../../atlas/page_data/script/panels.js";
 import { link } from "../../atlas/page_data/script/state.js";
 import { column, dataTable } from "../../atlas/page_data/script/table.js";
-import { distinct, formatted, mean } from "../../atlas/page_data/script/util.js";
-import { boundaryChart, measureName } from "./charts.js";
+import { distinct, formatted } from "../../atlas/page_data/script/util.js";
 
 // Rows without a p-value come last.
 export const byPValue = (a, b) => (a.p ?? 2) - (b.p ?? 2);
 
-// Return the rows of the gene with this id, in these `conditions` or in all. A dot is one stripe of one embryo.
-export function boundariesOf(dataset, id, conditions) {
-  // The tables can be long, so only the gene's own rows are unpacked.
-  function rowsOfGene(table) {
-    const geneColumn = table.columns.indexOf("gene");
-    const rows = records({ ...table, rows: table.rows.filter((row) => row[geneColumn] === id) });
-    return conditions ? rows.filter((row) => conditions.includes(row.condition)) : rows;
-  }
-  const { dots, stripes, shifts, leftOut } = dataset.boundaries;
-  return {
-    dots: rowsOfGene(dots), stripes: rowsOfGene(stripes), shifts: rowsOfGene(shifts), isLeftOut: leftOut.includes(id),
-  };
+// The tables can be long, so only the rows that are wanted are unpacked.
+export function rowsWhere(table, name, value) {
+  const index = table.columns.indexOf(name);
+  return records({ ...table, rows: table.rows.filter((row) => row[index] === value) });
 }
 
-export function boundaryPlates(dataset, symbol, boundaries) {
-  if (boundaries.isLeftOut) return quiet("Its boundaries did not fit in the atlas. They are in boundaries.tsv.");
-  if (!boundaries.dots.length) return quiet("No stripe was found.");
-  const isTested = boundaries.shifts.some(({ p }) => p !== null);
-  const axes = distinct(boundaries.dots.map(({ axis }) => axis)).sort();
-  return [
-    axes.map((axis) =>
-      plate(`${symbol} ${axis} boundaries`, () => boundaryChart(dataset, axis, boundaries), `${axis} stripes`)),
-    quiet("A dot is an embryo, and a bar is their mean.", isTested
-      && ` A filled shift has an FDR of at most ${dataset.boundaries.fdr}. A negative one is towards anterior or dorsal.`),
-  ];
+// Return the rows of the gene with this id or, given a comparison, those about it. A dot is one domain of one embryo.
+export function boundariesOf(dataset, id, pair) {
+  const isInPair = ({ condition, versus }) => (versus
+    ? condition === pair.condition && versus === pair.versus
+    : [pair.condition, pair.versus].includes(condition));
+  const own = (name) => rowsWhere(dataset.boundaries[name], "gene", id).filter((row) => !pair || isInPair(row));
+  const tables = ["dots", "stripes", "shifts", "interactions", "precision"].map((name) => [name, own(name)]);
+  return { ...Object.fromEntries(tables), isLeftOut: dataset.boundaries.leftOut.includes(id) };
 }
 
-// List the stripes that a condition has lost or gained.
+export const chartRow = (dataset, charts = []) =>
+  html("div", { class: "charts" }, charts.map((chart) => chartPlate(dataset, chart)));
+
+export function absenceOfBoundaries({ isLeftOut, stripes }) {
+  if (isLeftOut) return quiet("Its boundaries did not fit in the atlas. They are in boundaries.tsv.");
+  return stripes.length ? null : quiet("No domain was found.");
+}
+
+// List the domains that a condition has lost or gained, against the control.
 export function stripeChanges({ stripes }) {
-  function item(row) {
-    const stripe = `${row.axis} stripe ${row.stripe}`;
-    const change = row.change === "lost" ? `Lost: ${stripe}` : `Extra: ${stripe}, at ${Math.round(row.peak)}%`;
-    return html("li", {}, `${change}, seen in ${row.n_showing} of ${row.n_embryos} embryos of ${row.condition} and `
-      + `in ${row.n_control_showing} of ${row.n_control} control embryos (p = ${formatted(row.p)}).`);
-  }
+  const item = (row) => html("li", {},
+    `${row.change === "lost" ? "Lost" : "Extra"} along ${row.axis}: ${row.domain}, seen in ${row.n_showing} of `
+    + `${row.n_embryos} embryos of ${row.condition} and in ${row.n_control_showing} of ${row.n_control} control `
+    + `embryos (p = ${formatted(row.p)}).`);
   return html("ul", {}, stripes.filter(({ change }) => change).map(item));
 }
 
+export const intervalText = (low, high) => (low === null ? "" : `${formatted(low)} to ${formatted(high)}`);
+const intervalColumn = (title, low = "low", high = "high") =>
+  ({ title, value: (row) => intervalText(row[low], row[high]) });
+const hasAny = (rows, key) => rows.some((row) => (row[key] ?? "") !== "");
+const estimateColumn = (title, key) =>
+  column(title, key, (row) => html(row.found ? "strong" : "span", {}, formatted(row[key])));
+
 // Many rows share a note, so the notes are numbered and stand below the table.
-export function shiftTable({ shifts }) {
-  const rows = [...shifts].sort(byPValue);
+function tableWithNotes(name, columns, unsorted) {
+  const rows = [...unsorted].sort(byPValue);
   const notes = distinct(rows.map(({ note }) => note).filter(Boolean));
-  const columns = [
-    { title: "Boundary", value: (row) => (row.stripe ? `${row.axis} ${measureName(row)}` : "") },
-    column("Control", "control"),
-    column("Shift", "shift", (row) => html(row.found ? "strong" : "span", {}, formatted(row.shift))),
-    column("95% CI from", "low"),
-    column("to", "high"),
-    rows.some((row) => row.shift_um !== null) && column("Shift in µm", "shift_um"),
-    column("FDR", "fdr"),
-    { title: "Embryos", value: (row) => (row.stripe ? `${row.n_embryos} against ${row.n_control}` : "") },
-    notes.length > 0 && column("Note", "note", ({ note }) => note && `[${notes.indexOf(note) + 1}]`),
-  ];
-  return [dataTable("shifts", columns, rows, 15), notes.map((note, index) => quiet(`[${index + 1}] ${note}`))];
+  const noteColumn = notes.length > 0 && column("Note", "note", ({ note }) => note && `[${notes.indexOf(note) + 1}]`);
+  return [dataTable(name, [columns, noteColumn], rows, 8), notes.map((note, index) => quiet(`[${index + 1}] ${note}`))];
 }
 
-function stripeTable({ stripes, dots }) {
-  function meanPosition(stripe, measure) {
-    const own = dots.filter((dot) => ["condition", "axis", "stripe"].every((key) => dot[key] === stripe[key]));
-    const values = own.map((dot) => dot[measure]).filter((value) => value !== null);
-    return values.length ? Number(mean(values).toFixed(1)) : null;
-  }
-  const meanColumn = (measure) => ({ title: `Mean ${measure} (%)`, value: (row) => meanPosition(row, measure) });
+export function shiftTable({ boundaries: { fdr } }, { shifts }) {
+  if (!shifts.length) return null;
+  const listEmbryos = ({ axis, stripe, measure, name }) => name && link({ axis, stripe, measure, scroll: null }, name);
+  const columns = [
+    column("Measure", "name", listEmbryos),
+    column(`In ${shifts[0].versus}`, "control"),
+    estimateColumn("Shift", "shift"),
+    intervalColumn("95% CI"),
+    hasAny(shifts, "shift_um") && column("In µm", "shift_um"),
+    hasAny(shifts, "rescued") && [column("Share rescued", "rescued"), intervalColumn("Its CI", "rescued_low", "rescued_high")],
+    column("FDR", "fdr"),
+    { title: "Embryos", value: (row) => (row.stripe ? `${row.n_embryos} against ${row.n_control}` : "") },
+  ];
+  return [
+    html("h4", {}, "Shifts"),
+    quiet(`In percent of the axis, and for an amplitude in percent of ${shifts[0].versus}'s. A negative shift is `,
+      `towards 0%. Those in bold have an FDR of at most ${fdr}. Choose a measure to list the embryos by it.`),
+    tableWithNotes("shifts", columns, shifts),
+  ];
+}
+
+export function interactionTable({ interactions }) {
+  if (!interactions.length) return null;
+  const [{ factor, control_level: usual }] = interactions;
+  const columns = [
+    column("Measure", "name"),
+    column(factor, "level"),
+    column("Shift there", "shift_at_level"),
+    column(`Shift at ${usual}`, "shift_at_control_level"),
+    estimateColumn("Interaction", "interaction"),
+    intervalColumn("95% CI"),
+    column("FDR", "fdr"),
+    column("Embryos", "n_embryos"),
+  ];
+  return [
+    html("h4", {}, `Interactions with ${factor}`),
+    quiet(`An interaction is how much larger the shift is at another ${factor} than at ${usual}.`),
+    tableWithNotes("interactions", columns, interactions),
+  ];
+}
+
+export function precisionTable({ precision }) {
+  if (!precision.length) return null;
+  const hasSlopes = hasAny(precision, "slope");
+  const columns = [
+    column("Measure", "name"),
+    content.control && column("Condition", "condition"),
+    column("Mean (%)", "mean"),
+    column("SD (%)", "sd"),
+    intervalColumn("95% CI"),
+    hasAny(precision, "adjusted_for") && column("Freed of", "adjusted_for"),
+    hasSlopes && [column("Slope", "slope"), intervalColumn("Its CI", "slope_low", "slope_high"), column("If fixed", "slope_if_fixed")],
+    column("Embryos", "n_embryos"),
+  ];
+  return [
+    html("h4", {}, "Precision"),
+    quiet("The standard deviation between embryos, in percent of the axis, with the error of measurement. ",
+      hasSlopes && 'The slope is the change for 100 µm more of egg: 0 if it scales, and "If fixed" if it stays put in µm.'),
+    dataTable("precision", columns, precision, 6),
+  ];
+}
+
+function stripeTable({ stripes }) {
   const columns = [
     content.control && column("Condition", "condition"),
-    { title: "Stripe", value: (row) => `${row.axis} ${row.stripe}` },
+    { title: "Domain", value: (row) => `${row.axis} ${row.domain}` },
     { title: "Embryos", value: (row) => `${row.n_showing} of ${row.n_embryos}` },
-    ["start", "peak", "end"].map(meanColumn),
+    ["start", "peak", "end"].map((measure) => column(`${measure[0].toUpperCase()}${measure.slice(1)} (%)`, measure)),
   ];
   return dataTable("stripes", columns, stripes, 8);
 }
 
-export function geneCard(dataset, gene) {
+export function boundariesCard(dataset, id) {
   if (!dataset.boundaries || !dataset.hasPositions) return null;
-  const [id, symbol] = [dataset.genes[gene], dataset.symbols[gene]];
   const boundaries = boundariesOf(dataset, id);
-  const comparisons = records(dataset.conditions?.rows).filter((row) => row.gene === id).map(({ condition }) =>
-    link({ view: "conditions", dataset: dataset.name, gene: symbol, condition }, `${condition} against the control`));
+  const comparisons = dataset.conditions ? rowsWhere(dataset.conditions.rows, "gene", id).sort(byPValue) : [];
+  const links = comparisons.slice(0, 8).map(({ symbol: gene, condition, versus }) =>
+    link({ view: "conditions", dataset: dataset.name, gene, condition, versus }, `${condition} against ${versus}`));
   return card(
     html("h3", {}, "Boundaries"),
-    comparisons.length > 0 && controls(comparisons),
-    stripeChanges(boundaries),
-    boundaryPlates(dataset, symbol, boundaries),
-    boundaries.dots.length > 0 && stripeTable(boundaries));
+    controls(links, comparisons.length > links.length && `and ${comparisons.length - links.length} more`),
+    absenceOfBoundaries(boundaries)
+      ?? [chartRow(dataset, dataset.boundaries.charts[id]), stripeTable(boundaries), precisionTable(boundaries)]);
 }

@@ -2,11 +2,9 @@
 
 import { button, html, svg } from "./dom.js";
 import { svgButton } from "./download.js";
-import { formatted } from "./util.js";
 import { enlarge } from "./widgets.js";
 
 export const KEY_LINE_HEIGHT = 17;
-const MAX_TICK_INTERVALS = 5;
 
 export function chart(label, width, height, ...children) {
   return svg("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, children);
@@ -23,20 +21,6 @@ export function chartLine(x1, y1, x2, y2, attributes) {
 // Return the function that maps values from `low` to `high` onto positions from `start` to `end`.
 export function linearScale(low, high, start, end) {
   return (value) => start + ((value - low) / (high - low || 1)) * (end - start);
-}
-
-// Return the multiples of a round step (1, 2 or 5 times a power of ten) between `low` and `high`.
-export function roundTicks(low, high) {
-  const power = 10 ** Math.floor(Math.log10((high - low || 1) / MAX_TICK_INTERVALS));
-  const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= MAX_TICK_INTERVALS);
-  const [first, last] = [Math.ceil(low / step), Math.floor(high / step)];
-  return Array.from({ length: last - first + 1 }, (_, index) => Number(((first + index) * step).toFixed(9)));
-}
-
-export function bottomAxis(x, low, high, y, title) {
-  const tick = (value) => [chartLine(x(value), y, x(value), y + 4), chartText(x(value), y + 17, formatted(value))];
-  const middle = (x(low) + x(high)) / 2;
-  return [chartLine(x(low), y, x(high), y), roundTicks(low, high).map(tick), chartText(middle, y + 35, title)];
 }
 
 // Each entry is [colour, text], and takes one line.

@@ -19,7 +19,7 @@ export function showChosenRow(rows, noun, show) {
 
 // A column of genes whose links choose their row.
 export function choiceColumn() {
-  const choose = (row) => ({ gene: row.symbol, condition: row.condition, versus: row.versus, measure: null });
+  const choose = (row) => ({ gene: row.symbol, condition: row.condition });
   return column("Gene", "symbol", (row) => link(choose(row), row.symbol));
 }
 
