@@ -37,21 +37,22 @@ def study(tmp_path_factory):
 
 
 def chart(page, title):
-    return page.locator(".plate").filter(has=page.get_by_label(title))
+    return page.locator("#view .plate").filter(has=page.get_by_label(title))
 
 
 def test_a_finding_lists_its_embryos_by_its_measure_and_each_opens(page, study):
     address, boundaries, _ = study
     page.goto(address)
-    finding = page.locator("#findings li", has_text=re.compile("^mut: .* ends .* than in wt"))
+    expect(page.locator(".evidence").get_by_label("profiles of Kr")).to_be_in_viewport()
+    finding = page.locator("#findings li", has_text=re.compile("^mut: .* wider than in wt"))
     finding.get_by_role("link").click()
-    expect(page.locator("#comparison option:checked")).to_contain_text("posterior edge")
+    expect(page.locator("#comparison option:checked")).to_contain_text("width")
     ends = boundaries.boundaries.query("gene == 'Kr' and embryo_id.str.startswith('mut_25')")
-    ends = ends.sort_values("end", ascending=False)
+    ends = ends.sort_values("width", ascending=False)
     assert first_column(page, "embryos").all_inner_texts()[:10] == list(ends["embryo_id"])
     expect(page.locator("[data-table=embryos]")).to_contain_text("of 20")
     page.locator("[data-table=embryos]").get_by_role("link", name=OUTLIER).click()
-    expect(page.locator("dialog")).to_contain_text(f"end {ends['end'].iloc[0]:.1f}%")
+    expect(page.locator("dialog")).to_contain_text(f"end {ends['end'].iloc[0]:.4g}%")
 
 
 def test_a_dot_names_its_embryo_and_opens_it_by_click_or_key(page, study):

@@ -1,15 +1,18 @@
 """Pack charts for chart.js, which draws on the page what `plotting/chart.py` describes."""
 
 import json
+import math
+from collections.abc import Iterable
 from dataclasses import asdict, fields
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from embryomap.atlas.section import Json
-from embryomap.plotting.chart import Chart, Dots, Mark, Panel, Rows
+from embryomap.plotting.chart import Chart, Dots, Mark, Panel, Rows, Texts
 
 COORDINATES = ("x", "y", "top")
+LONG_LIST = 50  # Such lists are profiles, which fill most of the page, and need fewer digits.
 
 
 class ChartStore:
@@ -45,11 +48,15 @@ class ChartStore:
         return packed
 
     def numbers(self, values: ArrayLike) -> int:
-        """Store numbers to four significant digits, and return their index."""
+        """Store numbers, and return their index."""
         array = np.atleast_1d(np.asarray(values, float))
-        known = np.isfinite(array).tolist()
-        texts = [f"{x:.4g}" if ok else "null" for x, ok in zip(array.tolist(), known, strict=True)]
+        digits = 4 if len(array) >= LONG_LIST else 6
+        texts = [f"{x:.{digits}g}" if math.isfinite(x) else "null" for x in array.tolist()]
         return self._index(f"[{','.join(texts)}]")
+
+    def texts(self, values: Iterable[str]) -> int:
+        """Store texts, and return their index."""
+        return self._index(json.dumps(list(values)))
 
     def _pack_panel(self, panel: Panel) -> Json:
         x, y = asdict(panel.x), asdict(panel.y)
@@ -64,10 +71,10 @@ class ChartStore:
         present = [name for name in COORDINATES if name in values]
         arrays = np.broadcast_arrays(*(np.atleast_1d(values.pop(name)) for name in present))
         packed |= {name: self.numbers(array) for name, array in zip(present, arrays, strict=True)}
-        for name in {"embryos", "texts"} & set(values):
-            values[name] = list(values[name])
+        if isinstance(mark, Texts):
+            packed["texts"] = list(values.pop("texts"))
         if isinstance(mark, Dots):
-            packed["embryos"] = self._index(json.dumps(values.pop("embryos")))
+            packed["embryos"] = self.texts(values.pop("embryos"))
         return packed | {name: value for name, value in values.items() if value}
 
     def _index(self, text: str) -> int:

@@ -20,6 +20,7 @@ from embryomap.phenotypes.age_figures import age_chart
 from embryomap.phenotypes.boundary_figures import boundary_chart, shown_stripes
 from embryomap.phenotypes.comparison_figures import (
     MAX_ABNORMAL_SHOWN,
+    are_compared,
     compared_embryos,
     pattern_change,
     score_chart,
@@ -138,7 +139,8 @@ class Packer:
             if not self.store.is_full:
                 charts[gene] = self._boundary_charts(gene, None)
                 if len(self.colours) <= MOST_CONDITIONS:
-                    charts[gene] += self._profile_charts(gene, list(self.colours))
+                    everyone = self.traces.rows[EMBRYO_ID]
+                    charts[gene] += self._profile_charts(gene, list(self.colours), everyone)
         return charts
 
     def profiles(self) -> Json | None:
@@ -184,6 +186,10 @@ class Packer:
         """Give the first comparisons their `charts` and their `pictures`, as far as those fit."""
         genes = scored_embryos(self.comparison)
         rows = summary[summary["gene"].isin(genes)].to_dict("index")
+        for index, row in rows.items():
+            own = genes[row["gene"]]
+            is_apart = own.are(row["condition"], row["versus"]) & ~are_compared(own, row)
+            details[index]["notCompared"] = self.store.texts(own.rows[EMBRYO_ID][is_apart])
         for index, row in islice(rows.items(), MAX_CHARTED_COMPARISONS):
             if not self.store.is_full:
                 details[index]["charts"] = self._charts_of_comparison(row, genes[row["gene"]])
@@ -202,30 +208,33 @@ class Packer:
     def _charts_of_comparison(self, row: Row, embryos: GeneEmbryos) -> Json:
         gene, pair = row["gene"], [row["versus"], row["condition"]]
         name = row["symbol"], row["condition"], "against", row["versus"]
+        control = str(self.atlas.run.control)
+        compared = embryos.rows[EMBRYO_ID][are_compared(embryos, row)]
         ages = age_chart(self.boundaries, self.comparison, gene, row["condition"], row["versus"])
         return {
-            "profiles": self._profile_charts(gene, pair),
-            "boundaries": self._boundary_charts(gene, pair),
+            "profiles": self._profile_charts(gene, pair, compared),
+            # Its shifts are those from the control, so that is shown beside any other pair.
+            "boundaries": self._boundary_charts(gene, list(dict.fromkeys([control, *pair]))),
             "ages": self._packed(ages, *name, "ages"),
             "scores": self._packed(score_chart(self.comparison, row, embryos), *name, "scores"),
         }
 
-    def _profile_charts(self, gene: str, conditions: list[str]) -> list[Json]:
+    def _profile_charts(self, gene: str, conditions: list[str], embryos: pd.Series) -> list[Json]:
         rows, origin = self.traces.rows, self.boundaries.origin
-        own = self.traces.where((rows["gene"] == gene) & rows["condition"].isin(conditions))
+        own = self.traces.where((rows["gene"] == gene) & rows[EMBRYO_ID].isin(embryos))
         if own.rows.empty or not own.profiles:
             return []
         colours = {n: self.colours[n] for n in conditions if n in set(own.rows["condition"])}
         chart = profile_chart(one_stain_per_embryo(own), colours, origin.title, origin.view)
         return self._packed(chart, own.rows["symbol"].iloc[0], *colours, "profiles")
 
-    def _boundary_charts(self, gene: str, pair: list[str] | None) -> list[Json]:
+    def _boundary_charts(self, gene: str, conditions: list[str] | None) -> list[Json]:
         stripes = self.boundaries.stripes
         axes = stripes[stripes["gene"] == gene].drop_duplicates("axis").sort_values("axis")
         packed = []
         for symbol, axis in axes[["symbol", "axis"]].to_numpy():
-            chart = boundary_chart(self.boundaries, gene, axis, pair, self.traces)
-            packed += self._packed(chart, symbol, *(pair or ()), axis, "boundaries")
+            chart = boundary_chart(self.boundaries, gene, axis, conditions, self.traces)
+            packed += self._packed(chart, symbol, *(conditions or ()), axis, "boundaries")
         return packed
 
     def _packed(self, chart: Chart | None, *name: str) -> list[Json]:

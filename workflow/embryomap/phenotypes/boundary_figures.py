@@ -128,7 +128,8 @@ def boundary_chart(
     note = "Each dot is an embryo, and n counts those in its row."
     if shifts["shift"].notna().any():
         panels.append(_shift_panel(entries, rows, shifts, colours))
-        note += " Only a domain that is surely the control's has a shift."
+        note += " Only a domain that is surely the control's has a shift, and beside it stand the "
+        note += "embryos that it rests on."
     return Chart(title, panels, note)
 
 
@@ -189,7 +190,11 @@ def _shift_panel(
     marks.append(Dots([], [], label=f"a shift at an FDR of {FDR:.0%}"))
     marks.append(Dots([], [], label="no such shift", is_hollow=True))
     reach = 1.1 * np.max(np.abs(table[["low", "high"]].to_numpy(float)), initial=1)
-    return Panel(Axis("Shift in percentage points (95% CI)", -reach, reach), rows, marks, width=150)
+    # A shift may rest on fewer embryos than its row has dots, so it has its own counts.
+    counts = [f"{n:.0f} v {m:.0f}" for n, m in table[["n_embryos", "n_control"]].to_numpy()]
+    marks.append(Texts(np.full(len(table), 1.6 * reach), table["row"], texts=counts, align="right"))
+    axis = Axis("Shift from the control (% of the axis, 95% CI)", -reach, 1.6 * reach)
+    return Panel(axis, rows, marks, width=190)
 
 
 def _profiles(traces: Traces | None, gene: str, axis: str) -> pd.DataFrame:

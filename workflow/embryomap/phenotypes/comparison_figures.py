@@ -133,7 +133,12 @@ def scored_embryos(comparison: Comparison) -> dict[str, GeneEmbryos]:
 
 
 def compared_embryos(embryos: GeneEmbryos, row: Row) -> GeneEmbryos:
-    """Return those of a gene's `scored_embryos` that a comparison rests on, to be drawn."""
+    """Return those of the embryos that a comparison rests on which have a picture to draw."""
+    return embryos.where(are_compared(embryos, row) & seen(embryos.pictures))
+
+
+def are_compared(embryos: GeneEmbryos, row: Row) -> Booleans:
+    """Mark those of a gene's `scored_embryos` that a row of the summary rests on."""
     rows, is_other, is_versus = (
         embryos.rows,
         embryos.are(row["condition"]),
@@ -145,7 +150,7 @@ def compared_embryos(embryos: GeneEmbryos, row: Row) -> GeneEmbryos:
     shared = set(rows["batch"][keep & is_other]) & set(rows["batch"][keep & is_versus])
     if shared and row["tested"] and not row["batch_confounded"]:
         keep &= rows["batch"].isin(shared).to_numpy()
-    return embryos.where(keep & seen(embryos.pictures))
+    return keep
 
 
 def _is_screen(comparison: Comparison) -> bool:

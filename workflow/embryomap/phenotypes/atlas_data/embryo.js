@@ -30,7 +30,7 @@ export function embryoDetails(dataset, specimen) {
 
 function stripeItem(stripe) {
   const measures = ["start", "peak", "end", "decay_length"].filter((measure) => stripe[measure] !== null)
-    .map((measure) => `${measure.replace("_", " ")} ${stripe[measure].toFixed(1)}%`);
+    .map((measure) => `${measure.replace("_", " ")} ${stripe[measure]}%`);
   return html("li", {}, `${stripe.axis} ${stripe.stripe === "gradient" ? "" : "domain "}${stripe.stripe}: ${measures.join(", ")}`);
 }
 

@@ -1,6 +1,7 @@
 // All the embryos behind a comparison, ordered by one measure. The address holds that as `axis`, `stripe` and `measure`.
 
 import { controls, html, notFound, quiet } from "../../atlas/page_data/script/dom.js";
+import { storedList } from "../../atlas/page_data/script/panels.js";
 import { go, place } from "../../atlas/page_data/script/state.js";
 import { column, dataTable } from "../../atlas/page_data/script/table.js";
 import { formatted, groupBy, mean } from "../../atlas/page_data/script/util.js";
@@ -10,8 +11,11 @@ import { byPValue, rowsWhere } from "./boundaries.js";
 const KEYS = ["axis", "stripe", "measure"];
 
 export function rankedEmbryos(dataset, pair, { dots, shifts }) {
+  if (pair.notCompared === undefined) return null;
+  const notCompared = new Set(storedList(dataset, pair.notCompared));
   const embryos = rowsWhere(dataset.conditions.embryos, "gene", pair.gene)
-    .filter(({ condition }) => [pair.condition, pair.versus].includes(condition));
+    .filter(({ condition }) => [pair.condition, pair.versus].includes(condition))
+    .map((row) => ({ ...row, isCompared: !notCompared.has(row.embryo_id) }));
   if (!embryos.length) return null;
   // A `shift` below 0 puts the lowest values first.
   const ofWholePattern = [
@@ -33,13 +37,15 @@ export function rankedEmbryos(dataset, pair, { dots, shifts }) {
     has("age") && column("Age", "age"),
     chosen.measure !== "score" && column(chosen.stripe ? chosen.unit : chosen.name, "value"),
     column("Score", "score", ({ score }) => html(score > 1 ? "strong" : "span", {}, formatted(score))),
+    notCompared.size > 0 && column("Compared", "isCompared"),
   ];
   return [
     html("h3", {}, "Its embryos"),
     controls(html("label", {}, "Ordered by ", html("select", { onchange }, options))),
     dataTable("embryos", columns, inOrder(embryos, chosen, dots, pair.condition), 12),
     quiet(`${pair.condition} comes first, from the most changed on. A score over 1, in bold, is abnormal. `,
-      "An embryo without a value did not show the measure."),
+      "An embryo without a value did not show the measure. ",
+      notCompared.size > 0 && "One that is not compared lacks an age, or a batch that holds both groups."),
   ];
 }
 
@@ -53,6 +59,7 @@ function inOrder(embryos, { axis, stripe, measure, shift }, dots, first) {
   const sign = shift < 0 ? 1 : -1;
   return embryos.map((embryo) => ({ ...embryo, value: measureOf(embryo) })).sort((a, b) =>
     Number(b.condition === first) - Number(a.condition === first)
+    || Number(b.isCompared) - Number(a.isCompared)
     || Number(a.value === null) - Number(b.value === null)
     || sign * (a.value - b.value));
 }

@@ -22,7 +22,17 @@ export default {
   geneCard: (dataset, gene) => boundariesCard(dataset, dataset.genes[gene]),
   unmappedGeneCard: boundariesCard,
   embryoDetails,
+  evidence,
 };
+
+const comparisonsOf = ({ conditions }) =>
+  records(conditions.rows).map((row, index) => ({ ...row, ...conditions.details[index] }));
+
+// Show the profiles behind the finding that links to this place or, for a finding without a link, the surest.
+function evidence(dataset, { gene, condition, versus = content.control }) {
+  const isNamed = (row) => !gene || (row.symbol === gene && row.condition === condition && row.versus === versus);
+  return dataset.conditions && chartRow(dataset, comparisonsOf(dataset).find(isNamed)?.charts?.profiles);
+}
 
 const comparisonLink = ({ symbol, condition, versus }, text = symbol) =>
   link({ gene: symbol, condition, versus, axis: null, stripe: null, measure: null }, text);
@@ -30,7 +40,7 @@ const geneColumn = column("Gene", "symbol", (row) => comparisonLink(row));
 
 // The rows come with the surest difference first.
 function view(dataset) {
-  const rows = records(dataset.conditions.rows).map((row, index) => ({ ...row, ...dataset.conditions.details[index] }));
+  const rows = comparisonsOf(dataset);
   if (!rows.length) return card("This dataset has no condition but the control.");
   const untested = rows.filter(({ tested }) => !tested);
   const reasonColumns = [geneColumn, column("Condition", "condition"), column("Why", "note")];

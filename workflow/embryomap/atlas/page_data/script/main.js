@@ -18,13 +18,15 @@ const titleOf = (tab) => tab[0].toUpperCase() + tab.slice(1);
 const lastPlaceInTab = new Map();
 
 // Each section is the default export of an analysis's view.js:
-//   tab                       its name in the address
-//   hasResults(dataset)       whether the tab has anything to show for a dataset
-//   view(dataset)             the tab's nodes
-//   geneCard(dataset, gene)   optionally, a card for a gene's page, or null
-//   unmappedGeneCard(dataset, id)       optionally, the same for a gene that has no map in the dataset
-//   embryoDetails(dataset, specimen)    optionally, what it has measured in an embryo, for that embryo's card
-//   preview(dataset)          optionally, a picture beside the dataset's findings, or null
+//   tab                               its name in the address
+//   hasResults(dataset)               whether the tab has anything to show for a dataset
+//   view(dataset)                     the tab's nodes
+// It may also have these, each of which may return null:
+//   geneCard(dataset, gene)           a card for a gene's page
+//   unmappedGeneCard(dataset, id)     the same, for a gene that has no map in the dataset
+//   embryoDetails(dataset, specimen)  what it has measured in an embryo, for that embryo's card
+//   preview(dataset)                  a picture beside the dataset's findings
+//   evidence(dataset, place)          a chart beside the study's first answer, which links to that place
 export function start(sections) {
   const views = new Map();
   for (const section of sections) {
@@ -57,6 +59,11 @@ function prepareFindings(sections) {
   }
   for (const item of findings.querySelectorAll("li")) {
     setChildren(item, [...item.childNodes].map((node) => (node instanceof Text ? node.data : node)));
+  }
+  for (const answers of findings.querySelectorAll(".answers")) {
+    const [dataset, first] = [datasetNamed(answers.dataset.name), answers.querySelector("li a")];
+    const figures = sections.map((section) => section.evidence?.(dataset, placeInAddress(first?.hash ?? "")));
+    setChildren(answers.querySelector(".evidence"), figures);
   }
   findings.querySelectorAll(".preview").forEach((preview, index) => {
     setChildren(preview, sections.map((section) => section.preview?.(datasets[index])));

@@ -5,7 +5,7 @@ import { chart, chartLine, chartText, linearScale, plate } from "./chart.js";
 import { html, svg, withAttributes } from "./dom.js";
 import { figureName } from "./download.js";
 import { go } from "./state.js";
-import { clamp, formatted, groupBy, highest, sum, wrapped } from "./util.js";
+import { clamp, groupBy, highest, sum, wrapped } from "./util.js";
 import { embryoPlace } from "./widgets.js";
 
 const PANEL_HEIGHT = 150; // Unless the panel has rows.
@@ -19,6 +19,8 @@ const ARROW_STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 
 const text = (x, y, words, more) => chartText(x, y, words, { "font-size": 9, ...more });
 const rule = (x1, y1, x2, y2, stroke = "#222") => chartLine(x1, y1, x2, y2, { stroke, "stroke-width": 0.7 });
+
+const tickText = (tick) => String(Number(tick.toPrecision(6)));
 
 export const storedList = (dataset, index) => JSON.parse(dataset.chartLists[index]);
 
@@ -46,6 +48,7 @@ function drawChart(dataset, { title, note, columns, panels }) {
   write(title, 11, "#222");
   for (const line of lines) {
     let left = 0;
+    top += LINE_HEIGHT * highest(line.map((panel) => panel.title.split("\n").length - 1));
     for (const panel of line) {
       const transform = `translate(${left + panel.left} ${top + MARGINS.top})`;
       nodes.push(svg("g", { transform }, drawPanel(dataset, panel)));
@@ -86,7 +89,7 @@ function ticksOf({ low, high, is_log }) {
   const [least, most] = [Math.min(low, high), Math.max(low, high)];
   const power = 10 ** Math.floor(Math.log10((most - least || 1) / MAX_TICK_INTERVALS));
   const step = power * [1, 2, 5, 10].find((factor) => (most - least) / (factor * power) <= MAX_TICK_INTERVALS);
-  return range(Math.ceil(least / step), Math.floor(most / step)).map((index) => Number((index * step).toPrecision(9)));
+  return range(Math.ceil(least / step), Math.floor(most / step)).map((index) => index * step);
 }
 
 function drawPanel(dataset, { x: xAxis, y: yAxis, marks, title, width, height, shownNames }) {
@@ -99,7 +102,7 @@ function drawPanel(dataset, { x: xAxis, y: yAxis, marks, title, width, height, s
       shownNames.map((name, row) => leftLabel(row, name, Math.min(9, 0.8 * yAxis.height))),
     ]
     : [
-      ticksOf(yAxis).map((tick) => [rule(-3, y(tick), 0, y(tick)), leftLabel(tick, formatted(tick), 9)]),
+      ticksOf(yAxis).map((tick) => [rule(-3, y(tick), 0, y(tick)), leftLabel(tick, tickText(tick), 9)]),
       text(-height / 2, -37, yAxis.title, { transform: "rotate(-90)" }),
     ];
   const drawn = (isText) => marks.filter((mark) => (mark.kind === "Texts") === isText)
@@ -109,9 +112,9 @@ function drawPanel(dataset, { x: xAxis, y: yAxis, marks, title, width, height, s
     svg("svg", { width, height }, drawn(false)), // This cuts off what lies beyond the axes.
     drawn(true),
     rule(0, 0, 0, height), rule(0, height, width, height),
-    ticksOf(xAxis).map((tick) => [rule(x(tick), height, x(tick), height + 3), text(x(tick), height + 13, formatted(tick))]),
+    ticksOf(xAxis).map((tick) => [rule(x(tick), height, x(tick), height + 3), text(x(tick), height + 13, tickText(tick))]),
     text(width / 2, height + 26, xAxis.title),
-    text(width / 2, -5, title),
+    title.split("\n").reverse().map((line, index) => text(width / 2, -5 - 11 * index, line)),
   ];
 }
 
@@ -174,7 +177,7 @@ function ofEmbryo(embryo, shape) {
 function withEmbryoLinks(figure) {
   const marks = [...figure.querySelectorAll("[data-embryo]")];
   if (!marks.length) return figure;
-  const hint = "Point at an embryo for its name, and click to open it. The arrows and Enter work too.";
+  const hint = "Point at an embryo to name it, and click to open it (keys: arrows, Enter).";
   const status = html("p", { class: "quiet pointed" }, hint);
   const embryoOf = ({ target }) => target.closest("[data-embryo]")?.dataset.embryo;
 

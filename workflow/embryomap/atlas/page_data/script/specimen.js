@@ -183,7 +183,7 @@ function stainLine(specimen, row, action) {
   const hasButton = isExcluded || (isChannel && specimen.correctableRows.length > 1);
   return html("li", { class: isExcluded ? "struck" : null },
     html("strong", {}, gene === undefined ? row.symbol : geneLink(dataset, gene)),
-    row.channel && ` (channel ${row.channel})`, " ",
+    row.channel && row.channel !== row.symbol && ` (channel ${row.channel})`, " ",
     hasButton && [action(isExcluded ? "Keep channel" : "Exclude channel", () => specimen.toggleExcluded(row)), " "],
     stainRemark(row));
 }
