@@ -126,7 +126,7 @@ def boundary_chart(
     rows = Rows([entry.name for entry in entries], height=11 if len(colours) > 1 else 16)
     panels = [_dot_panel(entries, rows, along, colours, labels)]
     note = "Each dot is an embryo, and n counts those in its row."
-    if shifts["shift"].notna().any():
+    if shifts["shift"][shifts["condition"].isin(list(colours))].notna().any():
         panels.append(_shift_panel(entries, rows, shifts, colours))
         note += " Only a domain that is surely the control's has a shift, and beside it stand the "
         note += "embryos that it rests on."

@@ -10,7 +10,7 @@ import { formatted, highest, present } from "../../atlas/page_data/script/util.j
 import { rowsWhere } from "./boundaries.js";
 
 const WIDTH = 520;
-const MARGIN = 45; // On either side of the egg.
+const MARGIN = 56; // On either side of the egg.
 const TITLE_HEIGHT = 22;
 const PROFILE_HEIGHT = 80;
 const BOUNDARY_COLOURS = { start: "#009988", end: "#EE3377" };

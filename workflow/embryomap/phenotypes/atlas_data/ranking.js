@@ -10,7 +10,7 @@ import { byPValue, rowsWhere } from "./boundaries.js";
 
 const KEYS = ["axis", "stripe", "measure"];
 
-export function rankedEmbryos(dataset, pair, { dots, shifts }) {
+export function rankedEmbryos(dataset, pair, { dots, shifts, stripes }) {
   if (pair.notCompared === undefined) return null;
   const notCompared = new Set(storedList(dataset, pair.notCompared));
   const embryos = rowsWhere(dataset.conditions.embryos, "gene", pair.gene)
@@ -23,7 +23,10 @@ export function rankedEmbryos(dataset, pair, { dots, shifts }) {
     { measure: "level", name: "Level (brightness)", shift: (pair.level_ratio ?? 1) - 1 },
     { measure: "extent", name: "Extent (area)", shift: (pair.extent_ratio ?? 1) - 1 },
   ].filter(({ measure }) => measure in embryos[0]);
-  const choices = [...ofWholePattern, ...shifts.filter(({ name }) => name).sort(byPValue)];
+  // A domain that the control lacks has no shift, but each embryo has its edges.
+  const ofNewDomains = stripes.filter(({ change }) => change === "extra").flatMap(({ axis, stripe, domain }) =>
+    ["start", "end"].map((measure) => ({ axis, stripe, measure, name: `${axis} ${domain} (extra): ${measure}`, unit: "%" })));
+  const choices = [...ofWholePattern, ...shifts.filter(({ name }) => name).sort(byPValue), ...ofNewDomains];
   const isNamed = (choice) => KEYS.every((key) => (choice[key] ?? "") === (place[key] ?? ""));
   const chosen = place.measure ? choices.find(isNamed) : choices[0];
   if (!chosen) return notFound(`This comparison has no measure "${KEYS.map((key) => place[key]).join(" ").trim()}".`);

@@ -36,6 +36,8 @@ function evidence(dataset, { gene, condition, versus = content.control }) {
 
 const comparisonLink = ({ symbol, condition, versus }, text = symbol) =>
   link({ gene: symbol, condition, versus, axis: null, stripe: null, measure: null }, text);
+// The tables store anything smaller as 0.
+const pText = (p) => (p === 0 ? "< 1e-44" : formatted(p));
 const geneColumn = column("Gene", "symbol", (row) => comparisonLink(row));
 
 // The rows come with the surest difference first.
@@ -99,13 +101,13 @@ function comparisonTable(dataset, rows) {
     column("Condition", "condition"),
     column("Against", "versus"),
     { title: "Pattern", value: patternVerdict },
-    column("p", "p"),
+    column("p", "p", ({ p }) => pText(p)),
     { title: "Measures shifted", value: shiftCount },
     { title: "Domains", value: changedStripeCounts },
     column("Extent ratio", "extent_ratio"),
     column("Level ratio", "level_ratio", (row) => html(row.level_differs ? "strong" : "span", {}, formatted(row.level_ratio))),
     column("Abnormal", "n_abnormal"),
-    { title: "Embryos", value: (row) => row.n_embryos, show: (row) => `${row.n_embryos} against ${row.n_control}` },
+    { title: "Embryos", value: (row) => row.n_embryos, show: (row) => `${row.n_embryos}\u00a0against\u00a0${row.n_control}` },
   ];
   return [
     dataTable("conditions", columns, rows, 8),
@@ -148,7 +150,7 @@ function comparisonCards(dataset, row) {
 }
 
 function verdictList(row) {
-  const test = row.tested ? ` (p = ${formatted(row.p)}, FDR ${formatted(row.fdr)})` : "";
+  const test = row.tested ? ` (p ${row.p ? "= " : ""}${pText(row.p)}, FDR ${pText(row.fdr)})` : "";
   const embryos = present([
     `${row.n_embryos} against ${row.n_control}`,
     row.n_left_out > 0 && `${row.n_left_out} left out`,

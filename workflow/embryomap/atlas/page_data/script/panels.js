@@ -177,7 +177,7 @@ function ofEmbryo(embryo, shape) {
 function withEmbryoLinks(figure) {
   const marks = [...figure.querySelectorAll("[data-embryo]")];
   if (!marks.length) return figure;
-  const hint = "Point at an embryo to name it, and click to open it (keys: arrows, Enter).";
+  const hint = "Point at an embryo for its name. A click or Enter opens it.";
   const status = html("p", { class: "quiet pointed" }, hint);
   const embryoOf = ({ target }) => target.closest("[data-embryo]")?.dataset.embryo;
 

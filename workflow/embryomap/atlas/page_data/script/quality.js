@@ -265,7 +265,7 @@ class QualityScreen {
     remember({ embryo: specimen.id });
     this.viewer = { specimen, body: this.viewer?.body ?? this.openDialog() };
     this.drawViewer();
-    this.viewer.body.focus();
+    this.viewer.body.focus({ preventScroll: true });
   }
 
   // Open the dialog that shows one embryo large, and return its body.

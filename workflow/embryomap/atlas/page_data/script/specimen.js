@@ -168,7 +168,7 @@ function channelGallery(specimen) {
     return captioned(specimenPicture(specimen, channel.jpeg),
       channel.colour && html("span", { class: "swatch", style: `background: ${channel.colour}` }),
       genes.length > 0 && html("strong", {}, `${genes.join(", ")}: `),
-      present([source, channel.name, channel.colour && `${channel.colour} above`]).join(", "));
+      present([source, channel.name !== channel.colour && channel.name, channel.colour && `${channel.colour} above`]).join(", "));
   }
   const channels = specimen.picture?.channels ?? [];
   return channels.length > 0 && html("div", { class: "gallery channels" }, channels.map(figure));
