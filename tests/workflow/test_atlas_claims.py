@@ -122,7 +122,7 @@ def study(tmp_path_factory, reference):
     values |= {"blank": 0 * X, "uniform": 10 + stain("ventral", rng)}
     patterns = store_patterns(folder, values, ["lost"], reference=str(reference.folder))
     results, opened = folder / "results", open_reference(str(reference.folder), "")
-    source = placement_source(opened, "4-6", "", None)
+    source = placement_source(opened, "4-6", "", 3)
     placed = place(patterns, source)
     write_table(placed, results / GRID / PLACEMENT.name)
     write_excerpt(placed, source, results / "work" / GRID / EXCERPT)
@@ -233,12 +233,13 @@ def test_a_term_shows_its_best_genes_even_if_none_is_likely(opened, reference):
     expect(page.locator("#view")).to_contain_text("is reached by no gene")
 
 
-def test_only_a_match_gets_a_domain_and_only_a_clear_one_a_term(study):
+def test_only_a_match_gets_a_domain_and_only_a_clear_one_a_term(study, reference):
+    ventral = reference.domains(3).genes.query("gene == 'ventral00'")
     placed = study.table(PLACEMENT.name).set_index("gene")
     assert set(placed.index[placed["match"]]) == {"belly", "ventral00", "uniform"}
     assert placed[~placed["match"]].filter(regex=r"domain\d*$").isna().all(axis=None)
     assert not placed["domain_name"][~placed["match"]].any()
-    assert placed["domain_name"][placed["match"]].str.startswith("ventral cells").all()
+    assert set(placed["domain"][placed["match"]]) == set(ventral["cluster"])
     assert placed.loc["lost", "reason"] == NOT_MEASURED
     assert set(study.table("predicted_terms.tsv")["gene"]) == {"belly", "ventral00"}
 
@@ -275,5 +276,5 @@ def test_placement_says_what_it_placed_and_what_it_could_not(opened, study, refe
     expect(page.locator("#placed")).to_contain_text("ventral cells")
     assert str(reference.folder) not in page.locator("body").text_content()
     saved = download(page, page.locator("#placed"), "SVG", tmp_path)
-    assert saved.name == f"belly_placement_k{len(reference.domains().names)}_4-6.svg"
+    assert saved.name == "belly_placement_k3_4-6.svg"
     assert "belly on the reference" in "".join(ElementTree.parse(saved).getroot().itertext())

@@ -134,8 +134,8 @@ def map_verdict(fit: pd.Series) -> str:
         return f"{tested} Without positions, there are no tiles (plain patches) to compare it with."
     verdict = "beats" if fit["beats_tiles"] else "is no better than"
     return (
-        f"{tested} As many patches drawn from positions alone, which we call tiles, explain "
-        f"{fit['tiles_explained']:.1%}. So this map {verdict} tiles."
+        f"{tested} Plain patches that are drawn from positions alone, which we call tiles, "
+        f"explain {fit['tiles_explained']:.1%}. So this map {verdict} tiles."
     )
 
 

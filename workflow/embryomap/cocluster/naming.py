@@ -203,9 +203,9 @@ def _anatomy_terms(
     named = {}
     for domain, mask in enumerate(masks):
         best, *others = structures[np.argsort(-z[structures, domain], kind="stable")]
-        territory = territory_of(effects[best])
-        if z[best, domain] < needed or not lies_in(means.cells, mask, territory):
+        if z[best, domain] < needed or not lies_in(means.cells, mask, effects[best]):
             continue
+        territory = territory_of(effects[best])
         carriers = means.rows.assign(score=scores[:, domain])[carries[:, best]]
         shared = np.sum(territory & mask)
         rows[domain] = NO_TERM | {

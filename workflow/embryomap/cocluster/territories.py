@@ -67,15 +67,17 @@ def territory_of(effect: Floats) -> Booleans:
     return np.asarray(effect > TERRITORY_LEVEL * effect.max())
 
 
-def lies_in(cells: Cells, domain: Booleans, territory: Booleans) -> bool:
-    """Check that a domain is mostly inside a territory, most of which is connected to it.
+def lies_in(cells: Cells, domain: Booleans, effect: Floats) -> bool:
+    """Check that a domain is mostly inside a term's territory, most of which is connected to it.
 
     Foregut genes are in the hindgut too, and patterns alone cannot tell which of the two is meant.
+    The two ends of the midgut count as one place, since a weaker effect joins them.
     """
+    territory = territory_of(effect)
     if territory[domain].mean() < MIN_SHARE_INSIDE:
         return False
     if not cells.placed:
         return True
-    pieces = cells.pieces(territory.astype(int))
-    connected = sum(len(piece) for piece in pieces if domain[piece].any())
+    pieces = cells.pieces((effect > TERRITORY_LEVEL / 2 * effect.max()).astype(int))
+    connected = sum(territory[piece].sum() for piece in pieces if domain[piece].any())
     return bool(connected >= MIN_SHARE_CONNECTED * territory.sum())

@@ -22,10 +22,8 @@ export default { tab: "domains", hasResults: (dataset) => Boolean(dataset.fits),
 const fitsWithMaps = (dataset) => (dataset.fits ?? []).filter((fit) => !fit.reason);
 const defaultFit = (dataset) => fitsWithMaps(dataset).find((fit) => fit.suggested) ?? fitsWithMaps(dataset).at(-1);
 
-const domainPlace = (dataset, fit, domain) => ({
-  view: "domains", dataset: dataset.name, k: fit.k, domain, markers: null,
-  ...resetTerms("domain-terms"),
-});
+const domainPlace = (dataset, fit, domain) =>
+  ({ view: "domains", dataset: dataset.name, k: fit.k, domain, markers: null, ...resetTerms("domain-terms") });
 
 function view(dataset) {
   if (!defaultFit(dataset)) return card(dataset.fits[0].reason);
