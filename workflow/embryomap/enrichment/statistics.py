@@ -102,7 +102,7 @@ def tabulate_tails(drawn: Integers, carriers: Integers, totals: Integers) -> Tai
         distinct, row_of_term = np.unique(
             carriers[magnitudes == magnitude], axis=0, return_inverse=True
         )
-        chances = np.ones((len(drawn), len(distinct), 1))
+        chances: Floats = np.ones((len(drawn), len(distinct), 1))
         most = min(drawn.sum(axis=1).max(initial=0), distinct.sum(axis=1).max())
         for stratum, total in enumerate(totals):
             here = _hypergeometric(drawn[:, stratum], distinct[:, stratum], total)

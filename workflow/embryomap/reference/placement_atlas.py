@@ -55,7 +55,8 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
         link(f"{placed['match'].sum()} of {len(placed)} patterns", "placement"),
         " match a gene of the reference better than unrelated patterns do. ",
         "Only those are given its domains and terms. ",
-        f"The reference is {first['reference_dataset']}, with {first['reference_genes']:,.0f} genes.",
+        f"The reference is {first['reference_dataset']}, ",
+        f"with {first['reference_genes']:,.0f} genes.",
     )
     ranks = placed["own_rank"].dropna()
     if len(ranks):
