@@ -95,6 +95,13 @@ def test_its_own_genes_are_placed_where_it_had_them(runs, archive, stage):
     assert em.search(run, placed.index[0]).plot().axes
 
 
+def test_a_run_without_domains_can_be_searched(runs):
+    run = runs[IMAGES]
+    files = {name: checksum for name, checksum in run.files.items() if "coclusters" not in name}
+    answer = em.search(type(run)(run.folder, files), "even0").summary.iloc[0]
+    assert (answer["verdict"], answer["domains"]) == ("match", "")
+
+
 def test_the_embryos_of_version_0_2_get_their_identity_and_keep_their_corrections(runs):
     embryos = runs[VERSION_0_2].embryos
     assert embryos["status"].value_counts().to_dict() == {"ok": 17, "rejected": 1}

@@ -59,7 +59,8 @@ def model_source(run: Run, folder: str) -> dict[str, Any]:
 
 def domains_source(run: Run, folder: str, k: int | None = None) -> dict[str, Any]:
     """Return the weights and names of the domains in a grid's folder. Without any, `k` is None."""
-    k = usual_k(SUMMARY.read(run.path(f"{folder}/{SUMMARY.name}")), k)
+    summary = run.read(SUMMARY, folder)  # A dataset with too few genes for any k has none.
+    k = None if summary is None else usual_k(summary, k)
     if not k:
         return {"k": k}
     weights = f"{folder}/{Domains.domain_weights.name.format(k=k)}"
