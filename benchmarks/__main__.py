@@ -11,6 +11,7 @@ ACCURACY = (
         "phenotypes",
         "boundaries",
         "conditions",
+        "experiments",
         "network",
         "prediction",
         "enrichment",

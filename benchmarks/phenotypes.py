@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks import boundaries
 from benchmarks.boundaries import CONTROL, PERCENT, bump, domain, named_rows
-from benchmarks.conditions import EVE_TROUGHS, named
+from benchmarks.conditions import EVE_TROUGHS, aged, named
 from benchmarks.painted_pools import (
     MUTANT,
     Draw,
@@ -161,8 +161,8 @@ def penetrance(
     outlines: Sequence[Points], data: Path, ages: tuple[int, int], studies: int
 ) -> Iterator[str]:
     """Score studies of 20 real wild types against 20 others, 5 of which lose two eve stripes."""
-    eve = real_profiles(data)["eve"]
-    eve = paintable(eve[(eve.index >= ages[0]) & (eve.index <= ages[1])].to_numpy(float))
+    source = aged(real_profiles(data)["eve"], *ages)
+    eve = paintable(source.to_numpy(float))
     cut = [without_stripes(p, *EVE_TROUGHS[n % 4 :: 2][:2]) for n, p in enumerate(eve)]
     whole, lacking = painted(eve, outlines, 20), painted(np.array(cut), outlines, 21)
     pairs = whole.rows.reset_index().merge(lacking.rows.reset_index(), on="image")
@@ -171,7 +171,12 @@ def penetrance(
         normal, abnormal = rng.permutation(pairs[["index_x", "index_y"]].to_numpy())[:40].T
         wild = [(whole, normal[:20], CONTROL, ""), (whole, normal[20:35], MUTANT, "")]
         genes.append([*wild, (lacking, abnormal[35:], MUTANT, "")])
-    found = named(study(genes), {str(n) for n in range(40 * studies) if n % 40 >= 35})
+    patterns = study(genes)
+    names = np.concatenate([pool.rows["image"][at] for gene in genes for pool, at, *_ in gene])
+    stated = dict(zip(patterns.embryos.index, source.index[names.astype(int)], strict=True))
+    found = named(
+        patterns.assign(age=stated), {str(n) for n in range(40 * studies) if n % 40 >= 35}
+    )
     right = (found["missed"] == 0) & (found["false"] <= 1)
     yield (
         f"5 of 20 lack two eve stripes, from {len(pairs)} embryos of {ages} min: all named with at "

@@ -64,9 +64,11 @@ def test_real_embryos_that_lack_two_stripes_are_named(shared, left, youngest, ol
 )
 def test_a_level_is_a_finding_only_within_batches(batches, is_finding):
     controls = Group(10, gain_spread=0.05, batch=batches[0])
-    row = first(study([controls], [replace(controls, gain=0.5, background=0.4, batch=batches[1])]))
-    assert 0.45 < row["level_low"] < 0.5 < row["level_high"] < 0.55
-    assert (row["level_differs"], row["differs"]) == (is_finding, False)
+    mutants = replace(controls, gain=0.5, background=0.4, batch=batches[1])
+    found = em.compare_conditions(study([controls], [mutants], genes=5)).summary
+    assert found["level_ratio"].mean() == pytest.approx(0.5, abs=0.03)
+    assert set(found["level_differs"]) == {is_finding}
+    assert not found["differs"].any()
 
 
 def test_levels_are_not_compared_between_dyes():

@@ -87,7 +87,7 @@ def _panel(row: Row, dots: pd.DataFrame, colours: Mapping[str, str], view: str) 
             marks.append(Line(group["age"], group["fit"], colour=colours[str(name)]))
     title = (
         f"{row['domain'].removeprefix('the ')}: {measure_name(row['axis'], measure, view)}\n"
-        f"shift {row['shift']:+.1f} (95% CI {row['low']:+.1f} to {row['high']:+.1f}), "
+        f"shift {row['shift']:+z.1f} (95% CI {row['low']:+z.1f} to {row['high']:+z.1f}), "
         f"n = {row['n_embryos']:.0f}, {row['n_control']:.0f}"
     )
     y = _axis(unit(row["axis"], measure, view), own[measure])

@@ -243,9 +243,11 @@ def _compare_pair(
         return row, places, []
 
     level, extent = pair.brightness.level_and_extent(pair.facts)
+    smallest = pair.brightness.smallest_extent_change(level, is_other)
+    area = Trait("extent", np.log(extent)[:, None], smallest)
     # Embryos are scored against the control, which says nothing of any other comparison.
     is_abnormal = (pair.scores > 1) & (names[0] == control)
-    verdict = judge_pattern(pair.embryos, pair.facts, is_other, level, extent, is_abnormal, test)
+    verdict = judge_pattern(pair.embryos, pair.facts, is_other, level, area, is_abnormal, test)
     model = verdict.model
     row, places = _means(pair.embryos, is_other, model.used)
     difference, p = locate_difference(pair.embryos, is_other, verdict, test)
@@ -264,7 +266,7 @@ def _compare_pair(
         "batch_confounded": model.is_confounded,
         "locations_up": np.sum(significant & (difference > 0)),
         "locations_down": np.sum(significant & (difference < 0)),
-        **_extent(extent, is_other, verdict),
+        **_extent(area, is_other, verdict),
     }
     if names[0] == control and not model.lacks_overlap:
         row |= _penetrance(pair.scores, is_other)
@@ -291,13 +293,13 @@ def _means(pair: GeneEmbryos, is_other: Booleans, used: Booleans) -> tuple[Colum
     return row, places
 
 
-def _extent(extent: Floats, is_other: Booleans, verdict: Verdict) -> Columns:
+def _extent(area: Trait, is_other: Booleans, verdict: Verdict) -> Columns:
     """Return the summary's columns on extent. The control's is at the condition's age and batch."""
-    found = trait_contrast(Trait("", np.log(extent)[:, None], 0), verdict.model)
+    found = trait_contrast(area, verdict.model)
     if found is None or verdict.change in (LOST, GAINED):
         return {}
     ratio, low, high = np.exp(found.difference + found.margin() * np.array([0, -1, 1]))
-    own = np.exp(np.nanmean(np.log(extent[verdict.model.used & is_other])))
+    own = np.exp(np.nanmean(area.values[verdict.model.used & is_other]))
     return {
         "extent": round(own, 2),
         "control_extent": round(min(own / ratio, 100), 2),

@@ -81,7 +81,7 @@ def answers(boundaries: Boundaries, comparison: Comparison, alpha: float) -> lis
         _each(_by_ratio(summary[has_extent & ~is_rearranged], "extent_ratio"), _extent_change),
         _each(_by_ratio(summary[summary["level_differs"] & ~is_whole], "level_ratio"), _level),
         _each(summary[summary["differs"] & ~is_told].sort_values("p"), lambda r: _other(r, view)),
-        _each(_penetrant(summary, alpha), _penetrance),
+        _each(_penetrant(summary[~is_whole], alpha), _penetrance),
         [_egg_sentence(row) for row in eggs.to_dict("records")],
     ]
     leading = [sentence for kind in kinds for sentence in kind[:LEADING]]
@@ -241,12 +241,14 @@ def _egg_sentence(row: Row) -> str:
 
 def _hits(overview: pd.DataFrame, control: str) -> str:
     tested, hits = overview["p"].notna().sum(), list(overview["condition"][overview["hit"]])
-    of_all = f"of {tested} conditions tested, at a false discovery rate of {FDR:.0%}"
+    rate = f"at a false discovery rate of {FDR:.0%} across conditions"
     if not hits:
-        return f"None differs from {control}, {of_all}."
+        return f"None of {tested} conditions was found to differ from {control}, {rate}."
     verb = "differs" if len(hits) == 1 else "differ"
     named = _listed(hits, MAX_HITS_NAMED)
-    return f"{len(hits)} {verb} from {control}, {of_all}. The surest first: {named}."
+    return (
+        f"{len(hits)} of {tested} conditions {verb} from {control}, {rate}. Surest first: {named}."
+    )
 
 
 def _terms(overview: pd.DataFrame, summary: pd.DataFrame) -> Iterator[str]:
@@ -291,8 +293,8 @@ def _shift_count(shifts: pd.DataFrame) -> Iterator[str]:
     tested, found = shifts["p"].count(), (shifts["fdr"] <= FDR).sum()
     if tested:
         yield (
-            f"Of {counted(tested, 'position')} and widths of domains that were tested, "
-            f"{found or 'none'} changed at a false discovery rate of {FDR:.0%}."
+            f"In all, {found or 'none'} of {tested} tested shifts of boundaries and gradients "
+            f"{'is' if found <= 1 else 'are'} significant, at a false discovery rate of {FDR:.0%}."
         )
     else:
         yield "No boundary could be tested; conditions/shifts.tsv says why."

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from embryomap.arrays import Booleans, Floats
 from embryomap.phenotypes.experiment import Facts, share_rescued
@@ -27,6 +28,7 @@ FILLED_SHARE = 0.6
 LEVEL_FLOOR = 0.01  # As a share of the brighter group's level. Zero has no logarithm.
 FAINT_LEVEL = 0.2  # The same. A group that is dimmer is near background, and has no extent.
 SMALLEST_RATIO = 1.1  # A smaller change of level or of extent is no finding.
+EXTENT_BIAS_PER_NOISE = 1.5  # The noise is the spread below the floor, as a share of the level.
 
 OTHER_DYES = "The conditions share no dye, so levels are not compared."
 NO_REFERENCE = "Too few of these embryos have the reference channel, so the level is as measured."
@@ -69,6 +71,15 @@ class Brightness:
         extent = 100 * np.maximum(is_on.sum(axis=1), 1) / is_on.shape[1]
         has_extent = is_known & (min(usual) >= FAINT_LEVEL * scale)
         return np.maximum(level, LEVEL_FLOOR * scale), np.where(has_extent, extent, np.nan)
+
+    def smallest_extent_change(self, level: Floats, is_other: Booleans) -> float:
+        """Return the smallest change in the extent's logarithm that matters.
+
+        Noise lifts parts of a shallow flank over half the level, so a noisy group needs more.
+        """
+        dimmest = self.ranked[:, round(FIRST_QUANTILES[0] * (self.ranked.shape[1] - 1))]
+        noise = pd.Series((self.floor - dimmest) / level).groupby(is_other).median().max()
+        return float(np.fmax(np.log(SMALLEST_RATIO), EXTENT_BIAS_PER_NOISE * noise))
 
     def _background(self, groups: list[Booleans], facts: Facts) -> Floats:
         """Return each embryo's own floor or, if it is stained all over, that of its batch.

@@ -129,7 +129,7 @@ def interaction_sentences(interactions: pd.DataFrame, view: str) -> list[str]:
         if pd.notna(row["shift_at_level"] + row["shift_at_control_level"]):
             apart = f": {row['shift_at_level']:+.1f} against {row['shift_at_control_level']:+.1f}"
         text = (
-            f" responds to {factor}. The shift of its "
+            f" shifts differently with {factor}. The shift of its "
             f"{measure_name(row['axis'], row['measure'], view)} from {row['versus']}'s differs by "
             f"{sizes} between {row['level']} and {row['control_level']}{apart} (95% CI of the "
             f"difference {row['low']:+.1f} to {row['high']:+.1f}; {row['n_embryos']:.0f} embryos"

@@ -13,7 +13,7 @@ from embryomap.arrays import Booleans, Floats
 from embryomap.phenotypes.difference import compare_traits, least_p, trait_contrast, uncorrected_p
 from embryomap.phenotypes.experiment import Facts, Model
 from embryomap.phenotypes.groups import GeneEmbryos
-from embryomap.phenotypes.levels import FAINT_LEVEL, SMALLEST_RATIO
+from embryomap.phenotypes.levels import FAINT_LEVEL
 from embryomap.phenotypes.registration import common_pattern, fit_gain
 from embryomap.phenotypes.traits import SHAPE, SMALLEST_CHANGE, Description, Trait, describe, seen
 
@@ -51,18 +51,17 @@ def judge_pattern(
     facts: Facts,
     is_other: Booleans,
     level: Floats,
-    extent: Floats,
+    area: Trait,
     is_abnormal: Booleans,
     test: PatternTest,
 ) -> Verdict:
-    """Test all traits at once, and name those that differ. The `extent` may be NaN."""
+    """Test all traits at once, and name those that differ. `area` is the log of the extent."""
     # Both groups shape the common pattern, since permuting must treat all embryos alike.
     described = describe(pair.measurements, models=np.ones(len(is_other), bool))
     model = _model(facts, [described.is_usable & ~is_other, described.is_usable & is_other], test)
     if model.design is None:
         return Verdict(model)
     traits = described.traits + _presence_traits(described, model.used, is_other, level)
-    area = Trait("", np.log(extent)[:, None], np.log(SMALLEST_RATIO))
     if found := trait_contrast(area, model):
         traits.append(replace(area, name=EXPANDED if found.difference[0] > 0 else NARROWER))
     p_by_trait = compare_traits(traits, model, test.permutations, test.seed)
