@@ -180,7 +180,7 @@ def wild_type_gap_genes(data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     return expected, found.precision.merge(expected[["gene", "stripe"]])
 
 
-def false_changes(data: Path, studies: int = 100, size: int = 15) -> pd.Series:
+def false_changes(data: Path, studies: int = 50, size: int = 15) -> pd.Series:
     """Return how often a gene is said to lose or gain a domain between two draws of wild types.
 
     Pair-rule genes are drawn from the ages at which they have stripes.

@@ -120,7 +120,7 @@ def boundary_chart(
     along = Axis(axis_title(axis, result.origin.view), 0, 100)
     if "amplitude" in dots and dots["amplitude"].notna().any():
         profiles = _profiles(traces, gene, axis)
-        return _gradient_chart(title, along, dots, profiles, colours, labels)
+        return _gradient_chart(title, along, dots, profiles, shifts, colours, labels)
 
     entries = list(_entries(shown, dots, colours))
     rows = Rows([entry.name for entry in entries], height=11 if len(colours) > 1 else 16)
@@ -130,6 +130,9 @@ def boundary_chart(
         panels.append(_shift_panel(entries, rows, shifts, colours))
         note += " Only a domain that is surely the control's has a shift, and beside it stand the "
         note += "embryos that it rests on."
+    drawn = {entry.condition for entry in entries}
+    if without := [labels[name].strip() for name in colours if name not in drawn]:
+        note += f" No domain is common in {', '.join(without)}."
     return Chart(title, panels, note)
 
 
@@ -210,6 +213,7 @@ def _gradient_chart(
     along: Axis,
     dots: pd.DataFrame,
     profiles: pd.DataFrame,
+    shifts: pd.DataFrame,
     colours: Colours,
     labels: Mapping[str, str],
 ) -> Chart:
@@ -234,11 +238,15 @@ def _gradient_chart(
         name = f"{shorten(condition, 24)} (n = {len(own)})"
         panels.append(Panel(along, level, marks, name, width=190))
 
+    stripe = dots.dropna(subset="amplitude")["stripe"].iloc[0]
     titles = {"decay_length": "Decay length (% of the axis)", "amplitude": "Amplitude"}
     for measure, name in titles.items():
-        entries = [Entry(one, "", measure, one, fits.xs(one)[measure]) for one in graded]
+        entries = [Entry(one, stripe, measure, one, fits.xs(one)[measure]) for one in graded]
         rows = Rows([shorten(one, 20) for one in graded], height=26)
         axis = Axis(name, 0, 1.05 * fits[measure].max())
         panels.append(replace(_dot_panel(entries, rows, axis, colours, labels), width=190))
+        if measure == "decay_length" and shifts["shift"].notna().any():
+            changes = _shift_panel(entries, rows, shifts, colours)
+            panels.append(replace(changes, title="Decay length against the control's"))
     note = "A pale line or a dot is an embryo. An exponential is a straight line on this scale."
     return Chart(title, panels, note)

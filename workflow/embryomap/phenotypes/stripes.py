@@ -50,6 +50,7 @@ UNIFORM_MARGIN = 12.0  # A domain that comes this close to both tips is a unifor
 # Measuring a stripe.
 SMOOTHING_SCALES = (0.5, 1.0, 2.0, 4.0)  # A stripe takes the largest that its sharper edge allows.
 SCALE_PER_EDGE_WIDTH = 0.5  # An edge's width is from a quarter to three quarters of its height.
+MIN_FALL_TO_TIP = 0.75  # An edge towards a tip is given if it falls this far, against the other.
 CROWN_SHARE = 0.2  # The peak is the centre of this upper share, so a flat top peaks in its middle.
 # A top or a trough is flat if it stays within this much noise for this many smoothing scales.
 FLAT_NOISE = 4.0
@@ -236,7 +237,10 @@ def find_stripes(curves: Curves, is_patterned: Booleans | None = None) -> dict[i
     has_end = ~is_outermost[:, 1] | (height - right >= np.maximum((height - left) / 2, needed))
     start, peak, end = _measure_stripes(curves, row, landmarks, height, has_start, has_end)
     span = np.column_stack([np.where(has_start, start, 0), np.where(has_end, end, 100)])
-    for edge, has_edge in ((start, has_start), (end, has_end)):
+    # Where it falls little more than that, half its fall is no place to compare between embryos.
+    is_start_full = ~is_outermost[:, 0] | (height - left >= MIN_FALL_TO_TIP * (height - right))
+    is_end_full = ~is_outermost[:, 1] | (height - right >= MIN_FALL_TO_TIP * (height - left))
+    for edge, has_edge in ((start, has_start & is_start_full), (end, has_end & is_end_full)):
         place = np.rint((edge - curves.percent[0]) / curves.step).astype(int)
         edge[~has_edge | ~curves.known[row, place]] = np.nan
     rise = height - np.maximum(np.where(has_start, left, 0), np.where(has_end, right, 0))
