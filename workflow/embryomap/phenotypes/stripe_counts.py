@@ -9,13 +9,15 @@ import pandas as pd
 
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.embryos import EMBRYO_ID
+from embryomap.enrichment.statistics import benjamini_hochberg
 from embryomap.phenotypes.ages import ages_of
 from embryomap.phenotypes.stripe_naming import FAINT_FOR_GENE, nearest_controls, siblings_by_gene
 from embryomap.phenotypes.stripes import Curves
 from embryomap.study.selection import Windows
 
-# A stripe is called lost or extra if Fisher's p is at most ALPHA, and the shares of embryos that
-# show it differ by MIN_SHARE_CHANGE. Against hundreds of controls, two specks would give that p.
+# A stripe is called lost or extra if Fisher's p, adjusted over the gene's stripes, is at most ALPHA,
+# and the shares of embryos that show it differ by MIN_SHARE_CHANGE. Against hundreds of controls,
+# two specks would give that p.
 ALPHA = 0.05
 MIN_SHARE_CHANGE = 0.2
 AGE_MARGIN = 0.05  # Ages are alike if they differ by this share of the range of a gene's ages.
@@ -111,13 +113,14 @@ class _Counter:
             peers = controls[_within_ages(self.ages[controls], self.ages[own])]
             tested = own[_within_ages(self.ages[own], self.ages[controls])]
             for name, showing in shown.items():
-                record = common | {"stripe": name, "p": np.nan, "gain": np.nan}
+                record = common | {"stripe": name, "p": np.nan, "gain": np.nan, "least_p": 1}
                 record["n_showing"], record["n_embryos"] = self.share(own, showing)
                 record["n_control_showing"], record["n_control"] = self.share(peers, showing)
                 if condition != control and len(peers) and len(tested):
                     count, total = self.share(tested, showing)
                     control_count, control_total = self.share(peers, showing)
                     record["p"] = fisher_p(count, total, control_count, control_total)
+                    record["least_p"] = _least_p(count + control_count, total, control_total)
                     record["gain"] = round(count / total - control_count / control_total, 9)
                 yield record
 
@@ -140,12 +143,21 @@ def _within_ages(ages: Floats, others: Floats) -> Booleans:
 def _changes(table: pd.DataFrame) -> np.ndarray:
     """Return each row's `change`: lost, extra or none."""
     gain = table["gain"]
-    is_significant = (table["p"] <= ALPHA) & (gain.abs() >= MIN_SHARE_CHANGE)
+    # Only stripes that could have reached ALPHA count as tests (Tarone 1990).
+    tests = table[table["least_p"] <= ALPHA].groupby(["gene", "condition", "axis"])["p"]
+    adjusted = tests.transform(lambda p: benjamini_hochberg(p.to_numpy())).reindex(table.index)
+    is_significant = (adjusted <= ALPHA) & (gain.abs() >= MIN_SHARE_CHANGE)
     is_clear = is_significant | (gain.abs() == 1)  # All against none counts in the smallest study.
     is_lost = is_clear & (gain < 0) & table["expected"]
     is_extra = is_clear & (gain > 0) & (table["n_control_showing"] < table["n_control"] / 2)
     is_extra &= table["height"] >= FAINT_FOR_GENE
     return np.select([is_lost, is_extra], ["lost", "extra"], "")
+
+
+def _least_p(showing: int, total: int, control_total: int) -> float:
+    """Return the p if the embryos that show a stripe were split as unevenly as they can be."""
+    extremes = (min(showing, total), max(showing - control_total, 0))
+    return min(fisher_p(count, total, showing - count, control_total) for count in extremes)
 
 
 def _domain_names(table: pd.DataFrame, control: str, windows: Windows) -> list[str]:

@@ -298,17 +298,16 @@ def _with_leftovers(
     units = [*groups, *([stripe] for stripe in left)]
     if not units:
         return []
-    starts, ends = np.transpose([_typical(unit).span for unit in units])
+    spans = np.array([_typical(unit).span for unit in units])
     sizes = np.array([sum(not stripe.is_faint for stripe in unit) for unit in units])
-    overlap = _overlaps(starts, ends)
-    is_alike, is_free, pools = overlap >= MIN_OVERLAP, np.ones(len(units), bool), []
     # Each pool forms around the unit that most others lie like.
-    support = overlap * is_alike @ sizes
-    for seed in np.lexsort((starts, -support)):
+    support = [_overlaps(span, spans) @ sizes for span in spans]
+    is_free, pools = np.ones(len(units), bool), []
+    for seed in np.lexsort((spans[:, 0], np.negative(support))):
         if is_free[seed] and sizes[seed]:
-            members = np.flatnonzero(is_alike[seed] & is_free)
+            overlap = _overlaps(spans[seed], spans) * is_free
             pool: dict[int, Stripe] = {}
-            for member in members[np.argsort(-overlap[seed, members], kind="stable")]:
+            for member in np.argsort(-overlap, kind="stable")[: np.count_nonzero(overlap)]:
                 if not any(stripe.row in pool for stripe in units[member]):
                     pool |= {stripe.row: stripe for stripe in units[member]}
                     is_free[member] = False
@@ -316,14 +315,14 @@ def _with_leftovers(
     return sorted(pools, key=_middle)
 
 
-def _overlaps(starts: Floats, ends: Floats) -> Floats:
-    """Return the share of their joint extent that each two stripes have in common.
+def _overlaps(span: Floats, spans: Floats) -> Floats:
+    """Return the share of their joint extent that a span has in common with each, or 0 if little.
 
     Each is first widened by MIN_WIDTH, since embryos differ by about that much.
     """
-    starts, ends = starts - MIN_WIDTH / 2, ends + MIN_WIDTH / 2
-    shared = np.minimum.outer(ends, ends) - np.maximum.outer(starts, starts)
-    return np.asarray(shared / (np.maximum.outer(ends, ends) - np.minimum.outer(starts, starts)))
+    inner, outer = np.minimum(span, spans), np.maximum(span, spans)
+    share = (inner[:, 1] - outer[:, 0] + MIN_WIDTH) / (outer[:, 1] - inner[:, 0] + MIN_WIDTH)
+    return np.where(share >= MIN_OVERLAP, share, 0)
 
 
 def _plain(embryo: Readings) -> list[Stripe]:

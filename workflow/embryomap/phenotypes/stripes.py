@@ -39,7 +39,7 @@ MIN_LIKENESS = 0.5  # A pattern is shared if it correlates so well with the sibl
 MIN_SIBLINGS = 3
 
 # Whether a summit is a stripe. Its rise above the troughs beside it must reach all three.
-MIN_RISE_SHARE = 0.1  # Of the profile's contrast.
+MIN_RISE_SHARE = 0.08  # Of the profile's contrast.
 MIN_RISE_IN_NOISE = 6.0  # The whole range of the smoothed noise is about five standard deviations.
 MIN_DIP = 0.15  # A dip is measured as a share of the lower summit's height.
 FAINT_RISE_SHARE = 0.025  # A faint stripe counts only where other embryos have a clear one.
