@@ -24,7 +24,8 @@ from embryomap.phenotypes.stripes import Stripe
 SURE = 0.9  # Two stripes are taken for the same one at this chance.
 LIKELY = 0.5
 MIN_OVERLAP = 0.4  # Unmatched stripes are pooled if they share this much of their joint extent.
-STEADY_SHARE = 0.9  # A shallow dip or a faint stripe counts if this share of the embryos show it.
+STEADY_SHARE = 0.9  # A shallow dip or a minor stripe counts if this share of the embryos show it.
+MINOR_HEIGHT = 0.15  # As a share of the embryo's tallest stripe.
 ROUNDS = 2  # Of matching the embryos, and then updating their consensus.
 
 Readings = Sequence[Stripe]  # All that `find_stripes` offers for one embryo.
@@ -245,12 +246,15 @@ def _common_stripes(embryos: Sequence[Readings], known: Sequence[Stripe]) -> lis
     # Stripes appear with age, so an embryo has a vote for each stripe that it has. A stripe is set
     # against the commonest one.
     votes = {embryo[0].row: len(_plain(embryo)) for embryo in embryos}
+    tallest = {embryo[0].row: max(stripe.height for stripe in embryo) for embryo in embryos}
     most = max(sum(votes[stripe.row] for stripe in group) for group in groups)
     common: list[tuple[Stripe, Group]] = []
     for group in sorted(groups, key=len, reverse=True):
         share = sum(votes[stripe.row] for stripe in group) / most
         clear_share = sum(votes[stripe.row] for stripe in group if not stripe.is_faint) / most
-        if clear_share >= 0.5 or (share >= STEADY_SHARE and clear_share > 1 - STEADY_SHARE):
+        is_minor = median(stripe.height / tallest[stripe.row] for stripe in group) < MINOR_HEIGHT
+        is_steady = share >= STEADY_SHARE and clear_share > 1 - STEADY_SHARE
+        if is_steady or (clear_share >= 0.5 and not is_minor):
             typical = _typical(group)
             if not any(_holds(typical, other) or _holds(other, typical) for other, _ in common):
                 common.append((typical, group))
