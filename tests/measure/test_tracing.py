@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from benchmarks.boundaries import as_given, measure, named_rows
 from benchmarks.painting import paint
 from PIL import Image
 from support import elastic_mesh
@@ -179,3 +180,9 @@ def test_bicoid_falls_from_anterior_to_posterior_in_every_real_section(shared):
     assert sum(batch["is_section"]) == len(paths) == 22
     fifths = np.add(batch["dorsal"], batch["ventral"]).reshape(22, 5, 40).mean(axis=2)
     assert (np.diff(fifths) < 0).all()
+
+    # Each is a gradient. What lies behind its cephalic furrow is no stripe.
+    cortex = np.add(batch["dorsal"], batch["ventral"]) / 2
+    found = measure(as_given(named_rows("bcd", ["wt"] * 22), cortex)).boundaries
+    assert list(found["stripe"]) == ["gradient"] * 22
+    assert found["decay_length"].between(14, 34).all()

@@ -165,6 +165,7 @@ def test_petkovas_gap_genes(shared):
     pairs = set(zip(shifted["condition"], shifted["stripe"], strict=True))
     assert pairs.isdisjoint({("bcdE1", "1"), ("bcd_osk", "1"), ("bcd_tsl", "1"), ("bcd_tsl", "2")})
     assert ("bcd_osk", "2") in pairs
+    assert ("bcd_only_germline_clones", "2") not in pairs  # Only a trace of it is left.
     assert "lacks the domain at 18 to 48% in 20 of 20" in told("bcdE1", "hb")
     assert "domains at 12 to 25% and 69 to 85%" in told("bcdE1", "hb")
     assert "has a domain at 11 to 24% in 15 of 15" in told("bcd_osk", "hb")

@@ -15,9 +15,9 @@ from embryomap.phenotypes.stripe_naming import FAINT_FOR_GENE, nearest_controls,
 from embryomap.phenotypes.stripes import Curves
 from embryomap.study.selection import Windows
 
-# A stripe is called lost or extra if Fisher's p, adjusted over the gene's stripes, is at most ALPHA,
-# and the shares of embryos that show it differ by MIN_SHARE_CHANGE. Against hundreds of controls,
-# two specks would give that p.
+# A stripe is called lost or extra if Fisher's p, adjusted over the gene's stripes, is at most
+# ALPHA, and the shares of embryos that show it differ by MIN_SHARE_CHANGE. Against hundreds of
+# controls, two specks would give that p.
 ALPHA = 0.05
 MIN_SHARE_CHANGE = 0.2
 AGE_MARGIN = 0.05  # Ages are alike if they differ by this share of the range of a gene's ages.

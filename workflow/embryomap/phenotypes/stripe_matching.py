@@ -26,6 +26,8 @@ LIKELY = 0.5
 MIN_OVERLAP = 0.4  # Unmatched stripes are pooled if they share this much of their joint extent.
 STEADY_SHARE = 0.9  # A shallow dip or a minor stripe counts if this share of the embryos show it.
 MINOR_HEIGHT = 0.15  # As a share of the embryo's tallest stripe.
+MIN_PROPORTION = 0.25  # With less of its usual height, a stripe is a trace, and gets no shift.
+DIM_PROPORTIONS = (0.5, 2.0)  # In a dim pattern, its relative height must stay within these.
 ROUNDS = 2  # Of matching the embryos, and then updating their consensus.
 
 Readings = Sequence[Stripe]  # All that `find_stripes` offers for one embryo.
@@ -102,8 +104,7 @@ def number_stripes(
         common = _consensus(own, parted, may_split=False)
         pattern = _in_a_row([_typical(group) for group in common])
         same = _chosen(pattern, _match_chances(pattern, known), SURE)
-        if condition in dim:
-            same = _in_proportion(same, pattern, known)
+        same = _in_proportion(same, pattern, known, condition in dim)
         for index, stripe in same.items():
             expected[index] += common[stripe.first]
         others += [group for n, group in enumerate(common) if pattern[n] not in same.values()]
@@ -144,12 +145,17 @@ def stripe_within(embryo: Readings, low: float, high: float) -> Stripe | None:
     return max(whole, key=lambda stripe: (stripe.height, len(stripe.summits)), default=None)
 
 
-def _in_proportion(matches: Matches, pattern: Readings, known: Sequence[Stripe]) -> Matches:
-    """Keep the matches whose heights, relative to their patterns' tallest, agree within twofold."""
+def _in_proportion(
+    matches: Matches, pattern: Readings, known: Sequence[Stripe], is_dim: bool
+) -> Matches:
+    """Keep the matches whose heights, relative to their patterns' tallest, are near enough."""
+    low, high = DIM_PROPORTIONS if is_dim else (MIN_PROPORTION, math.inf)
     if not matches:
         return matches
     gain = max(stripe.height for stripe in pattern) / max(stripe.height for stripe in known)
-    return {n: own for n, own in matches.items() if 0.5 < own.height / known[n].height / gain < 2}
+    return {
+        n: own for n, own in matches.items() if low < own.height / known[n].height / gain < high
+    }
 
 
 def _match_chances(readings: Readings, known: Sequence[Stripe]) -> Floats:
