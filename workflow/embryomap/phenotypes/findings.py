@@ -71,13 +71,16 @@ def answers(boundaries: Boundaries, comparison: Comparison, alpha: float) -> lis
     eggs = _other_eggs(overview, alpha)
     is_told = is_whole | is_rearranged | has_extent
     is_told |= _among(summary, shifts[shifts["fdr"] <= FDR], PAIR)
+    # What a mutant does is told before how far a rescue undoes it.
+    is_plain, in_um = shifts["versus"] == control, _among(shifts, eggs, ["condition", "versus"])
 
     kinds = [
         _each(summary[is_whole].sort_values("p"), _whole_change),
         stripe_findings(stripes),
+        shift_sentences(shifts[is_plain], view, in_um[is_plain]),
         [*rescue_sentences(shifts, control, view), *_level_rescues(summary, control)],
         interaction_sentences(interactions, view),
-        shift_sentences(shifts, view, _among(shifts, eggs, ["condition", "versus"])),
+        shift_sentences(shifts[~is_plain], view, in_um[~is_plain]),
         _each(_by_ratio(summary[has_extent & ~is_rearranged], "extent_ratio"), _extent_change),
         _each(_by_ratio(summary[summary["level_differs"] & ~is_whole], "level_ratio"), _level),
         _each(summary[summary["differs"] & ~is_told].sort_values("p"), lambda r: _other(r, view)),
