@@ -111,9 +111,9 @@ def _read_given(
         facts = data.obs.drop(columns="sheet_length_um", errors="ignore")
         values = pd.concat([facts, data.to_df()], axis=1)
         if locations is None and ("x" in data.var or not unit):
-            locations = data.var.reindex(columns=["x", "y"]).rename_axis("location")
-            if "x" in data.var and "y" not in data.var:
-                locations["y"] = 0.5
+            places = data.var.reindex(columns=["x", "y"]).rename_axis("location")
+            is_line = "x" in data.var and "y" not in data.var
+            locations = places.assign(y=0.5) if is_line else places
     with TemporaryDirectory() as folder:
 
         def as_file(table: str | Path | pd.DataFrame, name: str) -> str:
