@@ -222,7 +222,7 @@ def _penetrant(summary: pd.DataFrame, alpha: float) -> pd.DataFrame:
 
 def _penetrance(row: Row) -> str:
     controls = f"{row['n_control_abnormal']:.0f} of {row['n_control_scored']:.0f}"
-    return f"is {penetrance_text(row)}, against {controls} in {row['versus']}"
+    return f"is {penetrance_text(row)}, against {controls} in {row['versus']}{batch_warning(row)}"
 
 
 def _other_eggs(overview: pd.DataFrame, alpha: float) -> pd.DataFrame:
@@ -289,7 +289,11 @@ def _nothing_found(summary: pd.DataFrame, alpha: float) -> Iterator[str]:
             )
     if any(is_untested := summary["level_ratio"].notna() & summary["level_p"].isna()):
         names = _listed(list(summary["condition"][is_untested].unique()), MAX_NAMED)
-        yield f"Brightness was not tested where no stated batch holds both groups, as in {names}."
+        genes = _listed(list(summary["symbol"][is_untested].unique()), MAX_NAMED)
+        yield (
+            "Brightness was not tested where no stated batch holds both groups. That concerns "
+            f"{genes}, in {names}."
+        )
 
 
 def _shift_count(shifts: pd.DataFrame) -> Iterator[str]:
