@@ -62,7 +62,7 @@ class Expectation:
             return cls(weights, is_control, freedom)
         # An embryo of unknown age is set against controls of every age.
         values = np.hstack([facts.covariates[name] for name in names])
-        is_known = np.isfinite(values).all(axis=1)
+        is_known = np.asarray(np.isfinite(values).all(axis=1))
         if (known := is_control & is_known).sum() >= MIN_CONTROLS:
             adjusted, freedom = _prediction_weights(facts, names, known)
             weights[is_known] = 0

@@ -76,8 +76,8 @@ def _panel(row: Row, dots: pd.DataFrame, colours: Mapping[str, str], view: str) 
 
     marks: list[Mark] = []
     for name, group in own.groupby("condition"):
-        style = {"colour": colours[str(name)], "label": shorten(str(name), 30)}
-        marks.append(Dots(group["age"], group[measure], embryos=list(group[EMBRYO_ID]), **style))
+        ids, colour, label = list(group[EMBRYO_ID]), colours[str(name)], shorten(str(name), 30)
+        marks.append(Dots(group["age"], group[measure], embryos=ids, colour=colour, label=label))
     if model.design is not None:
         values = own[[measure]].to_numpy(float)
         curve = model.design.covariate_effect(values)[:, 0]

@@ -187,7 +187,7 @@ def compare_conditions(
     # Where ages are adjusted for, it does not matter that one group looks older.
     age_clauses = {} if experiment.knows_age else age_differences(patterns.listing, control)
     reasons = reasons_by_embryo(patterns)
-    planned = defaultdict(list)
+    planned: dict[str, list[Columns]] = defaultdict(list)
     for gene, symbol, condition in planned_comparisons(patterns, control):
         labels = {"gene": gene, "symbol": symbol, "condition": condition, **UNTESTED}
         planned[gene] += [labels | {"versus": versus} for versus in experiment.versus(condition)]

@@ -269,7 +269,7 @@ def _abnormal_page(
     pictures, measured = embryos.pictures, embryos.measurements
     has_picture = seen(pictures)
     values = pictures[shown][~np.isnan(pictures[shown])]
-    highest = max(np.quantile(values, SCALE_QUANTILE), 1e-12) if values.size else 1
+    highest = max(float(np.quantile(values, SCALE_QUANTILE)), 1e-12) if values.size else 1
     for top, line in zip(tops[:-1], lines, strict=True):
         for column, index in enumerate(line):
             axes = _add_axes(figure, 0.2 + 1.94 * column, top + 0.25, *EMBRYO_SIZE)

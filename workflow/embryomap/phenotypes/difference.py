@@ -43,7 +43,7 @@ def compare_traits(
 
 def trait_contrast(trait: Trait, model: Model, among: Booleans | bool = True) -> Contrast | None:
     """Estimate the difference at each place, from the model's embryos that have the trait."""
-    keep = np.isfinite(trait.values).all(axis=1) & among
+    keep = np.asarray(np.isfinite(trait.values).all(axis=1) & among)
     design = model.design_among(keep)
     return design.contrast(trait.values[keep & model.used], DIFFERENCE) if design else None
 
@@ -115,7 +115,7 @@ def permuted_p(traits: Sequence[Trait], model: Model, permutations: int, seed: i
     observed, maxima = [], []
     permuted: dict[bytes, Floats] = {}  # The permuted terms, for each set of embryos.
     for trait in traits:
-        keep = np.isfinite(trait.values).all(axis=1)
+        keep = np.asarray(np.isfinite(trait.values).all(axis=1))
         design = model.design_among(keep)
         if design is None:
             observed.append(np.full(trait.values.shape[1], -np.inf))

@@ -96,7 +96,7 @@ class Facts:
 
     def terms(self, names: Sequence[str], known: Booleans) -> Floats:
         """Return every embryo's terms for these covariates, scaled to suit the `known` embryos."""
-        columns = [np.empty((len(known), 0))]
+        columns: list[Floats] = [np.empty((len(known), 0))]
         for name in names:
             values = self.covariates[name]
             values = np.where(np.isnan(values), values[known].mean(axis=0), values)
@@ -262,7 +262,10 @@ class Experiment:
         has_dye = rows["dye"] != ""
         dye = rows["dye"].where(has_dye, next(iter(rows["dye"][has_dye].mode()), ""))
         return Facts(
-            *(column.to_numpy(str) for column in (rows["condition"], rows["batch"], dye, level)),
+            rows["condition"].to_numpy(str),
+            rows["batch"].to_numpy(str),
+            dye.to_numpy(str),
+            level.to_numpy(str),
             {name: table.reindex(index).to_numpy(float) for name, table in self.covariates.items()},
             self.control_level,
             is_clock=bool(rows["gene"].isin(self.clock_genes).any()),
