@@ -177,7 +177,7 @@ def test_what_is_past_the_budget_is_named_on_its_screen(page, lab, altered):
 def test_a_genes_page_has_its_boundaries(page, grid):
     visit(page, "genes?gene=Sep2")
     stripes = table(grid / "stripes.tsv").query("symbol == 'Sep2'")
-    names = [f"{axis} {domain}" for axis, domain in stripes[["axis", "domain"]].to_numpy()]
+    names = [f"{axis}: {domain}" for axis, domain in stripes[["axis", "domain"]].to_numpy()]
     assert names
     expect(page.locator("[data-table=stripes] td:nth-child(2)")).to_have_text(names)
 

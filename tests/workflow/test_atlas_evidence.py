@@ -55,6 +55,16 @@ def test_a_finding_lists_its_embryos_by_its_measure_and_each_opens(page, study):
     expect(page.locator("dialog")).to_contain_text(f"end {ends['end'].iloc[0]:.4g}%")
 
 
+def test_a_finding_of_extent_lists_the_embryos_own_extents(page, study):
+    address, _, comparison = study
+    page.goto(address)
+    page.locator("#findings li", has_text="mut: Kr is expanded").get_by_role("link").click()
+    expect(first_column(page, "embryos").first).to_have_text(OUTLIER)
+    shown = page.locator("[data-table=embryos] td:nth-child(4)").all_inner_texts()[:10]
+    (extent,) = comparison.summary.query("gene == 'Kr' and condition == 'mut'")["extent"]
+    assert np.array(shown, float).mean() == pytest.approx(extent, rel=0.01)
+
+
 def test_a_dot_names_its_embryo_and_opens_it_by_click_or_key(page, study):
     page.goto(f"{study[0]}#conditions?gene=Kr&condition=mut")
     scores = chart(page, "how abnormal")
@@ -121,16 +131,16 @@ def test_a_rescue_ages_interactions_precision_and_gradients_have_views(page, stu
 
 def test_a_screen_is_one_ranked_table_that_leads_to_its_hits(page, tmp_path):
     rng = np.random.default_rng(1)
-    conditions = np.repeat(["wt", "wt", *(f"line{n}" for n in range(17))], 5)
-    edges = 58 + 8 * (conditions == "line11") + rng.normal(0, 0.3, len(conditions))
+    conditions = np.repeat(["wt", "wt", *(f"line{n}" for n in range(7))], 5)
+    edges = 58 + 8 * (conditions == "line3") + rng.normal(0, 0.3, len(conditions))
     embryos = pd.DataFrame({"condition": conditions, "edge": edges})
     address, _, comparison = atlas_of(profile_study(embryos.assign(embryo=embryos.index)), tmp_path)
     page.goto(f"{address}#conditions")
     hits = comparison.overview["hit"].sum()
-    expect(page.locator("#view h2").first).to_have_text(f"{hits} of 17 conditions differ from wt")
-    expect(first_column(page, "screen")).to_have_text(list(comparison.overview["condition"][:15]))
+    expect(page.locator("#view h2").first).to_have_text(f"{hits} of 7 conditions differ from wt")
+    expect(first_column(page, "screen")).to_have_text(list(comparison.overview["condition"]))
     page.locator("[data-table=screen] .strip").first.click()
-    expect(page.locator("#comparison h2")).to_have_text("Kr in line11, against wt")
+    expect(page.locator("#comparison h2")).to_have_text("Kr in line3, against wt")
 
 
 def test_a_card_draws_its_boundaries_on_the_picture_and_excludes(page, lab, grid):

@@ -51,7 +51,7 @@ def test_the_atlas_opens_on_its_findings(page):
     for text in (
         "53 embryos, with 53 stains of 9 genes",
         "<b>belly</b>",
-        "differs from the control's in 1 of 2 genes",
+        "mut: ventral0 is abnormal in 5 of 5 embryos",
         "names shuffled",
     ):
         expect(page.locator("#findings")).to_contain_text(text)
@@ -259,7 +259,7 @@ def test_an_analysis_that_did_not_run_is_never_mentioned(page, lab, tmp_path, ab
 
 def test_a_run_ends_with_the_conditions_answers_or_else_with_the_domains(lab):
     answers = "\n".join(main_findings(Run.open(lab.results)))
-    assert "differs from the control's in 1 of 2 genes" in answers
+    assert "mut: ventral0 is abnormal in 5 of 5 embryos" in answers
     assert "domains" not in answers
     run = whole_run(lab.results, without=["conditions/summary"])
     assert re.search(r"\d domains.*The network links", " ".join(main_findings(run)))

@@ -10,6 +10,8 @@ from lab_support import whole_run
 from support import table
 
 from embryomap import __version__
+from embryomap.phenotypes.stripe_matching import SURE
+from embryomap.phenotypes.stripes import TIP_WIDTH
 from embryomap.report import write_atlas
 
 pytestmark = pytest.mark.xdist_group("lab")
@@ -59,6 +61,8 @@ def claims_of_images(results):
     yield f"about {config['mesh']['triangles'][0]} triangles"
     yield f"midline, in the middle {config['profiles']['width']:g}% of the egg's height"
     yield f"middle {config['profiles']['width']:g}% of egg length"
+    yield f"a match was at least {SURE:g}"
+    yield f"from {TIP_WIDTH:g} to {100 - TIP_WIDTH:g}% of the axis"
 
 
 def claims_of_corrections(results):

@@ -52,7 +52,6 @@ def dataset_content(atlas: DatasetAtlas) -> Json:
         "title": atlas.title,
         "aspect": cells.aspect,
         "hasPositions": cells.placed,
-        "hasPictures": "orientation" in atlas.run.images,
         "unsureEmbryos": rows["embryo_id"][rows["unsure_of"] != ""].nunique(),
         "centres": cells.centres.round(4).tolist(),
         "polygons": [polygon.round(4).tolist() for polygon in cells.polygons],

@@ -101,7 +101,8 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
         link("The network", "network"),
         f" links {linked:,} of {total:,} genes ({linked / total:.0%}) by ",
         f"{counted(summary['edges'], 'edge')}. {modules} ",
-        "An edge means co-expression, not regulation.",
+        "An edge joins genes with like patterns, and a module is a group of them. ",
+        "That means co-expression, not regulation.",
     )
     yield Detail(
         f"This is the network at lambda {summary['lambda']:g}. "

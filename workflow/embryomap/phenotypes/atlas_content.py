@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
@@ -27,7 +27,9 @@ from embryomap.phenotypes.comparison_figures import (
     scored_embryos,
     typical_and_abnormal,
 )
+from embryomap.phenotypes.experiment import Facts
 from embryomap.phenotypes.groups import GeneEmbryos, described_traces, one_stain_per_embryo
+from embryomap.phenotypes.levels import Brightness
 from embryomap.phenotypes.overview import is_screen
 from embryomap.phenotypes.profile_figures import MOST_CONDITIONS, profile_chart
 from embryomap.phenotypes.profiles import coarsened
@@ -35,6 +37,8 @@ from embryomap.phenotypes.screen_figures import screened_genes
 from embryomap.phenotypes.shift_findings import PAIR, Row, measure_name, unit, with_domains
 from embryomap.phenotypes.shifts import MEASURES
 from embryomap.phenotypes.tables import FDR, Boundaries, Comparison
+from embryomap.phenotypes.traits import describe
+from embryomap.phenotypes.verdicts import EXPANDED, NARROWER
 from embryomap.plotting.canvas import condition_colours
 from embryomap.plotting.chart import Chart
 
@@ -174,7 +178,7 @@ class Packer:
             if not np.isnan(changes[index]).any():
                 details[index]["percent"] = (100 * changes[index]).round().astype(int).tolist()
         self._add_figures(summary.loc[order], details)
-        columns = ["gene", "condition", EMBRYO_ID, "age", "score", "level", "extent"]
+        columns = ["gene", "condition", EMBRYO_ID, "age", "score"]
         return {
             "rows": pack_table(summary.loc[order]),
             "details": list(details.values()),
@@ -190,6 +194,12 @@ class Packer:
             own = genes[row["gene"]]
             is_apart = own.are(row["condition"], row["versus"]) & ~are_compared(own, row)
             details[index]["notCompared"] = self.store.texts(own.rows[EMBRYO_ID][is_apart])
+        # Only a finding about the level or the extent needs each embryo's, which no table holds.
+        brightness = cache(lambda gene: _brightness(genes[gene], str(self.atlas.run.control)))
+        for index, row in rows.items():
+            if row["level_differs"] or NARROWER in row["change"] or EXPANDED in row["change"]:
+                gene = row["gene"]
+                details[index]["levels"] = _levels(genes[gene], brightness(gene), row)
         for index, row in islice(rows.items(), MAX_CHARTED_COMPARISONS):
             if not self.store.is_full:
                 details[index]["charts"] = self._charts_of_comparison(row, genes[row["gene"]])
@@ -257,6 +267,22 @@ class Packer:
         ]
         columns = ["condition", "hit", "fdr", "n_embryos"]
         return {"ranking": pack_table(ranking, columns), "genes": genes}
+
+
+def _brightness(embryos: GeneEmbryos, control: str) -> Brightness:
+    is_control, measured = embryos.are(control), embryos.measurements
+    described = describe(measured, models=is_control if is_control.any() else ~is_control)
+    return Brightness.of(measured, described.is_usable)
+
+
+def _levels(embryos: GeneEmbryos, brightness: Brightness, row: Row) -> Json | None:
+    """Pack each embryo's level and extent, above the background of this pair of conditions."""
+    in_pair = embryos.are(row["condition"], row["versus"])
+    rows = embryos.rows[in_pair]
+    labels = [rows[name].to_numpy(str) for name in ("condition", "batch", "dye")]
+    facts = Facts(labels[0], labels[1], labels[2], np.full(len(rows), ""), {})
+    level, extent = brightness.where(in_pair).level_and_extent(facts)
+    return pack_table(rows[[EMBRYO_ID]].assign(level=level, extent=extent))
 
 
 def _mean_maps(embryos: GeneEmbryos, row: Row) -> Json:

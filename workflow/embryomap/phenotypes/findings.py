@@ -81,8 +81,8 @@ def answers(boundaries: Boundaries, comparison: Comparison, alpha: float) -> lis
         [*rescue_sentences(shifts, control, view), *_level_rescues(summary, control)],
         interaction_sentences(interactions, view),
         shift_sentences(shifts[~is_plain], view, in_um[~is_plain]),
-        _each(_by_ratio(summary[has_extent & ~is_rearranged], "extent_ratio"), _extent_change),
-        _each(_by_ratio(summary[summary["level_differs"] & ~is_whole], "level_ratio"), _level),
+        _each(_by_ratio(summary[has_extent & ~is_rearranged], "extent"), _extent_change),
+        _each(_by_ratio(summary[summary["level_differs"] & ~is_whole], "level"), _level),
         _each(summary[summary["differs"] & ~is_told].sort_values("p"), lambda r: _other(r, view)),
         _each(_penetrant(summary[~is_whole], alpha), _penetrance),
         [_egg_sentence(row) for row in eggs.to_dict("records")],
@@ -332,8 +332,11 @@ def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> "pd.Seri
     return pd.Series(found, rows.index)
 
 
-def _by_ratio(rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    return rows.sort_values(column, key=lambda ratio: -np.abs(np.log(ratio.astype(float))))
+def _by_ratio(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Put the largest changes of level or of extent first. Their links lead to that `measure`."""
+    return rows.assign(measure=measure).sort_values(
+        f"{measure}_ratio", key=lambda ratio: -np.abs(np.log(ratio.astype(float)))
+    )
 
 
 def _listed(names: list[str], most: int) -> str:

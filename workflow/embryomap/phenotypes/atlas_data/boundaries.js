@@ -123,7 +123,7 @@ export function precisionTable({ precision }) {
 function stripeTable({ stripes }) {
   const columns = [
     content.control && column("Condition", "condition"),
-    { title: "Domain", value: (row) => `${row.axis} ${row.domain}` },
+    { title: "Domain", value: (row) => `${row.axis}: ${row.domain}` },
     { title: "Embryos", value: (row) => `${row.n_showing} of ${row.n_embryos}` },
     ["start", "peak", "end"].map((measure) => column(`${measure[0].toUpperCase()}${measure.slice(1)} (%)`, measure)),
   ];

@@ -1,5 +1,6 @@
 // All the embryos behind a comparison, ordered by one measure. The address holds that as `axis`, `stripe` and `measure`.
 
+import { records } from "../../atlas/page_data/script/data.js";
 import { controls, html, notFound, quiet } from "../../atlas/page_data/script/dom.js";
 import { storedList } from "../../atlas/page_data/script/panels.js";
 import { go, place } from "../../atlas/page_data/script/state.js";
@@ -13,15 +14,16 @@ const KEYS = ["axis", "stripe", "measure"];
 export function rankedEmbryos(dataset, pair, { dots, shifts, stripes }) {
   if (pair.notCompared === undefined) return null;
   const notCompared = new Set(storedList(dataset, pair.notCompared));
+  const levels = new Map(records(pair.levels).map((row) => [row.embryo_id, row]));
   const embryos = rowsWhere(dataset.conditions.embryos, "gene", pair.gene)
     .filter(({ condition }) => [pair.condition, pair.versus].includes(condition))
-    .map((row) => ({ ...row, isCompared: !notCompared.has(row.embryo_id) }));
+    .map((row) => ({ ...row, ...levels.get(row.embryo_id), isCompared: !notCompared.has(row.embryo_id) }));
   if (!embryos.length) return null;
   // A `shift` below 0 puts the lowest values first.
   const ofWholePattern = [
     { measure: "score", name: "Score (over 1 is abnormal)", shift: 1 },
-    { measure: "level", name: "Level (brightness)", shift: (pair.level_ratio ?? 1) - 1 },
-    { measure: "extent", name: "Extent (area)", shift: (pair.extent_ratio ?? 1) - 1 },
+    { measure: "level", name: "Level, as measured", shift: (pair.level_ratio ?? 1) - 1 },
+    { measure: "extent", name: "Extent (% of the area)", shift: (pair.extent_ratio ?? 1) - 1 },
   ].filter(({ measure }) => measure in embryos[0]);
   // A domain that the control lacks has no shift, but each embryo has its edges.
   const ofNewDomains = stripes.filter(({ change }) => change === "extra").flatMap(({ axis, stripe, domain }) =>
