@@ -1,6 +1,7 @@
 """From a finding to its embryos, in synthetic studies that the library alone analyses."""
 
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -159,3 +160,20 @@ def test_a_card_draws_its_boundaries_on_the_picture_and_excludes(page, lab, grid
     expect(page.locator("dialog .yours")).to_contain_text("excluded")
     sheet = openpyxl.load_workbook(lab.results / "tables.xlsx")["boundaries"]
     assert any(dot["embryo_id"] in row for row in sheet.values)
+
+
+@pytest.mark.parametrize("kept", ["wt", "mut", "one of each", "no positions"])
+def test_a_study_with_little_to_compare_still_has_its_pages(page, tmp_path, kept):
+    embryos = pd.DataFrame({"embryo": range(8), "condition": ["wt", "mut"] * 4, "edge": 58.0})
+    patterns = profile_study(embryos)
+    if kept == "no positions":
+        patterns = replace(patterns, layout=None, traces=None)
+    elif kept == "one of each":
+        patterns = patterns.where(patterns.rows["embryo_id"].isin(["0", "1"]))
+    else:
+        patterns = patterns.where(patterns.rows["condition"] == kept)
+    address, _, _ = atlas_of(patterns, tmp_path)
+    for place in ("conditions", "genes?gene=Kr", f"quality?embryo={patterns.embryos.index[0]}"):
+        page.goto(f"{address}#{place}")
+        expect(page.locator("#view .card").first).to_be_visible()
+        expect(page.get_by_role("alert")).to_have_count(0)

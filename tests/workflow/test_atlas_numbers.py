@@ -13,6 +13,7 @@ from embryomap import __version__
 from embryomap.phenotypes.stripe_matching import SURE
 from embryomap.phenotypes.stripes import TIP_WIDTH
 from embryomap.report import write_atlas
+from embryomap.settings import penalty_for, with_penalty
 
 pytestmark = pytest.mark.xdist_group("lab")
 CITATION = re.compile(r"([A-Z][a-z]+)(?: et al\.| & [A-Z][a-z]+)? \(?((?:19|20)\d\d)")
@@ -101,7 +102,8 @@ def claims_of_network(grid, config):
         shares = places[column].groupby(places["x"] // 0.2).sum().reindex(range(5), fill_value=0)
         yield ", ".join(f"{share:.0%}" for share in shares)
     yield f"{(edges['support'] >= 0.5).mean():.0%} of edges return"
-    yield f"closest to {config['network']['edges_per_gene']} edges"
+    used = with_penalty(config["network"], penalty_for(total, config["network"]["penalty"]))
+    yield f"closest to {used['edges_per_gene']} edges"
     tried = sweep["lambda"]
     yield f"{summary['lambda']:g} among {len(tried)} values from {min(tried):g} to {max(tried):g}"
     yield f"{config['network']['resamples']} bootstrap samples"
