@@ -119,7 +119,8 @@ def abnormality(described: Description, facts: Facts, is_control: Booleans) -> F
     if described.relief:
         # Only a loss of relief counts, since any speck adds to it.
         signed = _signed_scores(described.relief, facts, is_control, FALSE_CALLS / 2)
-        scores = np.fmax(scores, -signed.min(axis=1) / allowance)
+        # A lost stripe raises the misfit itself, so only noise that grain explains is allowed for.
+        scores = np.fmax(scores, -signed.min(axis=1) / np.maximum(allowance / MAX_ALLOWANCE, 1))
 
     # An unstained embryo is all noise, in which no deviation stands out. It is scored by its
     # likeness to the pattern instead: half of the controls' likeness gives 1, and none gives 2.
