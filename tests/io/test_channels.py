@@ -64,6 +64,11 @@ def test_a_channel_is_found_by_name_colour_or_number(tmp_path):
         measured(path, "green")
 
 
+def test_leicas_ch01_is_not_taken_for_the_first_channel(tmp_path):
+    with pytest.raises(UnusableImageError, match='"ch01" is not among'):
+        measured(ome(tmp_path / "a.tif", Channel={"Name": ["DAPI", "eve", "hb"]}), "ch01")
+
+
 def test_one_channel_under_two_names_counts_once(tmp_path):
     path = str(ome(tmp_path / "a.ome.tif", Channel={"Name": ["eve", "ftz", "hb"]}))
     rows = [Row("a", path, channel=name) for name in ("2", "ftz")]

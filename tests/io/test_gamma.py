@@ -105,3 +105,20 @@ def test_a_linear_copy_of_an_unstained_embryo_gains_no_stain(shared, tmp_path, n
     tifffile.imwrite(tmp_path / "linear.tif", stored(light(pixels), 16))
     twin, copy = matrix_row(tmp_path / "srgb.tif"), matrix_row(tmp_path / "linear.tif")
     assert np.linalg.norm(copy - twin) < 0.1 * np.linalg.norm(twin)
+
+
+def test_a_hot_pixel_leaves_a_linear_file_as_bright_at_every_size(tmp_path):
+    values = np.rint(light(RGB) * 1900).astype(np.uint16)
+    values[0, 0] = 4095
+    tifffile.imwrite(path := tmp_path / "a.tif", values)
+    whole, reduced = (read_picture(path, longest_side=side).pixels for side in (10_000, 50))
+    assert reduced[-1, -1] == pytest.approx(whole[-1, -1], abs=0.02)
+
+
+def test_a_linear_photograph_in_a_dark_frame_gives_its_row(shared, tmp_path):
+    pixels = np.array(Image.open(shared / "bdgp-photos/insitu165687.jpe"))
+    pixels[:12] = pixels[-12:] = pixels[:, :12] = pixels[:, -12:] = 3
+    tifffile.imwrite(tmp_path / "srgb.tif", pixels)
+    tifffile.imwrite(tmp_path / "linear.tif", stored(light(pixels), 16))
+    twin, copy = matrix_row(tmp_path / "srgb.tif"), matrix_row(tmp_path / "linear.tif")
+    assert np.linalg.norm(copy - twin) < 0.1 * np.linalg.norm(twin)

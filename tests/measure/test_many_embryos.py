@@ -49,8 +49,7 @@ def order(folder, monkeypatch):
             findings |= {embryo_id("slide.tif", "", n): embryos[i] for n, i in enumerate(order, 1)}
         return findings
 
-    for module in (channel_files, staging):
-        monkeypatch.setattr(module, "outline_chunk", outline)
+    monkeypatch.setattr(channel_files, "outline_chunk", outline)
     return order
 
 

@@ -35,9 +35,9 @@ def test_suggestions_fill_auto_alone_and_are_selected_like_stated_stages(tmp_pat
 def test_an_image_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
     images = [str(tmp_path / name) for name in write_study(tmp_path, ["even"], 2)["image"]]
     rows = pd.DataFrame({"path": images}).assign(mask_path="", scene="", kind="", view="")
-    read, outline = [], auto_stages.outline_chunk
+    read, outline = [], auto_stages.find_embryos
     monkeypatch.setattr(
-        auto_stages, "outline_chunk", lambda *a: read.append(a[0][0].path) or outline(*a)
+        auto_stages, "find_embryos", lambda *a: read.append(a[0][0].path) or outline(*a)
     )
     arguments = rows, {}, file_checksum, tmp_path / "work/stages.json"
     assert auto_stages.suggest_ranges(*arguments) == auto_stages.suggest_ranges(*arguments)

@@ -4,7 +4,7 @@ Such an embryo is outlined once. Each of its other files then has a finding of i
 `Row.finding_id`, with that outline but with the file's own background, range and channels.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from embryomap.errors import UnusableImageError
@@ -27,6 +27,14 @@ def find_embryos(
     """Return the findings that the rows need, by `embryo_id` and by `Row.finding_id`."""
     pictures = {row.picture_id: replace(row.outlined, number=0) for row in rows}
     outlined = outline_chunk(pictures.values(), stacks, read)
+    for picture in pictures.values():
+        own_ids = [own.embryo_id for own in for_each_embryo([picture], outlined)]
+        misread = _with_wrong_gamma(outlined[name] for name in own_ids)
+        if misread:
+            known = replace(stacks, is_transmitted=misread[0].kind.is_transmitted)
+            for name in own_ids:
+                del outlined[name]
+            outlined |= outline_chunk([picture], known, read)
     findings: dict[str, Finding] = {}
     read = remembering(read)
     for row in for_each_embryo(rows, outlined):
@@ -39,6 +47,21 @@ def find_embryos(
             own = Rejection(str(error), found.outline)
         findings[row.finding_id] = own
     return findings
+
+
+def _with_wrong_gamma(findings: Iterable[Finding]) -> list[Embryo]:
+    """Return the embryos whose colour file was encoded for another kind than they have.
+
+    Its reader must guess the kind from the frame, and dark corners look like fluorescence.
+    """
+    return [
+        found
+        for found in findings
+        if isinstance(found, Embryo)
+        and len(found.kind.channels) == 3
+        and found.gamma != "srgb"
+        and found.kind.is_transmitted != bool(found.gamma)
+    ]
 
 
 def _in_own_file(row: Row, embryo: Embryo, stacks: StackSettings, read: Reader) -> Embryo:

@@ -207,7 +207,8 @@ def keeping(archive: ZipFile) -> Reader:
         picture = read_picture(path, stacks, longest_side, scene)
         name = _name_in_archive(path, scene)
         is_reduced = longest_side == OUTLINING_SIDE and max(picture.file_size) > OUTLINING_SIDE
-        if picture.is_jpeg and is_reduced and name not in kept:
+        is_as_stored = picture.gamma == "srgb" or not picture.is_rgb  # Whatever its kind.
+        if picture.is_jpeg and is_reduced and is_as_stored and name not in kept:
             kept.add(name)
             with archive.open(name, "w") as stream:
                 np.save(stream, picture.file_size)

@@ -19,7 +19,7 @@ from embryomap.io.microscopes.images import files_of
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import FAR_FROM_STAGE
 from embryomap.io.sheets.labels import stage_span
-from embryomap.measure.outlining import outline_chunk
+from embryomap.measure.channel_files import find_embryos
 from embryomap.measure.sources import for_each_embryo, rows_of
 
 STAGED_VIEWS = ("", "lateral")  # The model has learnt no other view.
@@ -69,7 +69,7 @@ def suggest_ranges(
         keys.append(key)
         if key not in known:
             with planned.reading():
-                findings = outline_chunk([row], StackSettings(**stacks))
+                findings = find_embryos([row], StackSettings(**stacks))
             known[key] = [
                 (own.number, *_range_or_reason(findings[own.embryo_id], row.view))
                 for own in for_each_embryo([row], findings)

@@ -36,7 +36,8 @@ from embryomap.settings import ImagingSettings
 
 SHORT_COLOUR_NAMES = {"r": "red", "g": "green", "b": "blue", "gray": "grey"}
 RGB_COLOURS = tuple(COLOURS)  # In an RGB picture, the mixed colours count as further channels.
-CHANNEL_NUMBER = re.compile(r"(?:channel|ch|c)?\s*(\d+)")
+# Our numbers count from 1. Leica's count from ch00, so its ch01 is not among them.
+CHANNEL_NUMBER = re.compile(r"(?!ch0\d)(?:channel|ch|c)?\s*(\d+)")
 JPEG_ERROR = 3 / 255  # JPEG leaves this much in the empty channels of a picture in one colour.
 MAX_STRAY_FRACTION = 0.001  # A picture in one colour may have this many pixels of another.
 # Background leaks into a rim inside the outline. It is the wider of these two:
@@ -90,6 +91,8 @@ class Stain:
         self, stacks: StackSettings, longest_side: int = LONGEST_SIDE, read: Reader = read_picture
     ) -> Picture:
         """Read the stain's picture or, if that holds several embryos, its own part of it."""
+        # It must be encoded as it was when the light behind the embryo was measured.
+        stacks = replace(stacks, is_transmitted=bool(self.embryo.gamma))
         return close_up(self.row, self.embryo, stacks, longest_side, read)
 
     def warp(self, mesh: ElasticMesh) -> Warp:

@@ -13,6 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from embryomap.imaging.picture import Picture
+from embryomap.io.microscopes.rasters import Raster
 
 # A gamma is the power that turns stored values into light. sRGB's curve is close to this power.
 SRGB_GAMMA = 2.2
@@ -68,26 +69,33 @@ def choose_gamma(setting: str, stated: float | None, dtype: np.dtype) -> float:
     return stated or GAMMAS["srgb" if dtype.itemsize == 1 else "linear"]
 
 
-def as_srgb(picture: Picture, gamma: float) -> Picture:
+def as_srgb(picture: Picture, raster: Raster, gamma: float, is_transmitted: bool | None) -> Picture:
     """Encode a colour picture as sRGB, and record how its file was encoded.
 
-    Fluorescence is left as it is, since its values are the measurement.
+    Fluorescence is left as it is, since its values are the measurement. The picture's frame tells
+    which it is, unless `is_transmitted` does. `raster` is what the picture was made from.
     """
     if picture.pixels.shape[2] != 3:
         return picture
     name = next((n for n, g in GAMMAS.items() if abs(gamma - g) < GAMMA_TOLERANCE), f"{gamma:.1f}")
     if name == "srgb":
         return replace(picture, gamma=name)
-    from embryomap.imaging.kinds import COLOUR, recognise  # Slow, and reading headers needs none.
+    if is_transmitted is None:
+        from embryomap.imaging.kinds import recognise  # Slow, and reading headers needs none.
 
-    if recognise(picture).name != COLOUR:
+        is_transmitted = recognise(picture).is_transmitted
+    if not is_transmitted:
         return picture
 
     white = 1.0
     if picture.camera.is_assumed:
         # A 12-bit camera fills a sixteenth of a 16-bit file, where sRGB's curve has another shape.
         # Stain is measured against the image's own background, so this scale changes nothing else.
-        white = 2.0 ** math.ceil(math.log2(max(float(picture.pixels.max()), 2**-16)))
+        # It comes from the file's own pixels, since it must be the same at every reduced size.
+        colours = raster.values[..., :3]
+        brightest = float(colours.max(where=np.isfinite(colours), initial=0)) / picture.camera.top
+        if not raster.alpha:  # What is transparent has been made white.
+            white = min(2.0 ** math.ceil(math.log2(max(brightest, 2**-16))), 1)
     light = (picture.pixels / np.float32(white)) ** np.float32(GAMMAS.get(name, gamma))
     encoded = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
     return replace(picture, pixels=encoded, gamma=name, ceiling=min(picture.ceiling / white, 1))

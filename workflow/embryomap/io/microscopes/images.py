@@ -128,7 +128,8 @@ def read_picture(
             with _open_scenes(path, file_format, stacks) as scenes:
                 raster = decode_scene(scenes[choose_scene(scenes, scene, str(path))], stacks)
         picture = replace(to_picture(raster, longest_side), is_jpeg=file_format == "JPEG")
-    return as_srgb(picture, choose_gamma(stacks.gamma, raster.gamma, raster.values.dtype))
+    gamma = choose_gamma(stacks.gamma, raster.gamma, raster.values.dtype)
+    return as_srgb(picture, raster, gamma, stacks.is_transmitted)
 
 
 def list_scenes(path: str | Path) -> list[Scene]:

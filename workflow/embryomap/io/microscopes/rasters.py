@@ -44,6 +44,7 @@ class StackSettings:
     pages: str | None = ImagingSettings.pages
     camera_bits: int | None = ImagingSettings.camera_bits
     gamma: str = ImagingSettings.gamma
+    is_transmitted: bool | None = None  # This is no setting, but what outlining has found.
 
     @classmethod
     def of(cls, imaging: Mapping[str, Any]) -> Self:
