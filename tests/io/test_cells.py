@@ -79,6 +79,11 @@ def test_a_failed_formula_is_refused_with_its_line(folder, write, cell, message)
                 read(write(folder, row | {column: cell}))
 
 
+def test_ages_that_were_never_calculated_do_not_pass_as_a_note(folder):
+    with pytest.raises(InputError, match=r"line 2.*age_min.*no saved value"):
+        read_sheet(with_openpyxl(folder, SHEET | {"age_min": "=A9"}))
+
+
 def test_a_saved_value_counts_and_a_failure_in_a_note_does_not(folder):
     row = SHEET | {"flip": '="AP"', "link": "=A9", "remark": "#N/A"}
     assert list(read_sheet(with_xlsxwriter(folder, row, {"flip": "AP"}))["flip"]) == ["AP"]

@@ -111,6 +111,28 @@ def test_scene_1_of_each_position_file_loses_no_embryo_in_silence(tmp_path):
     rows = [f"{path.name},1,1,hb" for path in save_ome_set(tmp_path, VALUES, "a_p{p}.ome.tif")]
     with pytest.raises(InputError, match=r"line 3: .* Empty its scene"):
         sheet_of(tmp_path, "image,scene,channel,gene", *rows)
+    with pytest.raises(InputError, match=r'line 2: .* reads the embryo in "a_p0.ome.tif"'):
+        sheet_of(tmp_path, "image,scene,channel,gene", rows[2])
+
+
+def test_a_position_takes_the_cells_of_the_rows_that_name_its_own_file(tmp_path):
+    paths = save_ome_set(tmp_path, VALUES, "a_p{p}.ome.tif")
+    rows = [f"{path.name},Pos{p},1,hb,{n}0" for n, path in enumerate(paths, 1) for p in range(3)]
+    samples = sheet_of(tmp_path, "image,scene,channel,gene,age", *rows)
+    assert samples[["image", "scene", "sheet:age"]].to_numpy().tolist() == [
+        [f"a_p{p}.ome.tif", f"Pos{p}", f"{p + 1}0"] for p in range(3)
+    ]
+
+
+def test_an_excluded_position_does_not_return_through_another_file(tmp_path):
+    paths = save_ome_set(tmp_path, VALUES, "a_p{p}.ome.tif")
+    rows = [
+        f"{path.name},Pos{p},1,hb,{reason}"
+        for path, reason in zip(paths, ["", "", "torn"], strict=True)
+        for p in range(3)
+    ]
+    with pytest.raises(InputError, match=r'line 4: .* "a_p2.ome.tif", which line 10 excludes'):
+        sheet_of(tmp_path, "image,scene,channel,gene,exclude", *rows)
 
 
 def test_lif_series_that_share_a_name_are_all_there(tmp_path):

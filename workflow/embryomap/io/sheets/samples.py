@@ -16,6 +16,7 @@ import pandas as pd
 from embryomap.errors import UnusableImageError, raise_problems
 from embryomap.io.microscopes.images import find_in_set, is_zarr, list_scenes
 from embryomap.io.microscopes.scenes import Scene, find_scene
+from embryomap.io.sheets.files import UNSAVED_FORMULA
 from embryomap.io.sheets.headers import column_of, name_columns
 from embryomap.io.sheets.labels import (
     NO,
@@ -57,6 +58,8 @@ SHARED_BY_AN_EMBRYO = ("stage", "view", "condition", *STATED_ONCE)
 
 # Under `exclude`, these words are neither a plain no nor a reason to leave a row out.
 NO_REASONS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "ok", "keep", "include", "included")
+# A column of ages without a single number is taken for a note, so its formulas need their values.
+AGE_HEADER = r"(?i)^(embryo.)?age(?![a-z])"
 CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"
 
 log = logging.getLogger(__name__)
@@ -99,7 +102,7 @@ def read_sheet(path: str | Path) -> pd.DataFrame:
     samples.loc[is_repeated & (samples["channel"] == ""), "channel"] = samples["dye"]
     problems += repeated_rows(table, samples, "path")
 
-    stains, wrong_sets = _with_sets_joined(table, samples[used])
+    stains, wrong_sets = _with_sets_joined(table, samples[used], samples[~used])
     stains, wrong_outlines = _with_outlines_shared(table, stains)
     raise_problems(problems + wrong_sets + wrong_outlines + _conflicts(table, stains))
     for column in (*STATED_ONCE, "mask_path"):
@@ -165,9 +168,11 @@ def describe_samples(table: Table) -> tuple[pd.DataFrame, list[str]]:
 
     # A failed formula would be misreported by the other checks, so it stops the reading here.
     counted = table.cells.filter([*REQUIRED, *OPTIONAL, *CARRIED])
+    ages = table.cells.filter(regex=AGE_HEADER).loc[used.index]
     raise_problems(
         failed_formulas(table, counted.loc[used.index])
         + failed_formulas(table, samples[["exclude"]])
+        + failed_formulas(table, ages.where(ages == UNSAVED_FORMULA, ""))
     )
     problems = _cell_problems(table, used)
     problems += [
@@ -321,31 +326,53 @@ def _read_pixel_sizes(table: Table, used: pd.Series) -> tuple[pd.Series | str, l
     return sizes.where(sizes.notna(), ""), problems
 
 
-def _with_sets_joined(table: Table, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Name each image of an OME-TIFF set as its first row does, whichever of its files a row names.
+def _with_sets_joined(
+    table: Table, rows: pd.DataFrame, excluded: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str]]:
+    """Name each image of an OME-TIFF set in one way, whichever of its files a row names.
 
-    Rows that then repeat a stain are a problem only if they disagree, or if the file that they name
-    holds an embryo that no row reads.
+    A sheet may list every scene under every file. The rows that name an image through a file that
+    holds it then describe it best, so they give the name and come first in the result.
+
+    Rows that repeat a stain are a problem only if they disagree, or if the file that they name
+    holds an embryo that no row reads. So is the scene 1 of such a file, which may mean its own
+    embryo, and so is a row that reads an embryo out of an `excluded` file.
     """
     is_tiff = rows["path"].str.contains(r"\.(?:tiff?|btf|tf[28])$", case=False)
+    images = {
+        line: found[1]
+        for line, path, scene in rows.loc[is_tiff, SAME_PICTURE].itertuples()
+        if (found := find_in_set(path, scene))
+    }
+    strays = [line for line, image in images.items() if rows["path"][line] not in image.files]
+    rows = pd.concat([rows.drop(index=strays), rows.loc[strays]])
+    files_read = {file for image in images.values() for file in image.files}
+    excluded = excluded[~excluded["path"].isin(rows["path"])]
+    excluded_on = dict(zip(excluded["path"], excluded.index, strict=True))
+
     first_lines: dict[tuple[str, int], int] = {}  # By the place of an image's first plane.
-    files_read: set[str] = set()
-    joined, strays = rows.copy(), []
-    for line, path, scene in rows.loc[is_tiff, SAME_PICTURE].itertuples():
-        if found := find_in_set(path, scene):
-            _, image = found
-            start = image.places[min(image.places)]
-            first = first_lines.setdefault((os.path.realpath(start.path), start.page), line)
-            joined.loc[line, ["image", *SAME_PICTURE]] = rows.loc[first, ["image", *SAME_PICTURE]]
-            files_read.update(image.files)
-            if first != line and path not in image.files:
-                strays.append((line, path, first))
-    problems = [
-        f"{table.at(line)}: scenes count through the whole OME-TIFF set, so this row repeats line "
-        f'{first}. Empty its scene to read the embryo in "{rows["image"][line]}".'
-        for line, path, first in strays
-        if path not in files_read
-    ]
+    joined, problems = rows.copy(), []
+    for line in rows.index[rows.index.isin(images)]:
+        image, path = images[line], rows["path"][line]
+        start = image.places[min(image.places)]
+        first = first_lines.setdefault((os.path.realpath(start.path), start.page), line)
+        joined.loc[line, ["image", *SAME_PICTURE]] = rows.loc[first, ["image", *SAME_PICTURE]]
+        fault = f"{table.at(line)}: scenes count through the whole OME-TIFF set, so this row"
+        if first != line and path not in files_read:
+            problems.append(
+                f"{fault} repeats line {first}. "
+                f'Empty its scene to read the embryo in "{rows["image"][line]}".'
+            )
+        elif path not in files_read and rows["scene"][line] == "1":
+            problems.append(
+                f'{fault} reads the embryo in "{os.path.basename(start.path)}". Name that file, or '
+                f'empty the scene to read the embryo in "{rows["image"][line]}".'
+            )
+        elif all(file in excluded_on for file in image.files):
+            problems.append(
+                f'{fault} reads the embryo in "{os.path.basename(start.path)}", which line '
+                f"{excluded_on[start.path]} excludes. Exclude this row too, or delete that one."
+            )
     first_stains = joined.groupby([*SAME_PICTURE, "channel"])[["gene", "line"]].transform("first")
     is_renamed = (joined[SAME_PICTURE] != rows[SAME_PICTURE]).any(axis=1)
     problems += [
@@ -363,7 +390,7 @@ def _without_repeats_of_sets(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     is_repeat = rows.duplicated([*SAME_PICTURE, "channel"])
     if is_repeat.any():
         log.warning(
-            f"{table.at(is_repeat.idxmax())}: an earlier row already names this stain, through "
+            f"{table.at(is_repeat.idxmax())}: another row already names this stain, through "
             "another file of its OME-TIFF set. Each stain counts once, which leaves "
             f"{sum(~is_repeat)} of {len(rows)} rows."
         )
