@@ -116,7 +116,9 @@ def test_an_edited_result_is_kept_and_made_again(finished, copied):
     (copied.results / "tables.xlsx").write_text("with my notes")
     assert set(copied.pending()) == {"keep_copy", "write_report", "all"}
     assert not (copied.results / "kept").exists()
-    assert "kept as results/kept/1/tables.xlsx" in copied.run()
+    output = copied.run()
+    assert "kept as results/kept/1/tables.xlsx" in output
+    assert "Touching" not in output
     assert copied.checksums() == finished.checksums()
     assert not copied.pending()
     copied.run("--delete-all-output")

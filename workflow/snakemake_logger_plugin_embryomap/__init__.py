@@ -27,6 +27,7 @@ ROUTINE_LINES = (
     "DAG of jobs will be updated",
     "Elapsed time",
     "Select jobs to execute",
+    "Touching output file",
     "Updating checkpoint dependencies",
     "Using shell",
     "host:",
