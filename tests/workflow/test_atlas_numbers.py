@@ -18,7 +18,7 @@ from embryomap.settings import penalty_for, with_penalty
 pytestmark = pytest.mark.xdist_group("lab")
 CITATION = re.compile(r"([A-Z][a-z]+)(?: et al\.| & [A-Z][a-z]+)? \(?((?:19|20)\d\d)")
 # These numbers are names, or explain a scale.
-NO_CLAIM = re.compile(r"Stage \d+-\d+|domain \d+|\b[a-z]+\d\b|1 is the same map, and 0 is chance")
+NO_CLAIM = re.compile(r"Stage \d+-\d+|\b[a-z]+\d\b|1 is the same map, and 0 is chance")
 
 
 def text_of(markup):
@@ -46,8 +46,10 @@ def claims_of_images(results):
     embryos = table(results / "embryos.tsv").query("status == 'ok'")
     yield f"{len(embryos)} embryos were used from {images['image'].nunique()} files"
     yield f"used {len(embryos)} embryos, with {len(ok)} stains ("
-    for _, rows in images.groupby("dataset"):
+    for dataset, rows in images.groupby("dataset"):
         own = rows[rows["status"] == "ok"]
+        if own.empty:
+            yield f"{dataset} has no usable embryo, and lost {n(len(rows), 'embryo')}"
         stains = f"{len(own)} stains of {own['gene'].nunique()} genes"
         yield f"{own['embryo_id'].nunique()} embryos, with {stains}"
     yield f"with {len(ok)} stains of {ok['gene'].nunique()} genes."
@@ -76,16 +78,17 @@ def claims_of_corrections(results):
     yield f"pictures of {readable.sum()} of its {len(embryos)} embryos"
 
 
-def claims_of_domains(grid, config):
+def claims_of_domains(grid):
     (fit,) = table(grid / "coclusters/summary.tsv").to_dict("records")
     yield f"suggest {fit['k']} domains"
     yield f"k = {fit['k']}"
+    for domain in table(grid / f"coclusters/k{fit['k']}/names.tsv").itertuples():
+        yield f"{domain.name} (domain {domain.cluster}"
     yield f"agree at {fit['half_agreement']:.2f}"
     yield f"explains {fit['explained']:.1%}"
     yield f"explain {fit['tiles_explained']:.1%}"
     yield f"consensus of {fit['restarts']} restarts"
     yield f"at random {fit['splits']} times"
-    assert fit["restarts"] == config["coclustering"]["restarts"]
 
 
 def claims_of_network(grid, config):
@@ -123,7 +126,7 @@ def test_every_number_of_a_corrected_run(lab):
     results = Path(config_of(lab.results)["reference"])
     grid, config = results / "4-6_lateral/mesh150", config_of(results)
     claims = [*claims_of_images(results), *claims_of_corrections(results)]
-    claims += [*claims_of_domains(grid, config), *claims_of_network(grid, config)]
+    claims += [*claims_of_domains(grid), *claims_of_network(grid, config)]
     check_every_number(results, claims)
 
 

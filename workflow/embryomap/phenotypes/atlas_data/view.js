@@ -37,7 +37,7 @@ function evidence(dataset, { gene, condition, versus = content.control }) {
 const comparisonLink = ({ symbol, condition, versus }, text = symbol) =>
   link({ gene: symbol, condition, versus, axis: null, stripe: null, measure: null }, text);
 // The tables store anything smaller as 0.
-const pText = (p) => (p === 0 ? "< 1e-44" : formatted(p));
+const pText = (p) => (p === 0 ? "<\u00a01e-44" : formatted(p));
 const geneColumn = column("Gene", "symbol", (row) => comparisonLink(row));
 
 // The rows come with the surest difference first.
@@ -46,8 +46,9 @@ function view(dataset) {
   if (!rows.length) return card("This dataset has no condition but the control.");
   const untested = rows.filter(({ tested }) => !tested);
   const reasonColumns = [geneColumn, column("Condition", "condition"), column("Why", "note")];
-  // An address without `versus` means the control.
-  const choices = rows.filter(({ versus }) => versus === (place.versus ?? content.control));
+  // Where the address names no `versus`, a comparison with the control is preferred.
+  const against = (name) => rows.filter(({ versus }) => versus === name);
+  const choices = place.versus ? against(place.versus) : [...against(content.control), ...rows];
   return [
     screenCard(dataset, rows),
     card(html("h2", {}, "Comparisons"), comparisonTable(dataset, rows)),
@@ -185,7 +186,9 @@ function levelVerdict(row) {
 }
 
 function penetranceVerdict(row) {
-  if (row.n_abnormal === null) return "No embryo could be scored.";
+  if (row.n_abnormal === null) {
+    return row.versus === content.control ? "No embryo could be scored." : "Embryos are scored only against the control.";
+  }
   const interval = `95% CI ${asPercent(row.penetrance_low)} to ${asPercent(row.penetrance_high)}`;
   return `${row.n_abnormal} of ${row.n_scored} embryos are abnormal: ${asPercent(row.penetrance)} (${interval}). `
     + `In ${row.versus}: ${row.n_control_abnormal} of ${row.n_control_scored}.`;

@@ -14,7 +14,7 @@ const LETTER_WIDTH = 5.2;
 const LINE_HEIGHT = 13;
 const MIN_WIDTH = 340;
 const PIXELS_PER_POINT = { min: 1.05, max: 1.45 };
-const MAX_TICK_INTERVALS = 5;
+const MAX_TICK_INTERVALS = 6;
 const ARROW_STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 
 const text = (x, y, words, more) => chartText(x, y, words, { "font-size": 9, ...more });
