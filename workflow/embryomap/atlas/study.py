@@ -50,6 +50,7 @@ def dataset_content(atlas: DatasetAtlas) -> Json:
     return {
         "name": atlas.name,
         "title": atlas.title,
+        "view": patterns.view,
         "aspect": cells.aspect,
         "hasPositions": cells.placed,
         "unsureEmbryos": rows["embryo_id"][rows["unsure_of"] != ""].nunique(),

@@ -54,7 +54,7 @@ function stainChart(dataset, { id, picture }, row, profile, stripes) {
     return egg.y && chartLine(x(40), egg.y(at), x(60), egg.y(at), { ...style, "stroke-dasharray": "4 2" });
   }
 
-  const boundaries = Object.entries(BOUNDARY_COLOURS);
+  const boundaries = Object.entries(BOUNDARY_COLOURS).filter(([measure]) => stripes.some((each) => each[measure] !== null));
   const title = present([row.symbol, row.condition, id]).join(", ");
   return chart(title, WIDTH, bottom + 48,
     chartText(2, 14, title, { "text-anchor": "start" }),

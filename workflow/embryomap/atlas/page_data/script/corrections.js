@@ -189,7 +189,7 @@ export function correctionsBar(corrections, onChange) {
         `, ${file.own.length} read by this run`),
       unapplied.length > 0 && button("Discard", discard)),
     quiet(
-      "Embryos should have anterior left and dorsal up. Flip those that do not, and Confirm those that do. ",
+      "Embryos should have anterior left and, if seen from the side, dorsal up. Flip those that do not, and Confirm those that do. ",
       "Save the download as ", html("code", {}, file.path), " in the project's folder, over any earlier one, ",
       "and run again."),
     !corrections.canStore && html("p", { class: "rejected" }, "This browser stores nothing. Download before you leave."),

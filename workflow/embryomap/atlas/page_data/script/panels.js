@@ -9,7 +9,7 @@ import { clamp, groupBy, highest, sum, wrapped } from "./util.js";
 import { embryoPlace } from "./widgets.js";
 
 const PANEL_HEIGHT = 150; // Unless the panel has rows.
-const MARGINS = { top: 16, right: 16, bottom: 36, left: 48 };
+const MARGINS = { top: 16, right: 16, bottom: 36, left: 24 };
 const LETTER_WIDTH = 5.2;
 const LINE_HEIGHT = 13;
 const MIN_WIDTH = 340;
@@ -67,7 +67,8 @@ function drawChart(dataset, { title, note, columns, panels }) {
 function laidOut(panel, before) {
   const { names, height } = panel.y;
   const shownNames = names && String(names) === String(before?.y?.names) ? [] : names;
-  const left = names ? 10 + LETTER_WIDTH * highest(shownNames.map((name) => name.length)) : MARGINS.left;
+  const labels = shownNames ?? ticksOf(panel.y).map(tickText);
+  const left = (names ? 10 : MARGINS.left) + LETTER_WIDTH * highest(labels.map((label) => label.length));
   const outerWidth = left + panel.width + MARGINS.right;
   return { ...panel, shownNames, left, outerWidth, height: names ? names.length * height : PANEL_HEIGHT };
 }
@@ -92,7 +93,7 @@ function ticksOf({ low, high, is_log }) {
   return range(Math.ceil(least / step), Math.floor(most / step)).map((index) => index * step);
 }
 
-function drawPanel(dataset, { x: xAxis, y: yAxis, marks, title, width, height, shownNames }) {
+function drawPanel(dataset, { x: xAxis, y: yAxis, marks, title, width, height, left, shownNames }) {
   const x = scaleOf(xAxis, 0, width);
   const y = shownNames ? (row) => (row + 0.5) * yAxis.height : scaleOf(yAxis, height, 0);
   const leftLabel = (value, words, size) => text(-5, y(value) + 3, words, { "text-anchor": "end", "font-size": size });
@@ -103,7 +104,7 @@ function drawPanel(dataset, { x: xAxis, y: yAxis, marks, title, width, height, s
     ]
     : [
       ticksOf(yAxis).map((tick) => [rule(-3, y(tick), 0, y(tick)), leftLabel(tick, tickText(tick), 9)]),
-      text(-height / 2, -37, yAxis.title, { transform: "rotate(-90)" }),
+      text(-height / 2, 11 - left, yAxis.title, { transform: "rotate(-90)" }),
     ];
   const drawn = (isText) => marks.filter((mark) => (mark.kind === "Texts") === isText)
     .map((mark) => drawMark(dataset, mark, x, y));

@@ -64,7 +64,8 @@ export const geneColumns = (dataset) => [
 // Say which way the embryos lie. `unsure` says where that is in doubt, and is by default of the whole dataset.
 export function orientationNote(dataset, unsure = unsureEmbryos(dataset.unsureEmbryos)) {
   if (!dataset.hasPositions) return "No positions were given, so locations lie in the matrix's order.";
-  return unsure ? `Anterior is left and dorsal up, but unsure ${unsure}.` : "Anterior is left and dorsal up.";
+  const sides = ["dorsal", "ventral"].includes(dataset.view) ? "Anterior is left" : "Anterior is left and dorsal up";
+  return unsure ? `${sides}, but unsure ${unsure}.` : `${sides}.`;
 }
 
 export const unsureEmbryos = (count) => (count ? `in ${counted(count, "embryo")}` : "");
