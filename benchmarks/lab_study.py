@@ -16,7 +16,7 @@ from statistics import mean, median
 from tempfile import TemporaryDirectory, mkdtemp
 
 from PIL import Image, ImageOps
-from PIL.JpegImagePlugin import get_sampling
+from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
 RELEASE = "5ee9ec5"
 REPOSITORY = Path(__file__).parents[1]
@@ -74,7 +74,7 @@ def run(data: Path) -> Iterator[str]:
 
 def _mirrorings(path: Path, folder: Path) -> Iterator[Path]:
     """Save a photograph in its four poses, since identical replicates would count once."""
-    image = Image.open(path)
+    image = JpegImageFile(path)
     as_it_was = {"qtables": image.quantization, "subsampling": get_sampling(image)}
     poses = image, ImageOps.mirror(image), ImageOps.flip(image), image.rotate(180)
     for number, pose in enumerate(poses):

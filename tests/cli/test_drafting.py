@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
 import yaml
 from support import table
 
+from embryomap.cli.channel_files import find_parts
 from embryomap.cli.drafting import draft_sheet
 from embryomap.cli.main import main
 from embryomap.errors import InputError
@@ -177,3 +180,12 @@ def test_transmitted_light_is_no_gene(tmp_path, name):
         ["eve", ""],
         ["", "transmitted light"],
     ]
+
+
+def test_an_export_beside_its_original_is_not_a_second_embryo():
+    names = ["a.tif", "a.JPG", "b.png", "b.jpg", "c.jpg", "other/a.jpg"]
+    excluded = find_parts(list(map(Path, names))).excluded
+    assert {str(path): reason.split()[-1] for path, reason in excluded.items()} == {
+        "a.JPG": "a.tif",
+        "b.jpg": "b.png",
+    }

@@ -77,7 +77,7 @@ def test_a_config_edit_counts_in_a_copy_without_snakemakes_records(copied):
 
 
 def test_results_that_are_restored_from_a_backup_are_not_taken_for_fresh(finished, copied):
-    copied.configure(**ONE_GENE).run(NAMES)
+    copied.configure(**ONE_GENE).run(NAMES, "--no-hooks")
     shutil.rmtree(copied.results)
     shutil.copytree(finished.results, copied.results, copy_function=shutil.copy)
     assert "list_images" in copied.pending(NAMES)

@@ -7,7 +7,7 @@ that are read straight from the pixels, in each egg's own coordinates, which no 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from embryomap.settings import ProfileSettings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    Flags = pd.Series[bool] | np.ndarray
+    Flags: TypeAlias = pd.Series[bool] | np.ndarray
 
 ROW_KEY = [EMBRYO_ID, "image", "channel"]  # These tell one stain from every other.
 ROW_COLUMNS = ["image", "gene", "scene", "channel", "condition", EMBRYO_ID]  # As in matrix.tsv.gz.

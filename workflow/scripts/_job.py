@@ -66,7 +66,7 @@ threading.Thread(target=end_with_snakemake, args=[os.getppid()], daemon=True).st
 gc.set_threshold(100_000, 1, 1)
 atexit.register(gc.freeze)
 
-workspace.claim_unless_ours()
+workspace.claim_for_job(job.config)
 atexit.register(record_outputs)
 
 # Every rule that reads files of the user's names them in the param `planned`.

@@ -18,6 +18,7 @@ CHANNEL_MARK = re.compile(
 PLANE_MARK = re.compile(r"_z\d+(?![^\W_])", re.IGNORECASE)
 MERGE_MARK = re.compile(r"[ _-](overlay|merged?|composite|\(RGB\))$", re.IGNORECASE)
 MERGED_COPY = "merged copy: the embryo is drafted from the files of its channels"
+EXPORT_SUFFIXES = (".png", ".jpg", ".jpeg")  # From the better copy to the worse.
 SINGLE_PLANE = "one plane of a stack: save the stack, or its projection, as one file"
 
 
@@ -40,7 +41,26 @@ def find_parts(paths: Sequence[Path]) -> Parts:
     }
     for group in _groups(paths, PLANE_MARK).values():
         excluded |= dict.fromkeys(group, SINGLE_PLANE)
-    return Parts(outline_from, excluded)
+    return Parts(outline_from, excluded | _exports(paths))
+
+
+def _exports(paths: Sequence[Path]) -> dict[Path, str]:
+    """Exclude each PNG or JPEG that has the name of a better file beside it.
+
+    An export has other pixels than its original, so the workflow would not know it for a copy.
+    """
+
+    def loss(path: Path) -> int:
+        suffix = path.suffix.lower()
+        return EXPORT_SUFFIXES.index(suffix) + 1 if suffix in EXPORT_SUFFIXES else 0
+
+    originals: dict[Path, Path] = {}
+    exports = {}
+    for path in sorted(sorted(paths), key=loss):
+        original = originals.setdefault(path.with_suffix(""), path)
+        if loss(path) > loss(original):
+            exports[path] = f"exported copy: the embryo is drafted from {original.name}"
+    return exports
 
 
 def without_channel(path: Path) -> Path:

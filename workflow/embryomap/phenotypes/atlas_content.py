@@ -149,7 +149,8 @@ class Packer:
 
     def profiles(self) -> Json | None:
         """Pack each stain's AP profile, for its embryo's card. A large survey has them coarser."""
-        traces, lists = self.traces, []
+        traces = self.traces
+        lists: list[Any] = []
         if len(traces.rows) > MOST_MAPS and not self.atlas.run.control:
             traces = coarsened(traces)
         if profile := traces.profiles.get("AP"):

@@ -101,7 +101,7 @@ class _Counter:
             if not len(own):
                 continue
             nearest = nearest_controls(own, controls, self.batches) if len(controls) else own
-            contrast = max(np.median(curves.contrast[nearest]), 1e-300)
+            contrast = max(float(np.median(curves.contrast[nearest])), 1e-300)
             even = own[~np.isin(self.ids[own], self.ids[with_any])]
             level = np.median(curves.smoothed[even]) if len(even) else np.nan
             common = {

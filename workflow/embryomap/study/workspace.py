@@ -73,23 +73,27 @@ class Workspace:
             )
 
     def claim(self) -> None:
-        """Note that a run from this working directory has started to write here."""
+        """Note that a new run from this working directory has started to write here."""
+        self._note_writer(run=uuid.uuid4().hex)
+
+    def claim_for_job(self, config: object) -> None:
+        """Note a job's working directory and config, since a module's `onstart` is not called.
+
+        All the jobs of a run note the same, so it does not matter which of them does so last.
+        """
+        writer = json.loads(_text_of(self._writer_file) or "{}")
+        digest = short_digest(repr(config).encode())
+        if writer.get("config") != digest or self._other_writer():
+            self._note_writer(run=writer.get("run", ""), config=digest)
+
+    def _note_writer(self, **facts: str) -> None:
         self.refuse_if_in_use()
         if not self._checksum_files.exists() and self.written:
             # Earlier versions list their files in the manifest alone, which this run replaces.
             replace_text(self._checksum_files / "earlier.json", json.dumps(self.written))
-        writer = {
-            "working_directory": os.getcwd(),
-            "results": os.path.realpath(self.folder),
-            "run": uuid.uuid4().hex,
-        }
+        writer = {"working_directory": os.getcwd(), "results": os.path.realpath(self.folder)}
         for path in (self._writer_file, self._writer_copy):
-            replace_text(path, json.dumps(writer))
-
-    def claim_unless_ours(self) -> None:
-        """Claim the folder from a job, since Snakemake calls no `onstart` of a module."""
-        if not self._writer_file.exists() or self._other_writer():
-            self.claim()
+            replace_text(path, json.dumps(writer | facts))
 
     def record(self, outputs: Iterable[str]) -> None:
         """Note the checksums of what a job has written, by which a later edit is recognised."""
