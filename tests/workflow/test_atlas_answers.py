@@ -166,6 +166,20 @@ def test_untested_genes_and_lost_stripes_are_named(page, altered):
     )
 
 
+def test_the_widest_shift_table_shows_its_warnings_at_1280_pixels(page, altered):
+    widest = dict.fromkeys(["shift_um", "rescued", "rescued_low", "rescued_high"], -0.123)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    altered(
+        "conditions?gene=even0",
+        lambda dataset: set_column(dataset["boundaries"]["shifts"], note="Take care.", **widest),
+    )
+    note = page.locator("[data-table=shifts] td:last-child").first
+    expect(note).to_have_text("[1]")
+    box = note.bounding_box()
+    assert box["x"] + box["width"] < 1280
+    expect(page.locator("#comparison")).to_contain_text("[1] Take care.")
+
+
 def test_what_is_past_the_budget_is_named_on_its_screen(page, lab, altered):
     atlas = DatasetAtlas(Run.open(lab.results), "nc14_lateral", "", Budget(0, 0))
     altered("conditions", lambda dataset: dataset.update(content(atlas)))
