@@ -6,7 +6,7 @@ from pathlib import Path
 
 SPEED = ("warp", "photograph", "cocluster", "glasso", "lab_study", "whole_workflow")
 ACCURACY = (
-    *("outlines", "domains", "orientation", "stages", "placement"),
+    *("outlines", "domains", "orientation", "stages", "placement", "outlining"),
     *(
         "phenotypes",
         "boundaries",

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 from scipy import ndimage
+from training.outlines.shapes import cutout_outline, read_rgb
 
 from embryomap.arrays import Floats, Points
-from embryomap.imaging.photograph import outline_cutout
 from embryomap.mesh.polygon import resample, smooth, vertical_extent
 from embryomap.mesh.sampling import fill_polygon
 
@@ -31,8 +30,7 @@ def real_outlines(data: Path, count: int) -> list[Points]:
     folder = data / "flyexpress-colour"
     rows = [line.split("\t") for line in (folder / "samples.tsv").read_text().splitlines()]
     paths = [folder / row[0] for row in rows if row[3] == "lateral"][:count]
-    images = (np.asarray(Image.open(path).convert("RGB"), np.float32) / 255 for path in paths)
-    return [outline_cutout(pixels) for pixels in images]
+    return [cutout_outline(read_rgb(path)) for path in paths]
 
 
 def paint(

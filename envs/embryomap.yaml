@@ -19,6 +19,7 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - oiffile==2026.2.8
+      - onnxruntime==1.32.0
       - opencv-python-headless==5.1.0.95
       - openpyxl==3.1.5
       - pandas==2.3.3

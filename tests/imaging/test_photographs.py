@@ -50,7 +50,7 @@ def test_what_cannot_be_mapped_has_a_reason(tmp_path):
         "no embryo": np.random.default_rng(0).normal(200, 2, (300, 400, 3)).astype(np.uint8),
         "field of many": np.min([photograph(embryo, 20, 0.45, shift=s)[0] for s in spots], axis=0),
         "cut by the frame": photograph(embryo, 0, 1.5, shift=(250, 0))[0],
-        "implausible shape": disc,
+        "end-on cross-section": disc,
     }
     for reason, pixels in cases.items():
         assert reason in outline_file(saved(pixels, tmp_path / "case.png")).reason

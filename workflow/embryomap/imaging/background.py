@@ -33,9 +33,9 @@ MAX_STOP_BLUR = 0.08  # The blurred edge of a field stop spans at most this frac
 MIN_BLUR_RISE = 1.015  # Within that edge, each pixel is this much brighter than the one before.
 
 
-def light_behind(pixels: Floats, inside: Booleans) -> Floats:
+def light_behind(pixels: Floats, inside: Booleans, neighbours: Booleans | None = None) -> Floats:
     """Fit the light to a ring of background around the embryo, as `fit_surface`'s coefficients."""
-    pixels, ring = _ring_around(pixels, inside)
+    pixels, ring = _ring_around(pixels, inside, neighbours)
     if not ring.any():
         return white_light(pixels.shape[2])
     # The fit's tolerances are meant for levels near 1.
@@ -140,15 +140,18 @@ def _powers(size: int, degree: int) -> Floats:
     return np.vander((np.arange(size) + 0.5) / size * 2 - 1, degree + 1, increasing=True)
 
 
-def _ring_around(pixels: Floats, inside: Booleans) -> tuple[Floats, Booleans]:
+def _ring_around(
+    pixels: Floats, inside: Booleans, neighbours: Booleans | None = None
+) -> tuple[Floats, Booleans]:
     """Return the image at a lower resolution, with a mask of the background near the embryo."""
     step = max(1, max(inside.shape) // 150)
     sparse = np.s_[step // 2 :: step, step // 2 :: step]
-    pixels, inside = pixels[sparse], inside[sparse]
+    tissue = inside if neighbours is None else inside | neighbours
+    pixels, inside, tissue = pixels[sparse], inside[sparse], tissue[sparse]
     size = np.sqrt(inside.sum())
-    ring = dilate(inside, round(0.3 * size) + 1) & ~dilate(inside, round(0.03 * size) + 1)
+    ring = dilate(inside, round(0.3 * size) + 1) & ~dilate(tissue, round(0.03 * size) + 1)
     if np.count_nonzero(ring) < 50:
-        return pixels, ~inside
+        return pixels, ~tissue
     return pixels, ring
 
 

@@ -36,7 +36,7 @@ MIN_CONTRAST_OVER_GRAIN = 5  # Tissue stands out by so many usual steps between 
 # These are depths under the outline, in minor semi-axes. A layer of nuclei goes deeper than all.
 MEMBRANE_DEPTHS = (0.01, 0.025, 0.04, 0.055, 0.07)
 UNDER_MEMBRANE_DEPTHS = (0.09, 0.1, 0.11)
-MEMBRANE_RIM = 0.1  # Where there is a membrane, nothing above this depth is measured.
+MEMBRANE_RIM = 0.08  # Where there is a membrane, nothing above this depth is measured.
 MIN_MINOR_FOR_MEMBRANE = 25  # With fewer pixels in a semi-axis, it cannot be told from nuclei.
 MEMBRANE_SECTORS = 16
 MIN_LINED_FRACTION = 0.75  # A membrane shows in at least this fraction of the sectors.

@@ -51,6 +51,7 @@ class Rejection:
     reason: str
     outline: Points | None = None
     kind: str = ""
+    scores: Scores | None = None
 
 
 Finding = Embryo | Rejection

@@ -1,5 +1,6 @@
 """From a mask of pixels to the polygon that outlines it, and the basic operations on masks."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,30 +10,32 @@ from scipy import ndimage
 from embryomap.arrays import Booleans, Floats, Points
 from embryomap.compiled import compiled
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.picture import Picture
 from embryomap.mesh.polygon import resample, smooth
+from embryomap.mesh.sampling import fill_polygon
 
 OUTLINE_VERTICES = 128
 MIN_PIECE_PIXELS = 200  # A smaller piece is a speck, and no embryo.
 
 
-def outline_mask(mask: Picture, image_size: tuple[int, int]) -> Points:
-    """Return the outline that a user's mask shows, in the pixels of an image of (width, height).
+@dataclass(frozen=True)
+class Found:
+    """An outline in the file's pixels. Past the frame, it is a guess."""
 
-    The mask may be light on dark or dark on light: the shade of its corners is the background.
-    """
-    scale = np.divide(image_size, mask.file_size)
-    if abs(scale[0] / scale[1] - 1) > 0.02:
-        raise UnusableImageError(
-            f"unusable mask: it is {mask.file_size[0]} x {mask.file_size[1]} pixels, "
-            f"and the image {image_size[0]} x {image_size[1]}"
-        )
-    background = np.median(mask.pixels[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0)
-    coverage = np.abs(mask.pixels - background).max(axis=2)
-    if not coverage.any():
-        raise UnusableImageError("unusable mask: it is blank")
-    outline = trace(largest_piece(coverage > coverage.max() / 2))
-    return np.asarray((mask.to_file(outline) + 0.5) * scale - 0.5)
+    outline: Points
+    is_embryo: float = 1
+    """The probability that this is an embryo, and not debris or only a stained part of one."""
+    unclear_edge: float = 0
+    """The fraction of the outline that is expected to miss the edge."""
+    touching: float = 0
+    overlapped: float = 0
+    """The fractions of the outline that touch a neighbour, and that lie over or under one."""
+    past_frame: float = 0
+    """How far an embryo goes on past the frame, in lengths, if its outline stops there."""
+
+    @property
+    def confidence(self) -> float:
+        """The fraction of the outline that is expected to lie on an embryo's edge."""
+        return self.is_embryo * (1 - self.unclear_edge)
 
 
 def trace(coverage: Floats | Booleans) -> Points:
@@ -45,11 +48,16 @@ def trace(coverage: Floats | Booleans) -> Points:
     return resample(smooth(resample(longest, 4 * OUTLINE_VERTICES), 2), OUTLINE_VERTICES)
 
 
-def largest_piece(mask: Booleans) -> Booleans:
+def holds(outline: Points, point: Floats) -> bool:
+    """Return whether a point lies inside an outline."""
+    return bool(fill_polygon(outline - point, 1, 1).item())
+
+
+def largest_piece(mask: Booleans, least: int = MIN_PIECE_PIXELS) -> Booleans:
     """Return the largest connected piece of a mask, with its holes filled."""
     pieces, _ = ndimage.label(mask)
     areas = np.bincount(pieces[mask], minlength=1)
-    if areas.max() < MIN_PIECE_PIXELS:
+    if areas.max() < least:
         raise UnusableImageError("no embryo: nothing large enough stands out from the background")
     return np.asarray(ndimage.binary_fill_holes(pieces == areas.argmax()))
 

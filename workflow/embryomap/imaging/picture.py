@@ -27,6 +27,8 @@ class CameraRange:
 
 
 EIGHT_BITS = CameraRange(255)
+CLOSE_UP_MARGIN = 0.2  # As a fraction of the embryo's extent.
+
 Box = tuple[float, float, float, float]  # The left, top, right and bottom edge, in a file's pixels.
 
 
@@ -121,3 +123,10 @@ class Picture:
         if count == 1:
             return ("grey",)
         return tuple(RGB[index] if index < len(RGB) else "grey" for index in range(count))
+
+
+def surroundings(outline: Points) -> Box:
+    """Return the box around an outline, with a margin of background."""
+    margin = CLOSE_UP_MARGIN * np.ptp(outline, axis=0).max()
+    (left, top), (right, bottom) = outline.min(axis=0) - margin, outline.max(axis=0) + margin
+    return left, top, right + 1, bottom + 1

@@ -6,24 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embryomap.arrays import Points
+from embryomap.imaging.outlines import OUTLINE_VERTICES, Found
 from embryomap.mesh.ellipse import Ellipse, conic_fit, fit_ellipse
 from embryomap.mesh.polygon import resample
 
-# An embryo's length over its height.
-MIN_ASPECT, USUAL_ASPECT, MAX_ASPECT = 1.7, 2.6, 4.5
-# Past these limits on its `Scores`, an outline is rejected.
+# An embryo's length over its height. A cross-section is rounder than any.
+END_ON_ASPECT, MIN_ASPECT, USUAL_ASPECT, MAX_ASPECT = 1.3, 1.7, 2.6, 4.5
+# Past these limits, an outline is rejected.
+MIN_LENGTH = 32  # In the file's pixels.
+MIN_CONFIDENCE = 0.7
 MAX_MISFIT = 0.25
-MAX_UNCLEAR_EDGE = 0.5
-MAX_AT_FRAME = 0.42
-MAX_AT_FRAME_OF_CUTOUT = 0.9  # A standardised embryo touches the frame on all four sides.
-# An outline that is this stout, and has this long a contact with a neighbour, holds part of it.
-STOUT_ASPECT = 1.95
-LONG_CONTACT = 0.15
-
-FRAME_MARGIN = 0.006  # An outline lies at the frame if it is within this fraction of its length.
-GLOWING_FRAME_MARGIN = 0.015  # The outline of a glowing embryo stops further from the frame.
-MAX_TIGHT_CROP_OVERSHOOT = 0.08  # A tight crop cuts at most this fraction off the ellipse.
+MAX_PAST_FRAME = 0.03
+MAX_OVERLAPPED = 0.06  # The fraction of the outline that lies over or under a neighbour.
 MAX_SECOND_CORNER = 55  # In degrees; see `second_corner`.
+
+CONTACT = 0.05  # Debris touches embryos along less than this fraction of its outline.
 CORNER_ARC = 0.047  # A turn is measured over this fraction of the perimeter, on each side.
 
 
@@ -36,68 +33,79 @@ class Scores:
     misfit: float
     """The root mean square distance from the ellipse, in minor semi-axes."""
     unclear_edge: float
-    """The fraction of the outline that has no clear background beside it."""
+    """The fraction of the outline that is expected to miss the edge by over 1.5% of egg length."""
     touching: float
     """The fraction of the outline that touches a neighbour."""
     at_frame: float
-    """The longest run along a side of the frame, as a fraction of the embryo's extent that way."""
+    """How far the embryo is thought to reach past the frame, as a fraction of its length."""
+    outline_confidence: float = 1
+    """The chance that this is one embryo, times the fraction of its outline that is clear."""
 
     @property
     def doubt(self) -> float:
         """How near the worst score is to its limit, from 0 to 1."""
         limit = MAX_ASPECT if self.aspect > USUAL_ASPECT else MIN_ASPECT
         shape = np.log(self.aspect / USUAL_ASPECT) / np.log(limit / USUAL_ASPECT)
-        worst = max(shape, self.misfit / MAX_MISFIT, self.unclear_edge / MAX_UNCLEAR_EDGE)
-        return float(min(worst, 1))
+        unsureness = (1 - self.outline_confidence) / (1 - MIN_CONFIDENCE)
+        return float(min(max(shape, self.misfit / MAX_MISFIT, unsureness), 1))
 
 
-def score_outline(
-    outline: Points,
-    ellipse: Ellipse,
-    size: tuple[int, int],
-    unclear_edge: float,
-    touching: float,
-    glows: bool,
-) -> Scores:
-    """Score an outline in an image of this (width, height), to three decimals."""
-    misfit = np.sqrt(np.mean(ellipse.distance(outline) ** 2)) / ellipse.minor
-    margin = (GLOWING_FRAME_MARGIN if glows else FRAME_MARGIN) * max(size)
-    values = ellipse.aspect, misfit, unclear_edge, touching, _at_frame(outline, size, margin)
-    return Scores(*(round(float(value), 3) for value in values))
+@dataclass(frozen=True)
+class Judged:
+    """An outline inside the frame, in the file's pixels. It can be mapped if it has no `fault`."""
+
+    outline: Points
+    ellipse: Ellipse
+    scores: Scores
+    is_embryo: bool
+    fault: str
 
 
-def rejection_reason(scores: Scores, is_cutout: bool) -> str:
-    """Return why an outline with these scores cannot be mapped, or "" if it can."""
-    if scores.at_frame > (MAX_AT_FRAME_OF_CUTOUT if is_cutout else MAX_AT_FRAME):
+def judge(found: Found, size: tuple[int, int], glows: bool) -> Judged | None:
+    """Judge an outline in a file of this (width, height). Return None if no ellipse fits it."""
+    seen = found.outline.clip(-0.5, np.subtract(size, 0.5))
+    outline = resample(seen, OUTLINE_VERTICES).round(2)
+    ellipse = conic_fit(outline)
+    if ellipse is None:
+        return None
+    misfit = misfit_of(outline, ellipse)
+    past_frame = max(np.abs(found.outline - seen).max() / (2 * ellipse.major), found.past_frame)
+    values = ellipse.aspect, misfit, found.unclear_edge, found.touching, past_frame
+    scores = Scores(*(round(float(value), 3) for value in (*values, found.confidence)))
+    fault = _fault(found, ellipse, scores)
+    # On a dark background, it may be only the stained part that shows.
+    if glows and not fault and second_corner(outline) > MAX_SECOND_CORNER:
+        fault = "not an embryo: the outline has corners, as an expression domain does"
+    return Judged(outline, ellipse, scores, found.is_embryo > 0.5 or _is_clump(found), fault)
+
+
+def misfit_of(outline: Points, ellipse: Ellipse) -> float:
+    return float(np.sqrt(np.mean(ellipse.distance(outline) ** 2)) / ellipse.minor)
+
+
+def _is_clump(found: Found) -> bool:
+    """Return whether the outline is that of embryos which could not be parted."""
+    return found.overlapped > MAX_OVERLAPPED or (found.is_embryo < 0.5 and found.touching > CONTACT)
+
+
+def _fault(found: Found, ellipse: Ellipse, scores: Scores) -> str:
+    if scores.at_frame > MAX_PAST_FRAME:
         return "close-up or cut by the frame: the embryo is not whole in the picture"
-    if scores.unclear_edge > MAX_UNCLEAR_EDGE:
-        return "no clear embryo: most of the outline has no background beside it, as in a close-up"
+    if 2 * ellipse.major < MIN_LENGTH:
+        return f"too small: the embryo is under {MIN_LENGTH} pixels long"
+    if _is_clump(found):
+        return "touching embryos: they overlap too much to be parted; give a mask"
+    if found.is_embryo < 0.5:
+        return "not an embryo: it looks like debris, or only a part of one"
+    if scores.aspect < END_ON_ASPECT:
+        return "end-on cross-section: the outline is round, and an embryo from the side is not"
+    if scores.outline_confidence < MIN_CONFIDENCE:
+        return "no clear embryo: too much of its edge cannot be made out"
     if not MIN_ASPECT <= scores.aspect <= MAX_ASPECT:
         return f"implausible shape: {scores.aspect:.1f} times as long as high"
-    if scores.touching > LONG_CONTACT and scores.aspect < STOUT_ASPECT:
-        return "touching embryos: they overlap too much to be parted; give a mask"
-    # The more of the edge is unclear, the less of a misfit is allowed.
-    if scores.misfit > MAX_MISFIT * min(1, 1.3 - scores.unclear_edge / MAX_UNCLEAR_EDGE):
+    if scores.misfit > MAX_MISFIT:
         return "implausible shape: the outline is far from an ellipse"
     return ""
-
-
-def glow_rejection_reason(scores: Scores, outline: Points) -> str:
-    """As `rejection_reason`, for a dark background, on which only the stained part may show."""
-    if reason := rejection_reason(scores, is_cutout=False):
-        return reason
-    if second_corner(outline) > MAX_SECOND_CORNER:
-        return "not an embryo: the outline has corners, as an expression domain does"
-    return ""
-
-
-def angularity(outline: Points) -> float:
-    """Return how bumpy an outline is, however slender: 0 for an ellipse.
-
-    It is the coefficient of variation of the radius, once the ellipse is stretched to a circle.
-    """
-    radii = np.abs(_stretched_to_circle(outline))
-    return float(radii.std() / radii.mean())
 
 
 def second_corner(outline: Points) -> float:
@@ -124,35 +132,3 @@ def _stretched_to_circle(outline: Points) -> NDArray[np.complex128]:
     ellipse = fit_ellipse(outline)
     x, y = ellipse.level(outline).T
     return np.asarray(x / ellipse.major + 1j * y / ellipse.minor)
-
-
-def _at_frame(outline: Points, size: tuple[int, int], margin: float) -> float:
-    """Return `Scores.at_frame`. It is 0 for a tight crop, whose frame only grazes the embryo."""
-    x, y = outline.T
-    left, top = x < margin - 0.5, y < margin - 0.5
-    right, bottom = x > size[0] - 0.5 - margin, y > size[1] - 0.5 - margin
-    runs = [
-        float(np.ptp(along[on_side]) / np.ptp(along))
-        for on_side, along in ((left, y), (right, y), (top, x), (bottom, x))
-        if on_side.any()
-    ]
-    longest = max(runs, default=0.0)
-    is_free = ~(left | right | top | bottom)
-    spans_frame = (np.ptp(outline, axis=0) > 0.9 * np.array(size)).all()
-    may_be_tight_crop = longest > MAX_AT_FRAME and spans_frame and is_free.mean() > 0.4
-    if may_be_tight_crop and _overshoot(outline[is_free], size) < MAX_TIGHT_CROP_OVERSHOOT:
-        return 0
-    return longest
-
-
-def _overshoot(free_edge: Points, size: tuple[int, int]) -> float:
-    """Return how far the ellipse of these points leaves the frame, as a fraction of its extent."""
-    ellipse = conic_fit(free_edge)
-    if ellipse is None:
-        return np.inf
-    phase = np.linspace(0, 2 * np.pi, 64, endpoint=False)
-    ring = ellipse.unlevel(
-        np.column_stack([ellipse.major * np.cos(phase), ellipse.minor * np.sin(phase)])
-    )
-    beyond = np.maximum(-ring.min(axis=0), ring.max(axis=0) - size)
-    return float((beyond / np.ptp(ring, axis=0)).max())

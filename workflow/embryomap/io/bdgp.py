@@ -47,6 +47,7 @@ def read_image_list(path: str, base_address: str, folder: str) -> pd.DataFrame:
         stage=listed["stage"].map(STAGE_OF_CODE),
         view=listed["view"].map(parse_view),
         flip=listed["flip"].map(lambda flag: parse_flip(flag or "none")),
+        take="central",  # The list's stage, view and flip are those of the central embryo.
         address=addresses,
         path=[cached_path(address, folder) for address in addresses],
         **{f"{EXTRA_PREFIX}probe": listed["probe"]},

@@ -1,14 +1,17 @@
-"""Outlining: from an image file to its embryo, or to the reason why it has none.
+"""Outlining: from an image file to its embryos, or to the reason why it has none.
 
 The embryos' ids are made here, as the keys of what `outline_chunk` finds. Every later step takes
 its embryos from those, and not from the sheet.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from embryomap.arrays import Floats, Points
+from embryomap.arrays import Booleans, Floats, Points
+from embryomap.embryos import embryo_id
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.background import (
     cutout_white,
@@ -19,6 +22,7 @@ from embryomap.imaging.background import (
     without_field_stop,
     without_padding,
 )
+from embryomap.imaging.choosing import ALL, CENTRAL, choose_embryos
 from embryomap.imaging.clipping import lost_light, saturated_share
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.kinds import (
@@ -29,23 +33,27 @@ from embryomap.imaging.kinds import (
     recognise,
     refine_kind,
 )
+from embryomap.imaging.masks import outlines_in_mask
+from embryomap.imaging.network_inputs import CUTOUT_MARGIN, egg_size
 from embryomap.imaging.orientation_network import RAYS, orientation_features, shipped_model
-from embryomap.imaging.outlines import outline_mask
-from embryomap.imaging.photograph import Found, outline_cutout, outline_photograph
-from embryomap.imaging.picture import Picture
-from embryomap.imaging.quality import glow_rejection_reason, rejection_reason, score_outline
+from embryomap.imaging.outliner import find_outlines
+from embryomap.imaging.picture import Picture, surroundings
+from embryomap.imaging.quality import Judged, judge
 from embryomap.imaging.stage import Suggestion
 from embryomap.imaging.stage_network import SHORTEST, stage_features, stage_model
 from embryomap.imaging.standard_view import coarse_image_of
 from embryomap.io.microscopes.images import OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.sources import Reader, Row, by_embryo
+from embryomap.measure.sources import FULL_RESOLUTION, Reader, Row, by_embryo
 from embryomap.measure.stains import only_channel
-from embryomap.mesh.ellipse import Ellipse, fit_ellipse
-from embryomap.mesh.sampling import interior_pixels
+from embryomap.mesh.ellipse import Ellipse
+from embryomap.mesh.sampling import fill_polygon, interior_pixels
 from embryomap.progress import progress
 
-THINNEST = 4  # The least minor semi-axis, in pixels at the size for outlining.
+THINNEST = 4  # The least minor semi-axis that can be measured, in the file's pixels.
+SHORTEST_IN_REDUCED = 80  # An embryo with fewer pixels is described from the full resolution.
+EDGE_BLUR = 0.01  # An embryo tints the background over this fraction of its length.
+MIN_GLOW = 2  # An embryo that is this many times as bright as the light behind it glows.
 UNCLEAR_KIND = "unclear kind: the frame is dark, but the embryo does not glow; state its kind"
 
 
@@ -53,137 +61,198 @@ def outline_chunk(
     rows: Iterable[Row], stacks: StackSettings, read: Reader = read_picture
 ) -> dict[str, Finding]:
     """Outline each picture that the rows name, once, and return the findings by `embryo_id`."""
-    pictures = by_embryo(rows)
-    return {
-        name: outline_file(row.path, row.mask_path, stacks, row.scene, row.kind, read)
-        for name, row in progress(pictures.items(), "Outlines", len(pictures))
-    }
+    pictures, findings = by_embryo(rows), {}
+    for row in progress(pictures.values(), "Outlines", len(pictures)):
+        found = embryos_in_file(
+            row.path, row.mask_path, stacks, row.scene, row.kind, row.take, read
+        )
+        first_number = 1 if len(found) > 1 else 0
+        for number, finding in enumerate(found, first_number):
+            findings[embryo_id(row.image, row.scene, number)] = finding
+    return findings
 
 
 def outline_file(
+    path: str, mask: str = "", stacks: StackSettings | None = None, scene: str = "", kind: str = ""
+) -> Finding:
+    """Outline the central embryo in one scene of a file."""
+    return embryos_in_file(path, mask, stacks, scene, kind, CENTRAL)[0]
+
+
+def embryos_in_file(
     path: str,
     mask: str = "",
     stacks: StackSettings | None = None,
     scene: str = "",
     kind: str = "",
+    take: str = "",
     read: Reader = read_picture,
-) -> Finding:
-    """Outline the embryo in one scene of a file. `mask` and `kind` are the user's, if given."""
+) -> list[Finding]:
+    """Return one or more findings for a scene. `mask`, `kind` and `take` are the user's."""
     try:
-        return outline_picture(
+        return embryos_in_picture(
             read(path, stacks, OUTLINING_SIDE, scene),
             _read_mask(mask) if mask else None,
-            in_detail=lambda: read_picture(path, stacks, scene=scene),
-            stated_kind=kind,
+            cache(lambda: read_picture(path, stacks, FULL_RESOLUTION, scene)),
+            kind,
+            take,
         )
     except UnusableImageError as error:
-        return Rejection(str(error))
+        return [Rejection(str(error))]
 
 
-def outline_picture(
+def outline_picture(picture: Picture) -> Finding:
+    """Outline the central embryo of a picture that has no finer copy."""
+    return embryos_in_picture(picture, None, lambda: picture, "", CENTRAL)[0]
+
+
+def embryos_in_picture(
     picture: Picture,
-    mask: Picture | None = None,
-    in_detail: Callable[[], Picture] | None = None,
-    stated_kind: str = "",
-) -> Finding:
-    """Outline the embryo in a reduced picture. `in_detail` reads a finer copy, if one is needed.
-
-    A user's mask is trusted: it is scored, but not rejected for its scores.
-    """
-    whole = in_detail or (lambda: picture)
-    field = without_padding(picture)
-
-    def read_as(kind: Kind) -> Finding:
-        def cleared(unpadded: Picture) -> Picture:
-            return without_field_stop(unpadded) if kind.is_transmitted else unpadded
-
-        return _find_embryo(
-            cleared(field), kind, mask, lambda: cleared(without_padding(whole())), stated_kind
-        )
-
-    guess = recognise(field, stated_kind)
-    first = read_as(guess)
-    if stated_kind or guess.is_transmitted or not (field.is_rgb or len(field.channels) == 1):
-        return first
-    if isinstance(first, Embryo) and not casts_shade(first.sketch):
-        return first
-    # Dark corners or a white label make the frame of transmitted light look like fluorescence's.
-    second = read_as(recognise(field, BRIGHT_FIELD))
-    if _is_lit_from_behind(second, field):
-        return second
-    if isinstance(first, Embryo) and mask is None:
-        return Rejection(UNCLEAR_KIND, first.outline)
-    return first
-
-
-def _is_lit_from_behind(found: Finding, picture: Picture) -> bool:
-    if isinstance(found, Rejection) or not casts_shade(found.sketch):
-        return False
-    inside = interior_pixels(picture.from_file(found.outline), picture.pixels.shape, 0)
-    return is_lit_around(picture.pixels, inside, float(found.sketch.light.mean()))
-
-
-def _find_embryo(
-    picture: Picture,
-    kind: Kind,
     mask: Picture | None,
-    in_detail: Callable[[], Picture],
+    in_full: Callable[[], Picture],
     stated_kind: str,
-) -> Finding:
-    """Outline a picture that is taken to be of this kind, judge the outline, and describe it."""
-    white = cutout_white(picture.pixels) if kind.is_transmitted else 0
-    try:
-        if mask is not None:
-            outlined_from = "mask"
-            found = Found(outline_mask(mask.laid_over(picture), picture.file_size))
-        elif white:
-            outlined_from = "cut-out"
-            found = Found(picture.to_file(outline_cutout(picture.pixels / white, picture.is_jpeg)))
-        else:
-            outlined_from = "photograph"
-            found = outline_photograph(picture, kind, in_detail)
-        outline = found.outline.round(2)  # In the file's pixels.
-        ellipse = fit_ellipse(outline)
-        if ellipse.minor < THINNEST * picture.reduction.mean():
-            raise UnusableImageError(
-                "implausible shape: the outline is too small or thin to measure"
-            )
-        traced = picture.from_file(outline)  # In the picture's pixels.
-        inside = interior_pixels(traced, picture.pixels.shape, 0)
-    except UnusableImageError as error:
-        return Rejection(str(error), kind=kind.name)
+    take: str,
+) -> list[Finding]:
+    """Find, judge and describe the embryos of a reduced picture.
 
-    glows = not kind.is_transmitted
-    scores = score_outline(
-        outline, ellipse, picture.file_size, found.unclear_edge, found.touching, glows
-    )
-    if glows:
-        reason = glow_rejection_reason(scores, outline)
+    `in_full` gives it at full resolution, and is called only for small embryos.
+    """
+    field = without_padding(picture)
+    kind = recognise(field, stated_kind)
+    if mask is None:
+        found = find_outlines(_tissue(picture, kind), lambda: _tissue(in_full(), kind))
     else:
-        reason = rejection_reason(scores, bool(white))
-    if reason and mask is None:
-        if kind.name == FLUORESCENT:
-            reason += "; fluorescence needs a counterstain or a mask"
-        return Rejection(reason, outline, kind.name)
+        found = outlines_in_mask(mask.laid_over(picture), picture.file_size)
+        take = CENTRAL if take == CENTRAL else ALL
+    glows = not kind.is_transmitted
+    judged = list(filter(None, (judge(one, picture.file_size, glows) for one in found)))
+    if mask is not None and len(judged) == 1:
+        # A mask of one embryo is trusted. A mask of many often holds cut embryos and debris.
+        judged = [replace(judged[0], fault="")]
+    try:
+        chosen = choose_embryos(judged, picture.file_size, take)
+    except UnusableImageError as error:
+        return [Rejection(str(error), kind=kind.name)]
 
+    setting = Setting(field, in_full, judged, len(chosen) > 1, mask is not None, stated_kind)
+    usable = [one for one in chosen if not one.fault]
+    if usable and not stated_kind and (field.is_rgb or len(field.channels) == 1):
+        surest = max(usable, key=lambda one: one.scores.outline_confidence)
+        first = _finding(surest, kind, setting)
+        settled = _kind_by_embryo(first, kind, surest, setting)
+        if settled is None and mask is None:
+            return [Rejection(UNCLEAR_KIND, one.outline, scores=one.scores) for one in chosen]
+        if settled in (kind, None) and len(chosen) == 1:
+            return [first]
+        kind = settled or kind
+    return [_finding(one, kind, setting) for one in chosen]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the embryos of one picture share."""
+
+    field: Picture
+    """The reduced picture, without any padding."""
+    in_full: Callable[[], Picture]
+    outlines: Sequence[Judged]
+    is_crowd: bool
+    is_masked: bool
+    stated_kind: str
+
+    def picture_of(self, embryo: Judged, kind: Kind) -> Picture:
+        """Return the pixels from which to describe an embryo."""
+        length = egg_size(self.field.from_file(embryo.outline))
+        if self.is_crowd or (length < SHORTEST_IN_REDUCED and self.field.reduction.max() > 1):
+            return self.in_full().cropped(*surroundings(embryo.outline)).shrunk(OUTLINING_SIDE)
+        return without_field_stop(self.field) if kind.is_transmitted else self.field
+
+    def neighbours_of(self, embryo: Judged, picture: Picture) -> Booleans:
+        """Mark the pixels of the other embryos, and of debris."""
+        height, width = picture.pixels.shape[:2]
+        neighbours = np.zeros((height, width), bool)
+        for other in self.outlines:
+            if other is not embryo:
+                neighbours |= fill_polygon(picture.from_file(other.outline), height, width)
+        return neighbours
+
+
+def _tissue(picture: Picture, kind: Kind) -> Picture:
+    """Return the picture as the networks should see it.
+
+    A cut-out gets a margin, since it is known to be whole. Of a stack, they see the channels that
+    glow, with their gains evened out.
+    """
+    if kind.is_transmitted and (white := cutout_white(picture.pixels)):
+        margin = round(CUTOUT_MARGIN * max(picture.pixels.shape))
+        margins = (margin, margin), (margin, margin), (0, 0)
+        x, y = (margin * picture.reduction).tolist()
+        width, height = picture.file_size
+        pixels = np.pad(picture.pixels, margins, constant_values=white)
+        return replace(picture, pixels=pixels, crop=(-x, -y, width + x, height + y))
+    if picture.is_rgb or len(picture.channels) == 1 or not kind.glowing:
+        return picture
+    glowing = picture.pixels[..., list(kind.glowing)]
+    tops = np.percentile(glowing[::3, ::3], 99.8, axis=(0, 1)).clip(1e-9).astype(np.float32)
+    return replace(picture, pixels=glowing / tops)
+
+
+def _kind_by_embryo(first: Finding, guess: Kind, embryo: Judged, setting: Setting) -> Kind | None:
+    """Check the kind that the frame suggests against an embryo. Return None if it stays unclear.
+
+    Dark corners make transmitted light look like fluorescence, and a white margin does the reverse.
+    """
+    if isinstance(first, Rejection):
+        return guess
+    if guess.is_transmitted:
+        if np.percentile(first.sketch.pixels, 90) > MIN_GLOW * first.sketch.light.mean():
+            return recognise(setting.field, FLUORESCENT)
+        return guess
+    if not casts_shade(first.sketch):
+        return guess
+    lit = recognise(setting.field, BRIGHT_FIELD)
+    second, picture = _finding(embryo, lit, setting), setting.picture_of(embryo, lit)
+    if isinstance(second, Rejection) or not casts_shade(second.sketch):
+        return None
+    inside = interior_pixels(picture.from_file(embryo.outline), picture.pixels.shape, 0)
+    return lit if is_lit_around(picture.pixels, inside, float(second.sketch.light.mean())) else None
+
+
+def _finding(embryo: Judged, kind: Kind, setting: Setting) -> Finding:
+    """Describe an embryo in a picture that is taken to be of this kind, unless it has a fault."""
+    outline, ellipse, reason = embryo.outline, embryo.ellipse, embryo.fault
+    if ellipse.minor < THINNEST:
+        reason = reason or "implausible shape: the outline is too small or thin to measure"
+    if reason:
+        if kind.name == FLUORESCENT and reason.startswith(("not an", "no clear", "implausible")):
+            reason += "; fluorescence needs a counterstain or a mask"
+        return Rejection(reason, outline, kind.name, embryo.scores)
+
+    picture = setting.picture_of(embryo, kind)
+    traced = picture.from_file(outline)  # In the picture's pixels.
+    inside = interior_pixels(traced, picture.pixels.shape, 0)
+    white = cutout_white(picture.pixels) if kind.is_transmitted and not picture.crop else 0
     if white:
         light = white * white_light(len(kind.channels))
     else:
-        light = light_behind(picture.pixels, inside)
+        light = light_behind(picture.pixels, inside, setting.neighbours_of(embryo, picture))
     behind = evaluate_surface(light, picture.pixels.shape, 1)
     sketch = coarse_image_of(picture.pixels, behind, traced, ellipse.tilt)
     exposure = picture.pixels / picture.ceiling
+    with_blur = interior_pixels(traced, picture.pixels.shape, -EDGE_BLUR * egg_size(traced))
     grey = picture.pixels.mean(axis=2)
     flips = _flip_probabilities(grey, kind, traced, ellipse.tilt)
+    outlined_from = "cut-out" if white else "photograph"
     return Embryo(
         outline=outline,
         ellipse=ellipse,
-        scores=scores,
-        outlined_from=outlined_from,
-        kind=refine_kind(kind, sketch, stated_kind),
+        scores=embryo.scores,
+        outlined_from="mask" if setting.is_masked else outlined_from,
+        kind=refine_kind(kind, sketch, setting.stated_kind),
         light=light,
-        saturated=saturated_share(exposure, inside, glows),
-        lost_light=lost_light(exposure, inside),
+        light_box=picture.crop,
+        saturated=saturated_share(exposure, inside, not kind.is_transmitted),
+        lost_light=lost_light(exposure, with_blur),
         camera=picture.camera,
         colours=picture.colours,
         only_channel=only_channel(picture) if kind.name == FLUORESCENT else None,
@@ -216,7 +285,8 @@ def _suggest_stage(
 
 
 def _read_mask(path: str) -> Picture:
+    """Read a mask. With a range of 32 bits, any label fits."""
     try:
-        return read_picture(path, StackSettings(camera_bits=32))  # Any label is then in range.
+        return read_picture(path, StackSettings(camera_bits=32), FULL_RESOLUTION)
     except UnusableImageError as error:
         raise UnusableImageError(f"unusable mask: {error}") from None

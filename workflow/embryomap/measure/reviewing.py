@@ -22,6 +22,7 @@ from embryomap.measure.orienting import Guides, Orientation, orient_embryos
 from embryomap.measure.sources import Key, Row, centre_of, for_each_embryo
 from embryomap.measure.staging import stage_remark, suggestion_for
 from embryomap.measure.stains import Stain, channel_label, join_rows
+from embryomap.mesh.ellipse import fit_ellipse
 from embryomap.mesh.warp import SMOOTHING_STEPS, ElasticMesh
 from embryomap.study.plan import EMBRYOS_TO_JUDGE_MOUNTING
 
@@ -90,12 +91,15 @@ def review(
 def _outline_facts(finding: Finding) -> Verdict:
     """Return what is known of an outline, whatever becomes of its stains."""
     facts: Verdict = dict(zip(("centre_x", "centre_y"), centre_of(finding) or (), strict=False))
-    if isinstance(finding, Rejection):
+    if finding.scores is None or finding.outline is None:
         return facts
+    if isinstance(finding, Embryo):
+        ellipse, facts["outlined_from"] = finding.ellipse, finding.outlined_from
+    else:
+        ellipse = fit_ellipse(finding.outline)
     return (facts | vars(finding.scores)) | {
-        "outlined_from": finding.outlined_from,
-        "tilt": round(finding.ellipse.tilt, 1) + 0.0,  # Adding zero turns -0.0 into 0.0.
-        "length": round(2 * finding.ellipse.major),
+        "tilt": round(ellipse.tilt, 1) + 0.0,  # Adding zero turns -0.0 into 0.0.
+        "length": round(2 * ellipse.major),
     }
 
 

@@ -14,12 +14,11 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 
-from embryomap.arrays import Points
 from embryomap.checksums import short_digest
 from embryomap.embryos import embryo_id
 from embryomap.errors import InputError
-from embryomap.imaging.embryo import Finding
-from embryomap.imaging.picture import Box, Picture
+from embryomap.imaging.embryo import Embryo, Finding
+from embryomap.imaging.picture import Picture, surroundings
 from embryomap.io.microscopes.images import LONGEST_SIDE, OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import Raster, StackSettings, to_picture
 from embryomap.io.sheets.corrections import Correction, read_placed
@@ -31,8 +30,8 @@ Key = tuple[str, str, str]  # A stain's values in the columns of ROW_KEY.
 # A reader takes what `read_picture` takes: the path, the settings, the longest side and the scene.
 Reader = Callable[[str, StackSettings | None, int, str], Picture]
 OPEN_ARCHIVES = 32  # A dataset may have more chunks than a process may open files.
+SMALL_EMBRYO = 0.05  # Half the length of a small embryo, as a fraction of the frame.
 FULL_RESOLUTION = MOST_PIXELS  # As a longest side, this reduces no picture.
-CLOSE_UP_MARGIN = 0.2  # As a fraction of the embryo's extent.
 
 
 @dataclass(frozen=True)
@@ -174,21 +173,18 @@ def keys_of(table: pd.DataFrame) -> list[Key]:
 def close_up(
     row: Row, finding: Finding | None, stacks: StackSettings, longest_side: int, read: Reader
 ) -> Picture:
-    """Read a row's picture or, if it holds several embryos, the part around this row's.
+    """Read a row's picture or, if its embryo is small or one of several, the part around that.
 
     That part is cut from the full resolution, and only then reduced to `longest_side`.
     """
-    if not row.number or finding is None or finding.outline is None:
+    if finding is None or finding.outline is None or not (row.number or _is_small(finding)):
         return row.picture(stacks, longest_side, read)
     whole = row.picture(stacks, FULL_RESOLUTION, read)
     return whole.cropped(*surroundings(finding.outline)).shrunk(longest_side)
 
 
-def surroundings(outline: Points) -> Box:
-    """Return the box around an outline, with a margin of background."""
-    margin = CLOSE_UP_MARGIN * np.ptp(outline, axis=0).max()
-    (left, top), (right, bottom) = outline.min(axis=0) - margin, outline.max(axis=0) + margin
-    return left, top, right + 1, bottom + 1
+def _is_small(finding: Finding) -> bool:
+    return isinstance(finding, Embryo) and finding.ellipse.major < SMALL_EMBRYO * max(finding.size)
 
 
 def remembering(read: Reader) -> Reader:

@@ -38,6 +38,12 @@ class Ellipse:
         """Undo `level`."""
         return points @ self._axes.T + (self.x, self.y)
 
+    def ring(self, count: int) -> Points:
+        """Return so many points on the ellipse, at equal steps of its phase."""
+        phase = np.linspace(0, 2 * np.pi, count, endpoint=False)
+        level = np.column_stack([self.major * np.cos(phase), self.minor * np.sin(phase)])
+        return self.unlevel(level)
+
     def distance(self, points: Points) -> Floats:
         """Return how far points lie outside the ellipse, with negative values inside.
 

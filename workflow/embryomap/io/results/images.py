@@ -16,7 +16,7 @@ from embryomap.patterns import OPTIONAL_COLUMNS, ROW_KEY, Patterns
 NUMERIC_COLUMNS = (
     "tilt confidence_ap confidence_dv doubt length aspect misfit unclear_edge touching at_frame "
     "saturated mesh_smoothing camera_range length_um suggested_stage stage_confidence "
-    "centre_x centre_y"
+    "centre_x centre_y outline_confidence"
 )
 IMAGES = ResultTable("images.tsv", numbers=NUMERIC_COLUMNS, sheet="images")
 EMBRYOS = ResultTable("embryos.tsv", numbers=f"{NUMERIC_COLUMNS} n_stains", sheet="embryos")
@@ -27,8 +27,8 @@ NAMING_COLUMNS = ["image", "gene", "symbol", "scene", "channel", "condition", EM
 REVIEW_COLUMNS = [
     "status", "reason", "kind", "measure", "dye", "projection", "outlined_from", "tilt", "flip",
     "orientation", "unsure_of", "oriented_by", "confidence_ap", "confidence_dv", "used_for",
-    "doubt", "length", "aspect", "misfit", "unclear_edge", "touching", "at_frame",
-    "saturated", "mesh_smoothing", "measured_channel", "camera_range", "length_um",
+    "doubt", "outline_confidence", "length", "aspect", "misfit", "unclear_edge", "touching",
+    "at_frame", "saturated", "mesh_smoothing", "measured_channel", "camera_range", "length_um",
     "suggested_stage", "stage_confidence", "centre_x", "centre_y", "gamma",
 ]  # fmt: skip
 # A column of the user's that has one of these names gets `sheet_` in front.

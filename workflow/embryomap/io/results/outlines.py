@@ -59,7 +59,8 @@ def _to_json(part: Any) -> Any:
 def _finding(record: dict[str, Any], outline: Points | None, planes: Iterator[Floats]) -> Finding:
     """Rebuild one finding. An embryo takes the next of `planes` for each of its channels."""
     if "reason" in record:
-        return Rejection(record["reason"], outline, record["kind"])
+        scores = Scores(**record["scores"]) if record.get("scores") else None
+        return Rejection(record["reason"], outline, record["kind"], scores)
     kind: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value
         for key, value in record["kind"].items()
