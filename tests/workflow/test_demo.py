@@ -51,7 +51,7 @@ def test_ventral_genes_lie_in_a_ventral_domain(grid):
 
 def test_the_gene_matrix_is_the_mean_of_the_images(grid):
     images, genes = table(grid / "matrix.tsv.gz"), table(grid / "gene_matrix.tsv.gz")
-    expected = images.drop(columns="image").groupby(["gene", "condition"]).mean()
+    expected = images.drop(columns=["image", "embryo_id"]).groupby(["gene", "condition"]).mean()
     assert genes[expected.columns].to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-5)
 
 

@@ -27,10 +27,10 @@ def test_annotations_that_know_no_gene_stop_the_run(tmp_path):
     )
 
 
-def test_degenerate_datasets_end_in_empty_tables_with_their_reasons(tmp_path):
+def test_degenerate_datasets_get_no_analysis_or_empty_tables_with_a_reason(tmp_path):
     datasets = {
-        "one": ([[1, 2, 3, 4, 5]], ["a"], "needs 2 genes"),
-        "early/25°C": (np.eye(5), list("abcde"), "No two genes"),
+        "one": ([[1, 2, 3, 4, 5, 6, 7, 8]], ["a"], None),
+        "early/25°C": (np.eye(8), list("abcdefgh"), "No two genes"),
     }
     parts = [
         pd.DataFrame(values).add_prefix("p").assign(gene=genes, stage=stage)
@@ -40,7 +40,7 @@ def test_degenerate_datasets_end_in_empty_tables_with_their_reasons(tmp_path):
     (tmp_path / "sets.gmt").write_text("set\tna\ta\tb\n")
     project = Project(tmp_path).configure(
         matrix={"values": "m.csv"},
-        coclustering={"clusters": [6]},
+        coclustering={"clusters": [9]},
         annotations={"gene_sets": "sets.gmt"},
     )
     project.run()
@@ -48,8 +48,11 @@ def test_degenerate_datasets_end_in_empty_tables_with_their_reasons(tmp_path):
         table(project.results / "images.tsv")[["dataset", "stage"]].drop_duplicates().to_numpy()
     ):
         grid = project.results / dataset / "given"
+        assert not (grid / "coclusters").exists()
+        if stage == "one":
+            assert not (grid / "network").exists()
+            continue
         assert datasets[stage][2] in table(grid / "network/summary.tsv")["reason"][0]
-        assert "need at least 6" in table(grid / "coclusters/summary.tsv")["reason"][0]
         assert all(
             table(grid / f"network/{name}.tsv").empty
             for name in ("edges", "modules", "hubs", "enrichment")

@@ -75,7 +75,7 @@ NETWORK = {"sweep_lambdas"}
 KEYS = {
     "seed": (1, "select_network", {"cocluster"}),
     "annotations.transcription_factors": ("sets.gmt", "name_domains", set()),
-    "select.genes": (["even0", "even1", "even2"], "gather_matrix", FITS),
+    "select.genes": (["even0", "even1", "even2"], "gather_matrix", FITS - NETWORK),  # Too few.
     "corrections": ("flips.tsv", "measure", FITS - {"outline"}),
     "imaging.measure": ("darkness", "measure", FITS - {"outline"}),
     "imaging.kind": ("colour", "outline", FITS),

@@ -1,7 +1,13 @@
 from embryomap.network.tables import FIGURES, KERNEL, NETWORKS, Network
+from embryomap.settings import PENALTIES, lambdas, with_penalty
 
 FIRST = 1  # These steps form the longest chain, so they start first and others fill in beside them.
 FIXED_LAMBDA = SETTINGS["network"]["lambda"]
+# Fixing a lambda that the sweep has anyway, under either penalty, must not rerun the sweep.
+IS_SWEPT_ANYWAY = all(
+    FIXED_LAMBDA in lambdas(with_penalty(SETTINGS["network"] | {"lambda": None}, penalty))
+    for penalty in PENALTIES
+)
 SWEPT = dict(kernel=f"{GRID_WORK}/{KERNEL}", networks=f"{GRID_WORK}/{NETWORKS}")
 SELECTED_TABLES = ["sweep", "edges", "places"]
 if "anatomy" in ANNOTATIONS:
@@ -35,7 +41,7 @@ rule sweep_lambdas:
             "lambdas",
             "tolerance",
             "max_sweeps",
-            lambda_=FIXED_LAMBDA,
+            lambda_=None if IS_SWEPT_ANYWAY else FIXED_LAMBDA,
         ),
     message:
         "Finding which genes go together"
