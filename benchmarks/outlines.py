@@ -22,7 +22,7 @@ PATTERNED = 0.05  # From this standard deviation of its row, an embryo counts as
 RIGHT_OVERLAP, RIGHT_LENGTH = 0.93, 0.03
 WRONG_OVERLAP, WRONG_LENGTH = 0.85, 0.06
 SLIDES = ((15, 220), (40, 120), (100, 70), (200, 48))  # Embryos, and their length in pixels.
-CONFIDENCES = (-0.001, 0.7, 0.9, 0.97, 1)
+CONFIDENCES = (-0.001, 0.75, 0.9, 0.97, 1)
 MASKS = {"other-labs": "masks", "bdgp-photos": "model-masks"}
 
 

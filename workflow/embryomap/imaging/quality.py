@@ -14,7 +14,7 @@ from embryomap.mesh.polygon import resample
 END_ON_ASPECT, MIN_ASPECT, USUAL_ASPECT, MAX_ASPECT = 1.3, 1.7, 2.6, 4.5
 # Past these limits, an outline is rejected.
 MIN_LENGTH = 32  # In the file's pixels.
-MIN_CONFIDENCE = 0.7
+MIN_CONFIDENCE = 0.75
 MAX_MISFIT = 0.25
 MAX_PAST_FRAME = 0.03
 MAX_OVERLAPPED = 0.06  # The fraction of the outline that lies over or under a neighbour.
