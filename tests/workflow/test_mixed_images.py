@@ -25,7 +25,7 @@ def test_kinds_mix_only_under_one_measure(tmp_path):
     assert abs(float(images["tilt"][2]) - 40) < 2
 
     project.configure(samples="s.tsv", imaging={"measure": "darkness"}).run(MATRIX)
-    assert np.corrcoef(table(tmp_path / MATRIX).iloc[:, 2:])[0, 1] > 0.95
+    assert np.corrcoef(table(tmp_path / MATRIX).filter(regex=r"^t\d+$"))[0, 1] > 0.95
 
 
 def test_a_run_without_a_usable_image_says_why(tmp_path):
@@ -38,7 +38,7 @@ def test_a_run_without_a_usable_image_says_why(tmp_path):
 @pytest.mark.xdist_group("lab")
 def test_three_channels_give_three_patterns_on_one_outline_and_one_scale(channels):
     assert (channels.results / "all/outlines.geojson").read_text().count("Polygon") == 2
-    values = table(channels.folder / MATRIX).iloc[:, 3:].to_numpy()
+    values = table(channels.folder / MATRIX).filter(regex=r"^t\d+$").to_numpy()
     peaks = table(channels.results / "all/mesh311/locations.tsv").iloc[values[:3].argmax(axis=1)]
     assert peaks["x"].iloc[0] < 0.15 < 0.8 < peaks["y"].iloc[1]
     assert peaks["x"].iloc[2] > 0.85
