@@ -164,4 +164,4 @@ def test_the_ventral_domain_of_the_blastoderm_is_snails_mesoderm(shared):
     assert "mesoderm" in ventral["name"]
     assert "sna" in ventral["transcription_factors"].split(", ")[:3]
     texts = [text.get_text() for axes in found.plot().axes for text in axes.texts]
-    assert ventral["name"] in " ".join(texts)
+    assert ventral["name"].partition(" (AP")[0] in " ".join(texts)  # The extent stands apart.
