@@ -75,10 +75,10 @@ def run(data: Path) -> Iterator[str]:
 def _mirrorings(path: Path, folder: Path) -> Iterator[Path]:
     """Save a photograph in its four poses, since identical replicates would count once."""
     image = JpegImageFile(path)
-    as_it_was = {"qtables": image.quantization, "subsampling": get_sampling(image)}
     poses = image, ImageOps.mirror(image), ImageOps.flip(image), image.rotate(180)
     for number, pose in enumerate(poses):
-        pose.save(target := folder / f"{path.stem}_{number}.jpg", **as_it_was)
+        target = folder / f"{path.stem}_{number}.jpg"
+        pose.save(target, qtables=image.quantization, subsampling=get_sampling(image))
         yield target
 
 

@@ -267,13 +267,13 @@ def _readings(
 
     def troughs_around(places: Integers) -> list[int]:
         bounds = pairwise([0, *places, len(heights) - 1])
-        return [low + heights[low : high + 1].argmin() for low, high in bounds]
+        return [int(low + heights[low : high + 1].argmin()) for low, high in bounds]
 
     troughs, faint_troughs = troughs_around(clear), troughs_around(summits)
     lower_summit = np.minimum(heights[clear[:-1]], heights[clear[1:]])
     dips = [1, *(1 - heights[troughs[1:-1]] / lower_summit), 1]
     numbers = np.searchsorted(summits, clear)
-    for number, summit in enumerate(summits):
+    for number, summit in enumerate(summits.tolist()):
         if is_faint[summit]:
             places = [faint_troughs[number], summit, summit, faint_troughs[number + 1]]
             yield number, number, places, [number == 0, number == len(summits) - 1], True, False
