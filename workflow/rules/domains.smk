@@ -12,13 +12,6 @@ elif "gaf" in ANNOTATIONS:
     NAMED_BY.append(ANNOTATIONS["gaf"])
 
 
-def each_k(pattern):
-    """Return an input function that gives this file for each k that the job's dataset supports."""
-    return lambda wildcards: expand(
-        pattern, k=supported_ks(dataset_of(wildcards)), **dict(wildcards)
-    )
-
-
 rule cocluster:
     """Co-cluster stains and locations into k domains, and test the map on halves of the genes."""
     input:

@@ -124,3 +124,29 @@ def retry_policy(wildcards):
     return RetryPolicy(
         *(BDGP.get(key) for key in ("retries", "backoff_seconds", "timeout_seconds"))
     )
+
+
+def each_k(pattern):
+    """Return an input function that gives this file for each k that the job's dataset supports."""
+    return lambda wildcards: expand(
+        pattern, k=supported_ks(dataset_of(wildcards)), **dict(wildcards)
+    )
+
+
+def counterpart_for_terms(wildcards):
+    """Return the files of the reference from which this dataset can borrow terms, if any."""
+    dataset = dataset_of(wildcards)
+    return checked(terms_source, REFERENCE, dataset.stage, dataset.view)
+
+
+def can_predict_terms(dataset):
+    """Say whether a dataset has the genes to learn a term, or a reference that lends it some."""
+    if "anatomy" in ANNOTATIONS and dataset.bdgp_stage and dataset.control_genes >= FEWEST_GENES:
+        return True
+    return "term_model" in checked(terms_source, REFERENCE, dataset.stage, dataset.view)
+
+
+def counterpart_for_placement(wildcards):
+    """Return the files of the reference in which this dataset is placed."""
+    dataset, k = dataset_of(wildcards), SETTINGS["placement"]["k"]
+    return checked(placement_source, REFERENCE, dataset.stage, dataset.view, k)
