@@ -190,7 +190,7 @@ def test_every_row_is_listed_with_its_own_reason(page, lab, tmp_path):
 def test_a_link_opens_an_embryo_and_keys_go_on_from_it(page, tmp_path):
     base = page.url.partition("#")[0]
     page.goto(f"{base}#quality?{urlencode({'embryo': FIRST, 'order': 'gene'})}")
-    shown = page.locator("dialog figure")
+    shown = page.locator("dialog figure.specimen")
     expect(shown).to_contain_text("nc14 stated")
     for key in ("a", "ArrowRight", "x"):
         page.keyboard.press(key)
