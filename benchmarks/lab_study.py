@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from PIL import Image, ImageOps
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
-RELEASE = "5ee9ec5"
+RELEASE = "6c24598"  # Version 0.2.0.
 REPOSITORY = Path(__file__).parents[1]
 PHOTOGRAPHS, GENES, REPEATS = 60, 3, 3
 FEW, MANY, REPLICATES = 200, 2000, 20
