@@ -78,7 +78,7 @@ lint: setup $(BIOME)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/snakefmt --check Snakefile workflow/rules
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow/rules  # It calls shfmt.
 	$(BIN)/snakemake --lint
 
 # The peers are for the benchmark alone. DATA is the real data that docs/performance.md describes.

@@ -52,7 +52,11 @@ def test_its_results_serve_as_a_reference_and_its_mesh_as_a_template(released, u
     )
     assert (new / "mesh.json").read_bytes() == (old / "mesh.json").read_bytes()
     measured = table(new / "matrix.tsv.gz").drop(columns="embryo_id")
-    assert measured.equals(table(old / "matrix.tsv.gz"))
+    stored = table(old / "matrix.tsv.gz")
+    assert list(measured) == list(stored)
+    assert measured[["image", "gene"]].equals(stored[["image", "gene"]])
+    # That version had another outliner, so the same triangles cover slightly other pixels.
+    assert measured.iloc[:, 2:].corrwith(stored.iloc[:, 2:], axis=1).min() > 0.99
     if use == "reference":
         domains = table(old / "coclusters/k3/genes.tsv").set_index("gene")["cluster"]
         placed = table(new / target).set_index("gene")
