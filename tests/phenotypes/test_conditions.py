@@ -121,3 +121,11 @@ def test_a_matrix_carries_its_batches_and_an_excluded_gene_keeps_its_row(tmp_pat
     assert "torn (6)" in " ".join(answers(em.find_boundaries(patterns), found, 0.01))
     assert len(found.differences) == 8
     assert len(list(condition_pages(found))) == 1
+
+
+def test_the_intervals_of_a_halved_level_cover_it_and_are_narrow():
+    mutants = Group(10, gain=0.5, background=0.4, batch="a")
+    patterns = study([Group(10, batch="a")], [mutants], genes=200)
+    found = em.compare_conditions(patterns, permutations=10).summary  # Levels use none.
+    assert 0.93 <= ((found["level_low"] < 0.5) & (found["level_high"] > 0.5)).mean() <= 0.97
+    assert (found["level_high"] < 0.7).mean() >= 0.9
