@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-SPEED = ("warp", "photograph", "cocluster", "glasso", "lab_study", "whole_workflow")
+SPEED = ("warp", "photograph", "cocluster", "glasso", "lab_study", "many_genes", "whole_workflow")
 ACCURACY = (
     *("outlines", "domains", "orientation", "stages", "placement", "outlining"),
     *(
@@ -12,6 +12,7 @@ ACCURACY = (
         "boundaries",
         "conditions",
         "experiments",
+        "levels",
         "network",
         "prediction",
         "enrichment",

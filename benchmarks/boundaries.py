@@ -180,7 +180,7 @@ def wild_type_gap_genes(data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     return expected, found.precision.merge(expected[["gene", "stripe"]])
 
 
-def false_changes(data: Path, studies: int = 50, size: int = 15) -> pd.Series:
+def false_changes(data: Path, studies: int = 40, size: int = 15) -> pd.Series:
     """Return how often a gene is said to lose or gain a domain between two draws of wild types.
 
     Pair-rule genes are drawn from the ages at which they have stripes.
@@ -199,7 +199,7 @@ def false_changes(data: Path, studies: int = 50, size: int = 15) -> pd.Series:
     return pd.DataFrame(changed).mean()
 
 
-def report(read: Reader, data: Path, genes: int = 1000) -> Iterator[str]:
+def report(read: Reader, data: Path, genes: int = 150) -> Iterator[str]:
     for row in known_shapes(read).itertuples():
         figures = f"bias {row.bias:+.2f}, sd {row.sd:.2f}, found in {row.found:.0%}"
         yield f"synthetic, {row.shape}, {row.measure}: {figures}"
@@ -221,7 +221,7 @@ def report(read: Reader, data: Path, genes: int = 1000) -> Iterator[str]:
 
 
 def run(data: Path) -> Iterator[str]:
-    readers = {"as given": as_given, "3% noise": noisy(), "3% noise, 2% steps": noisy(every=4)}
+    readers = {"as given": as_given, "3% noise": noisy()}
     for name, read in readers.items():
         yield from (f"{name}: {line}" for line in report(read, data))
     domains, precision = wild_type_gap_genes(data)

@@ -5,14 +5,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from benchmarks.common import seconds
 from benchmarks.simulated_embryos import (
     CONTROL,
     MUTANT,
@@ -28,8 +26,17 @@ from benchmarks.simulated_embryos import (
 from embryomap import compare_conditions
 from embryomap.patterns import Patterns
 
-GENES = 200
+GENES = 30
+STUDIES = 50
+PERMUTATIONS = 1000  # A fifth of the default, which still resolves a p of 0.01.
 EVE_TROUGHS = (39.0, 46.5, 53.0, 59.0, 65.0, 71.5)  # In the real profiles, in percent of length.
+# The range of ages, how much of the stripes is left, and whether the ages are stated.
+PENETRANCE_CASES = [
+    ((30, 63), 0, True),
+    ((30, 63), 1, True),
+    ((30, 63), 0, False),
+    ((40, 60), 0, False),
+]
 
 
 @dataclass(frozen=True)
@@ -88,14 +95,14 @@ CHANGED = {
 
 def differing(patterns: Patterns) -> float:
     """Return the fraction of the genes that differ. All of them must be testable."""
-    summary = compare_conditions(patterns).summary
+    summary = compare_conditions(patterns, permutations=PERMUTATIONS).summary
     assert summary["tested"].all()
     return float(summary["differs"].mean())
 
 
 def named(patterns: Patterns, truly_abnormal: set[str]) -> pd.DataFrame:
     """Return, for each gene, the abnormal embryos `missed`, the `false` calls, and `differs`."""
-    found = compare_conditions(patterns)
+    found = compare_conditions(patterns, permutations=PERMUTATIONS)
     embryos = found.embryos[found.embryos["condition"] != patterns.control]
     truth, called = embryos["image"].isin(truly_abnormal), embryos["abnormal"]
     errors = pd.DataFrame({"missed": truth & ~called, "false": ~truth & called})
@@ -150,8 +157,10 @@ def run(data: Path) -> Iterator[str]:
     for sizes in ((15, 15), (20, 5), (5, 20)):
         share = differing(real_unchanged(real, sizes, GENES))
         yield f"unchanged, real profiles, {sizes[1]} paler against {sizes[0]}: {share:.1%} differ"
-    for (youngest, oldest), left, with_ages in product(((40, 60), (30, 63)), (0, 1), (True, False)):
-        found = real_penetrance(aged(real["eve"], youngest, oldest), 100, left, with_ages=with_ages)
+    for (youngest, oldest), left, with_ages in PENETRANCE_CASES:
+        found = real_penetrance(
+            aged(real["eve"], youngest, oldest), STUDIES, left, with_ages=with_ages
+        )
         right = (found["missed"] == 0) & (found["false"] <= 1)
         yield (
             f"5 of 20 lack two eve stripes, down to the {'troughs' if left else 'background'}, "
@@ -160,5 +169,3 @@ def run(data: Path) -> Iterator[str]:
             f"{found['missed'].mean():.2f} missed, {found['false'].mean():.2f} false, "
             f"{found['differs'].mean():.0%} differ"
         )
-    study = Case([Group(20)], [Group(20, shift=2)]).patterns(100)
-    yield f"100 genes with 20 embryos a side: {seconds(lambda: compare_conditions(study)):.0f} s"

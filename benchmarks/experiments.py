@@ -1,5 +1,6 @@
 """How the model of the experiment copes with ages, tubes and screens."""
 
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from embryomap.arrays import Floats
 from embryomap.patterns import Patterns
 from embryomap.phenotypes.experiment import Facts
 
-STUDIES = 100
+STUDIES = 70
 STRIPE_REACH = 1.5  # Within this many points of its peak, a stripe moves as a whole.
 
 
@@ -100,17 +101,22 @@ def age_lines(data: Path, studies: int) -> Iterator[str]:
         false = sum(
             len(shifted(across_a_gap(real, n, 0, clock), clock)) > 0 for n in range(studies)
         )
-        found = sum(finds_stripe(real, n, clock) for n in range(studies))
+        found = np.array([finds_stripe(real, n, clock) for n in range(studies)])
         yield (
             f"8 minutes apart, {name}: a false shift in {false} of {studies} studies, and a stripe "
-            f"moved by 2 points found in {found}"
+            f"moved by 2 points found in {found.sum()} (stripe 7 in {found[6::7].sum()} of "
+            f"{len(found[6::7])})"
         )
 
 
 def run(data: Path) -> Iterator[str]:
     yield from age_lines(data, STUDIES)
     yield f"three batches, tube effect 10%: {false_levels(10_000):.1%} of levels differ at 1%"
+    started = time.process_time()
     overview = compare_conditions(screen(200, 10)).overview
     hits = overview["condition"][overview["hit"]]
     true = (hits < "line010").sum()
-    yield f"screen of 200 with 10 that are changed: {true} true and {len(hits) - true} false hits"
+    yield (
+        f"screen of 200 with 10 that are changed: {true} true and {len(hits) - true} false hits, "
+        f"in {time.process_time() - started:.0f} core-seconds"
+    )

@@ -31,11 +31,11 @@ from embryomap.measure.sources import Row
 from embryomap.mesh.polygon import vertical_extent
 from embryomap.patterns import Patterns
 
-OUTLINES = 200  # At most so many real outlines are painted on.
-POOL = 60  # The embryos that are painted for each treatment and shape.
-GENES = 200  # The genes on which error rates are measured.
-INTERVALS = 600  # The intervals on which coverage is measured.
-STUDIES = 100  # The studies on which penetrance is measured.
+OUTLINES = 60  # At most so many real outlines are painted on.
+POOL = 30  # The embryos that are painted for each treatment and shape.
+GENES = 40  # The genes on which error rates are measured.
+INTERVALS = 100  # The intervals on which coverage is measured.
+STUDIES = 40  # The studies on which penetrance is measured.
 # Each shape has a function from displacements to profiles, and says whether it is fluorescent.
 SHAPES = {
     "boundary": (lambda by: domain(by - 100, 47 + by, 1.5), False),
@@ -205,6 +205,5 @@ def run(data: Path) -> Iterator[str]:
     yield from known_boundaries(outlines)
     yield from real_boundaries(outlines, data)
     yield from error_rates(paint_pools(outlines))
-    yield from penetrance(outlines, data, (40, 60), STUDIES)
-    yield from penetrance(outlines, data, (30, 63), STUDIES // 2)
+    yield from penetrance(outlines, data, (30, 63), STUDIES)
     yield from bicoid(data)

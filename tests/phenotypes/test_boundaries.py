@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from embryomap.errors import InputError
 from embryomap.patterns import Profile
 from embryomap.phenotypes.boundary_figures import boundary_chart, boundary_pages
-from embryomap.phenotypes.shift_findings import shift_sentences, with_domains
+from embryomap.phenotypes.shift_findings import shift_findings, with_domains
 from embryomap.phenotypes.stripe_counts import fisher_p
 from embryomap.phenotypes.stripe_findings import stripe_findings
 from embryomap.plotting.chart import Dots
@@ -30,7 +30,7 @@ def striped(peaks, count=10):
 
 
 def first_shift(shifts, stripes):
-    return shift_sentences(with_domains(shifts, stripes, "wt"), "lateral")[0]
+    return shift_findings(with_domains(shifts, stripes, "wt"), "lateral")[0].sentence
 
 
 def test_known_boundaries_come_back():
@@ -100,7 +100,7 @@ def test_stripes_keep_their_numbers(peaks, changes, shift):
 def test_a_loss_in_a_minority_is_counted_and_told():
     found = measure(study(striped(SEVEN, 20), striped(SEVEN, 15) + striped(SEVEN[2:], 5)))
     told = "mutant: eve lacks stripes 1 and 2 at 30 and 38% in 5 of 20 embryos (control: 0 of 20)."
-    assert stripe_findings(found.stripes)[0] == told
+    assert stripe_findings(found.stripes, "wt")[0].sentence == told
 
 
 def test_a_domain_that_runs_to_a_tip_is_told_by_its_edge():

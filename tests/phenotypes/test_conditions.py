@@ -12,7 +12,10 @@ from scipy import stats
 import embryomap as em
 from embryomap.phenotypes.abnormality import share_interval
 from embryomap.phenotypes.comparison_figures import abnormal_pages, condition_pages
+from embryomap.phenotypes.experiment import Experiment
 from embryomap.phenotypes.findings import answers
+from embryomap.phenotypes.groups import embryos_by_gene
+from embryomap.phenotypes.levels import Brightness, compare_levels
 
 
 def study(controls, mutants, genes=1):
@@ -103,6 +106,19 @@ def test_embryos_that_are_sure_of_anterior_alone_count():
     assert len([*condition_pages(found), *abnormal_pages(found)]) == 2
 
 
+def test_embryos_that_serve_for_profiles_alone_say_nothing_of_a_ventral_domain():
+    patterns = simulate([Group(8)], [Group(10)], [SHAPES["ventral"]], 1)
+    patterns.traces.maps[15:] = np.nan
+    patterns.traces.profiles["AP"].values[15:] += 1  # Seen from below, the midline is stained.
+    rows = patterns.rows.assign(unsure_of=[""] * 15 + ["DV"] * 3)
+    patterns = replace(
+        patterns.where(rows.index < 15), traces=patterns.traces.with_rows(rows), left_out=rows[15:]
+    )
+    row = first(patterns)
+    assert (row["n_embryos"], row["n_left_out"], row["differs"]) == (7, 3, False)
+    assert row["level_ratio"] == pytest.approx(1, abs=0.3)
+
+
 def test_a_matrix_carries_its_batches_and_an_excluded_gene_keeps_its_row(tmp_path):
     table = pd.DataFrame(np.random.default_rng(0).random((24, 4))).add_prefix("p")
     table = table.assign(
@@ -126,6 +142,11 @@ def test_a_matrix_carries_its_batches_and_an_excluded_gene_keeps_its_row(tmp_pat
 def test_the_intervals_of_a_halved_level_cover_it_and_are_narrow():
     mutants = Group(10, gain=0.5, background=0.4, batch="a")
     patterns = study([Group(10, batch="a")], [mutants], genes=200)
-    found = em.compare_conditions(patterns, permutations=10).summary  # Levels use none.
+    rows = []
+    for _, embryos in embryos_by_gene(patterns):  # The tests of patterns would take far longer.
+        facts = Experiment("wt").facts(embryos.rows)
+        level, _ = Brightness.of(embryos.measurements).level_and_extent(facts)
+        rows.append(compare_levels(facts, ["wt", "mutant"], level, None, 0.01)[0])
+    found = pd.DataFrame(rows)
     assert 0.93 <= ((found["level_low"] < 0.5) & (found["level_high"] > 0.5)).mean() <= 0.97
     assert (found["level_high"] < 0.7).mean() >= 0.9

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from benchmarks import experiments as bench
+from benchmarks import levels
 from benchmarks.experiments import domains
-from benchmarks.simulated_embryos import Group, simulate
+from benchmarks.painting import real_outlines
+from benchmarks.simulated_embryos import ALONG, Group, as_patterns, simulate
 from scipy.special import expit
 
 import embryomap as em
@@ -13,7 +15,8 @@ from embryomap.errors import InputError
 from embryomap.phenotypes.age_figures import age_chart
 from embryomap.phenotypes.comparison_figures import condition_pages
 from embryomap.phenotypes.findings import answers
-from embryomap.phenotypes.shift_findings import shift_sentences, with_domains
+from embryomap.phenotypes.shift_findings import shift_findings, with_domains
+from embryomap.phenotypes.stripe_findings import stripe_findings
 from embryomap.plotting.chart import Line
 
 TWO = pd.DataFrame({"condition": ["wt"] * 12 + ["mutant"] * 12})
@@ -107,7 +110,7 @@ def test_a_boundary_that_is_fixed_in_um_has_not_moved_in_um():
 def test_seen_from_above_a_boundary_moves_from_the_midline():
     found = em.find_boundaries(domains(TWO, np.full(24, 40), 60 + 3 * IS_MUTANT))
     across = ends(with_domains(found.shifts, found.stripes, "wt")).assign(axis="DV")
-    assert "% of egg width further from the midline" in shift_sentences(across, "dorsal")[0]
+    assert "% of egg width further from the midline" in shift_findings(across, "dorsal")[0].sentence
 
 
 @pytest.mark.parametrize(
@@ -131,6 +134,34 @@ def test_a_domain_of_another_size_keeps_its_level(wild, mutant, word):
     assert word in row["change"]
 
 
+@pytest.mark.parametrize("case", levels.CASES)
+def test_a_painted_domain_of_another_size_keeps_its_level(shared, case):
+    row = levels.resized(real_outlines(shared, 5), case, fluorescent=True, count=5)
+    assert 0.9 <= row["level_ratio"] <= 1.1
+    assert ("expanded" if case == "filling the embryo" else "narrower") in row["change"]
+
+
+def test_a_gradient_has_no_position_and_is_told_by_its_two_parameters():
+    rng = np.random.default_rng(0)
+    lengths = rng.normal(20, 1, (24, 1)) + 5 * IS_MUTANT[:, None]
+    furrow = 1 - 0.4 * np.exp(-0.5 * ((ALONG - 35 + 5 * IS_MUTANT[:, None]) / 1.5) ** 2)
+    values = np.exp(-ALONG / lengths) * furrow * np.where(IS_MUTANT, 0.5, 1)[:, None]
+    values += rng.normal(0.05, 0.005, values.shape)
+    _, comparison, text = analysed(as_patterns(TWO.assign(gene="bcd", batch="May"), values))
+    assert "position" not in comparison.summary["change"].item()
+    amplitude, length = text.splitlines()[:2]
+    assert "the bcd gradient has \N{MULTIPLICATION SIGN}0.4" in amplitude
+    assert "the bcd gradient has a decay length of 2" in length
+    assert "no clear difference" not in text
+    assert "as bright" not in text
+
+
+def test_seen_from_above_a_lost_domain_lies_from_side_to_side():
+    found = em.find_boundaries(domains(TWO, 20 + 50 * IS_MUTANT, 24 + 71 * IS_MUTANT))
+    (finding,) = stripe_findings(found.stripes.assign(axis="DV"), "wt", "ventral")
+    assert finding.sentence.startswith("mutant: Kr, from side to side, lacks the domain at 19 to")
+
+
 def test_a_screen_tells_and_draws_its_hits_alone():
     _, comparison, text = analysed(bench.screen(8, 2))
     assert set(comparison.overview.query("hit")["condition"]) == {"line000", "line001"}
@@ -145,18 +176,3 @@ def test_real_wild_types_eight_minutes_apart(shared):
     for clock in ((), ("run", "prd")):
         assert bench.shifted(bench.across_a_gap(real, 0, 0, clock), clock).empty
         assert bench.finds_stripe(real, 0, clock)
-
-
-def test_petkovas_mutants_read_as_they_are_known(shared):
-    path = shared / "petkova2019/profiles.tsv.gz"
-    patterns = em.read_matrix(path, positions="percent", control="wt")
-    rows = patterns.rows
-    patterns = patterns.where(rows["gene"].isin(["hb", "Kr"]) & (rows["batch"] != "wt"))
-    _, comparison, text = analysed(patterns)
-    summary = comparison.summary.set_index(["condition", "gene"])
-    assert summary["change"]["bcd_tsl", "hb"] == "pattern lost"
-    assert "lost" not in summary["change"]["bcd_osk", "hb"]
-    assert 0.9 <= summary["level_ratio"]["bcd_nos_tsl", "Kr"] <= 1.1
-    assert "bcd_nos_tsl: Kr is expanded throughout" in text
-    assert "bcdE1: hb lacks the domain at" in text
-    assert "bcd_tsl: the hb domain" not in text

@@ -61,6 +61,7 @@ rule boundaries:
         design=design,
         settings=settings("boundaries", "genes_drawn"),
         title=title,
+        view=view,
         profiles=settings("profiles", "genes_drawn"),
         is_fine=lambda wildcards: not is_screen(wildcards, SETTINGS["profiles"]["fine_rows"]),
     message:

@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 
 from _job import job
@@ -10,6 +11,7 @@ from embryomap.phenotypes.profile_figures import heat_map_pages, profile_pages
 from embryomap.phenotypes.profiles import coarsened, write_embryo_profiles, write_gene_profiles
 from embryomap.plotting.canvas import save_pages
 
+gc.freeze()  # Each page is collected once it is saved, which need not search the libraries.
 control, title = job.params.control, job.params.title
 patterns = read_patterns(job.input, control)
 traces = traces_of(patterns)
@@ -23,5 +25,5 @@ save_pages(heat_map_pages(*drawn), *job.output.heat_maps)
 
 found = find_boundaries(patterns, stripes=job.params.stripes, **job.params.design)
 found.write(job.output)
-found.origin = replace(found.origin, title=title)
+found.origin = replace(found.origin, title=title, view=job.params.view)
 save_pages(boundary_pages(found, **job.params.settings), *job.output.figure)

@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 
 from _job import job
@@ -9,6 +10,7 @@ from embryomap.phenotypes.comparison_figures import abnormal_pages, condition_pa
 from embryomap.phenotypes.tables import Boundaries
 from embryomap.plotting.canvas import save_pages
 
+gc.freeze()  # Each page is collected once it is saved, which need not search the libraries.
 params = job.params
 patterns = read_patterns(job.input, params.control)
 boundaries = Boundaries({key: job.input[f"found_{key}"] for key in Boundaries.tables()})

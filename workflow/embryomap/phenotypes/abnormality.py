@@ -1,14 +1,12 @@
-"""Score how unlike the controls each embryo is, in position, in shape and in relief.
+"""Score how unlike the controls each embryo is, in position, shape, relief and likeness.
 
 A score is a multiple of the limit that normal embryos stay within, so over 1 is abnormal. A control
 is scored against the other controls.
 """
 
-from dataclasses import dataclass
-from math import comb
+from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
 from embryomap.arrays import Booleans, Floats
@@ -26,6 +24,8 @@ FALSE_CALLS = 0.01
 # smallest difference that matters.
 MIN_POSITION_LIMIT = 3.0
 MIN_SHAPE_LIMIT = 1.5
+SMALLEST_LIKENESS_CHANGE = 0.1  # In the correlation with the pattern.
+WEAK_SHARE = 0.5  # Of the controls' slope on that pattern.
 
 WORST_PLACES = 5  # Shape is scored over so many places, since a lost stripe is wider than a speck.
 MIN_LOG_SPREAD = 0.15  # Of the logarithms of the controls' shape scores.
@@ -84,6 +84,26 @@ class Expectation:
         return deviations, (squares.sum(axis=0) - squares) / others
 
 
+@dataclass(frozen=True)
+class Controls:
+    """The controls of one gene. Traits that the same of them have share one Expectation."""
+
+    facts: Facts
+    is_control: Booleans
+    expectations: dict[bytes, Expectation] = field(default_factory=dict)
+
+    def deviations(self, trait: Trait) -> tuple[Floats, Floats, float]:
+        """Return deviations, variances and freedom, in units of the smallest difference of note."""
+        values = trait.values / trait.smallest
+        known = self.is_control & np.isfinite(values).all(axis=1)
+        if known.sum() < MIN_CONTROLS:
+            return np.full(values.shape, np.nan), np.ones(values.shape), 1
+        if known.tobytes() not in self.expectations:
+            self.expectations[known.tobytes()] = Expectation.of(self.facts, known)
+        expectation = self.expectations[known.tobytes()]
+        return *expectation.deviations(values), expectation.freedom
+
+
 def _prediction_weights(facts: Facts, names: list[str], known: Booleans) -> tuple[Floats, float]:
     """Return the (embryos, known embryos) weights of the predictions, and their freedom."""
     covariates, batches = facts.terms(names, known), indicators(facts.batch)
@@ -105,29 +125,31 @@ def abnormality(described: Description, facts: Facts, is_control: Booleans) -> F
     shapes = [trait for trait in described.traits if trait.name == SHAPE]
     positions = [trait for trait in described.traits if trait.name != SHAPE]
     allowance = _noise_allowance(shapes, described, is_control)
+    controls = Controls(facts, is_control)
 
     for trait in shapes:
-        scores = np.fmax(scores, _shape_scores(trait, facts, is_control) / allowance)
+        scores = np.fmax(scores, _shape_scores(trait, controls) / allowance)
     of_controls = scores[is_control & np.isfinite(scores)]
     if len(of_controls):
         scores /= max(_shape_limit(of_controls), MIN_SHAPE_LIMIT)
     total_weight = sum(trait.weight for trait in positions)
     for trait in positions:
         chance = FALSE_CALLS / 2 * trait.weight / total_weight
-        signed = _signed_scores(trait, facts, is_control, chance)
+        signed = _signed_scores(trait, controls, chance)
         scores = np.fmax(scores, np.abs(signed).max(axis=1) / allowance)
     if described.relief:
         # Only a loss of relief counts, since any speck adds to it.
-        signed = _signed_scores(described.relief, facts, is_control, FALSE_CALLS / 2)
+        signed = _signed_scores(described.relief, controls, FALSE_CALLS / 2)
         # A lost stripe raises the misfit itself, so only noise that grain explains is allowed for.
         scores = np.fmax(scores, -signed.min(axis=1) / np.maximum(allowance / MAX_ALLOWANCE, 1))
 
-    # An unstained embryo is all noise, in which no deviation stands out. It is scored by its
-    # likeness to the pattern instead: half of the controls' likeness gives 1, and none gives 2.
-    likeness = described.fit.likeness
-    unlikeness = 2 * (1 - likeness / max(float(np.median(likeness[is_control])), 1e-9))
-    lacks_pattern = described.lacks_pattern_of(is_control) & np.isfinite(scores)
-    return np.where(lacks_pattern, np.fmax(scores, unlikeness), scores)
+    # An embryo without the pattern is all noise, in which no deviation stands out. So where the
+    # pattern is weak, the likeness to it is scored too, and noise is no excuse.
+    likeness = np.where(described.is_usable, described.fit.likeness, np.nan)[:, None]
+    trait = Trait(SHAPE, likeness, SMALLEST_LIKENESS_CHANGE)
+    unlikeness = -_signed_scores(trait, controls, FALSE_CALLS / 2)[:, 0]
+    is_weak = described.fit.slope < WEAK_SHARE * np.median(described.fit.slope[is_control])
+    return np.where(is_weak, np.fmax(scores, unlikeness), scores)
 
 
 def share_interval(count: int, total: int) -> tuple[float, float]:
@@ -137,43 +159,20 @@ def share_interval(count: int, total: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def excess_p(summary: pd.DataFrame) -> Floats:
-    """Return, for each row, the p of Fisher's test for more abnormal embryos than the control's."""
-    columns = ["n_abnormal", "n_scored", "n_control_abnormal", "n_control_scored"]
-    p = np.full(len(summary), np.nan)
-    for row, counts in enumerate(summary[columns].to_numpy(float)):
-        if np.isfinite(counts).all():
-            count, total, control_count, controls = map(int, counts)
-            both = count + control_count
-            ways = sum(comb(total, k) * comb(controls, both - k) for k in range(count, both + 1))
-            p[row] = ways / comb(total + controls, both)
-    return p
-
-
-def _signed_scores(trait: Trait, facts: Facts, is_control: Booleans, chance: float) -> Floats:
+def _signed_scores(trait: Trait, controls: Controls, chance: float) -> Floats:
     """Score against Student's prediction limit, which a normal embryo passes with this chance."""
-    deviations, variance, freedom = _deviations(trait, facts, is_control)
+    deviations, variance, freedom = controls.deviations(trait)
     # The chance is shared between both directions at every place.
     predicted = stdtrit(freedom, 1 - chance / 2 / deviations.shape[1]) * np.sqrt(variance)
     limit = np.maximum(predicted, MIN_POSITION_LIMIT * np.sqrt(variance + 1))
     return np.asarray(deviations / limit)
 
 
-def _shape_scores(trait: Trait, facts: Facts, is_control: Booleans) -> Floats:
+def _shape_scores(trait: Trait, controls: Controls) -> Floats:
     """Return the deviation at its worst places, in the controls' standard deviations."""
-    deviations, variance, _ = _deviations(trait, facts, is_control)
+    deviations, variance, _ = controls.deviations(trait)
     squares = np.sort(deviations**2 / (variance + 1), axis=1)
     return np.asarray(np.sqrt(squares[:, -WORST_PLACES:].mean(axis=1)))
-
-
-def _deviations(trait: Trait, facts: Facts, is_control: Booleans) -> tuple[Floats, Floats, float]:
-    """Return deviations, variances and freedom, in units of the smallest difference of note."""
-    values = trait.values / trait.smallest
-    is_control = is_control & np.isfinite(values).all(axis=1)
-    if is_control.sum() < MIN_CONTROLS:
-        return np.full(values.shape, np.nan), np.ones(values.shape), 1
-    expectation = Expectation.of(facts, is_control)
-    return *expectation.deviations(values), expectation.freedom
 
 
 def _shape_limit(scores: Floats) -> float:
@@ -193,9 +192,10 @@ def _noise_allowance(shapes: list[Trait], described: Description, is_control: Bo
     usable = described.is_usable
     misfit = np.hstack([trait.values for trait in shapes])[usable]
     noise, grain = np.full((2, len(usable)), np.nan)
-    noise[usable] = np.hypot(np.nanmedian(np.abs(misfit), axis=1), NOISE_FLOOR)
+    quantile = np.nanquantile if np.isnan(misfit).any() else np.quantile  # The first is slow.
+    noise[usable] = np.hypot(quantile(np.abs(misfit), 0.5, axis=1), NOISE_FLOOR)
     steps = np.abs(np.diff(misfit, append=0))
-    grain[usable] = np.hypot(np.nanquantile(steps, GRAIN_QUANTILE, axis=1), GRAIN_FLOOR)
+    grain[usable] = np.hypot(quantile(steps, GRAIN_QUANTILE, axis=1), GRAIN_FLOOR)
     explained = np.maximum(relative(grain), 1 / relative(described.fit.gain))
     return np.clip(relative(noise), 1, np.maximum(explained, MAX_ALLOWANCE))
 

@@ -31,7 +31,7 @@ def age_pages(boundaries: Boundaries, comparison: Comparison) -> Iterator[Figure
                 yield draw_chart(chart)
     if not pages:
         title = f"{comparison.origin.title}: boundaries against age"
-        yield notice(title, "No boundary was compared at equal age. That needs a column `age`.")
+        yield notice(title, "No boundary was compared at equal age. That needs a column of ages.")
 
 
 def age_chart(

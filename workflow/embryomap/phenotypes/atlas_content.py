@@ -34,10 +34,16 @@ from embryomap.phenotypes.overview import is_screen
 from embryomap.phenotypes.profile_figures import MOST_CONDITIONS, profile_chart
 from embryomap.phenotypes.profiles import coarsened
 from embryomap.phenotypes.screen_figures import screened_genes
-from embryomap.phenotypes.shift_findings import PAIR, Row, measure_name, unit, with_domains
+from embryomap.phenotypes.shift_findings import (
+    PAIR,
+    Row,
+    is_side_to_side,
+    measure_name,
+    unit,
+    with_domains,
+)
 from embryomap.phenotypes.shifts import MEASURES
 from embryomap.phenotypes.tables import FDR, Boundaries, Comparison
-from embryomap.phenotypes.traits import describe
 from embryomap.phenotypes.verdicts import EXPANDED, NARROWER
 from embryomap.plotting.canvas import condition_colours
 from embryomap.plotting.chart import Chart
@@ -128,7 +134,9 @@ class Packer:
         for axis, domain, measure in table[["axis", "domain", "measure"]].fillna("").to_numpy():
             # A comparison without any domain has a row too, which holds only its note.
             what = measure_name(axis, measure, origin.view) if measure else ""
-            names.append(f"{axis} {domain.removeprefix('the ')}: {what}" if measure else "")
+            is_across = axis == "DV" and is_side_to_side(origin.view)
+            axis_text = "Side to side," if is_across else axis
+            names.append(f"{axis_text} {domain.removeprefix('the ')}: {what}" if measure else "")
             units.append(
                 "Amplitude" if measure == "amplitude" else unit(axis, measure, origin.view)
             )
@@ -196,7 +204,7 @@ class Packer:
             is_apart = own.are(row["condition"], row["versus"]) & ~are_compared(own, row)
             details[index]["notCompared"] = self.store.texts(own.rows[EMBRYO_ID][is_apart])
         # Only a finding about the level or the extent needs each embryo's, which no table holds.
-        brightness = cache(lambda gene: _brightness(genes[gene], str(self.atlas.run.control)))
+        brightness = cache(lambda gene: Brightness.of(genes[gene].measurements))
         for index, row in rows.items():
             if row["level_differs"] or NARROWER in row["change"] or EXPANDED in row["change"]:
                 gene = row["gene"]
@@ -268,12 +276,6 @@ class Packer:
         ]
         columns = ["condition", "hit", "fdr", "n_embryos"]
         return {"ranking": pack_table(ranking, columns), "genes": genes}
-
-
-def _brightness(embryos: GeneEmbryos, control: str) -> Brightness:
-    is_control, measured = embryos.are(control), embryos.measurements
-    described = describe(measured, models=is_control if is_control.any() else ~is_control)
-    return Brightness.of(measured, described.is_usable)
 
 
 def _levels(embryos: GeneEmbryos, brightness: Brightness, row: Row) -> Json | None:

@@ -15,7 +15,7 @@ from embryomap.embryos import EMBRYO_ID, counted, with_embryo_ids
 from embryomap.patterns import Traces
 from embryomap.phenotypes.groups import one_stain_per_embryo
 from embryomap.phenotypes.profile_figures import MOST_CONDITIONS, axis_title
-from embryomap.phenotypes.stripe_findings import domain_names
+from embryomap.phenotypes.shift_findings import axis_name
 from embryomap.phenotypes.stripes import TIP_WIDTH
 from embryomap.phenotypes.tables import FDR, LENGTHS, Boundaries
 from embryomap.plotting.canvas import condition_colours, notice, shorten
@@ -108,7 +108,9 @@ def boundary_chart(
     if shown.empty:
         return None
 
-    title = f"{result.origin.title}: {shown['symbol'].iloc[0]} along the {axis} axis"
+    title = (
+        f"{result.origin.title}: {shown['symbol'].iloc[0]} {axis_name(axis, result.origin.view)}"
+    )
     if len(colours) < len(present) and not conditions:
         title += f", in {len(colours)} of {len(present)} conditions"
     elif any(colours):
@@ -138,18 +140,21 @@ def boundary_chart(
 
 def _entries(shown: pd.DataFrame, dots: pd.DataFrame, colours: Colours) -> Iterator[Entry]:
     """Yield the rows of a chart. Each measure is named on the row of its first condition."""
-    shown = shown.assign(name=domain_names(shown))
+    # Version 0.2 stored only a stripe's number.
+    shown = shown.assign(name=shown.get("domain", "stripe " + shown["stripe"]))
     shown = shown.assign(middle=shown.groupby("stripe")["peak"].transform("median"))
     shown = shown.sort_values(["expected", "middle"], ascending=[False, True], kind="stable")
+    means = dots.groupby(["stripe", "condition", EMBRYO_ID])[LENGTHS].mean()
+    tables = {key: own.droplevel([0, 1]) for key, own in means.groupby(level=[0, 1])}
     for stripe, own in shown.groupby("stripe", sort=False):
         is_expected, name = own["expected"].iloc[0], own["name"].iloc[0].removeprefix("the ")
         name = shorten(name if is_expected else f"other {name}", 34)
         for measure in LENGTHS if is_expected else ("start", "end"):
             label = f"{name}: {measure.replace('_', ' ')}"
-            for condition in colours:
-                these = dots[(dots["stripe"] == stripe) & (dots["condition"] == condition)]
-                values = these.groupby(EMBRYO_ID)[measure].mean().dropna()
-                if len(values) >= max(min(these[EMBRYO_ID].nunique(), MIN_SHOWING), 1):
+            for condition in (one for one in colours if (stripe, one) in tables):
+                these = tables[stripe, condition]
+                values = these[measure].dropna()
+                if len(values) >= min(len(these), MIN_SHOWING):
                     yield Entry(label, str(stripe), measure, condition, values)
                     label = ""
 

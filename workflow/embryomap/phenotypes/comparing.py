@@ -18,7 +18,7 @@ from embryomap.patterns import Patterns, without_unused
 from embryomap.phenotypes.abnormality import abnormality, share_interval
 from embryomap.phenotypes.boundaries import find_boundaries
 from embryomap.phenotypes.difference import trait_contrast
-from embryomap.phenotypes.experiment import AGE, Experiment, Facts
+from embryomap.phenotypes.experiment import Experiment, Facts
 from embryomap.phenotypes.groups import (
     GeneEmbryos,
     embryos_by_gene,
@@ -28,7 +28,7 @@ from embryomap.phenotypes.groups import (
 )
 from embryomap.phenotypes.levels import Brightness, compare_levels
 from embryomap.phenotypes.overview import is_screen, overview_table, with_hits
-from embryomap.phenotypes.tables import Boundaries, Comparison
+from embryomap.phenotypes.tables import SMALLEST_P, Boundaries, Comparison
 from embryomap.phenotypes.traits import Trait, describe, seen
 from embryomap.phenotypes.verdicts import (
     GAINED,
@@ -37,6 +37,7 @@ from embryomap.phenotypes.verdicts import (
     Verdict,
     judge_pattern,
     locate_difference,
+    pattern_model,
 )
 from embryomap.settings import ConditionSettings, Settings
 
@@ -91,7 +92,7 @@ class ScoredGene:
         is_control = facts.are(experiment.control)
         described = describe(measured, models=is_control if is_control.any() else ~is_control)
         scores = abnormality(described, facts, is_control).round(4)
-        return cls(embryos, facts, scores, Brightness.of(measured, described.is_usable))
+        return cls(embryos, facts, scores, Brightness.of(measured))
 
     def among(self, conditions: Sequence[str]) -> "ScoredGene":
         keep = np.isin(self.facts.condition, conditions)
@@ -106,8 +107,9 @@ class ScoredGene:
         return other.embryos.rows[EMBRYO_ID].map(by_embryo).to_numpy(float)
 
     def table(self) -> pd.DataFrame:
-        ages = self.facts.covariates[AGE][:, 0] if AGE in self.facts.covariates else np.nan
-        return self.embryos.rows.assign(age=ages, score=self.scores, abnormal=self.scores > 1)
+        return self.embryos.rows.assign(
+            age=self.facts.ages, score=self.scores, abnormal=self.scores > 1
+        )
 
 
 def compare_conditions(
@@ -181,7 +183,8 @@ def compare_conditions(
     }
     experiment = Experiment.of(patterns, control, **design)
     test = PatternTest(alpha, permutations, seed)
-    genes = experiment.at_control_level(embryos_by_gene(patterns))
+    compared = ((gene, experiment.compared(own)) for gene, own in embryos_by_gene(patterns))
+    genes = {gene: embryos for gene, embryos in compared if len(embryos.rows)}
     reference_id = gene_named(patterns, reference_gene) if reference_gene else None
     reference = ScoredGene.of(genes[reference_id], experiment) if reference_id in genes else None
     # Where ages are adjusted for, it does not matter that one group looks older.
@@ -239,18 +242,22 @@ def _compare_pair(
     pair = gene.among(names)
     is_other = pair.facts.are(names[1])
     if is_other.all() or not is_other.any():
-        row, places = _means(pair.embryos, is_other, np.ones(len(is_other), bool))
-        return row, places, []
+        return *_means(pair.embryos, is_other), []
 
     level, extent = pair.brightness.level_and_extent(pair.facts)
     smallest = pair.brightness.smallest_extent_change(level, is_other)
-    area = Trait("extent", np.log(extent)[:, None], smallest)
+    model = pattern_model(pair.embryos, pair.facts, is_other, test)
     # Embryos are scored against the control, which says nothing of any other comparison.
-    is_abnormal = (pair.scores > 1) & (names[0] == control)
-    verdict = judge_pattern(pair.embryos, pair.facts, is_other, level, area, is_abnormal, test)
-    model = verdict.model
-    row, places = _means(pair.embryos, is_other, model.used)
-    difference, p = locate_difference(pair.embryos, is_other, verdict, test)
+    is_scored = names[0] == control and not model.lacks_overlap
+    penetrance = _penetrance(pair.scores, is_other) if is_scored else {}
+    # Only the embryos that the model rests on are described.
+    used, model = model.used, replace(model, used=model.used[model.used])
+    embryos, is_other = pair.embryos.where(used), is_other[used]
+    area = Trait("extent", np.log(extent[used])[:, None], smallest)
+    is_abnormal = (pair.scores[used] > 1) & is_scored
+    verdict = judge_pattern(embryos, model, is_other, level[used], area, is_abnormal, test)
+    row, places = _means(embryos, is_other)
+    difference, p = locate_difference(embryos, is_other, verdict, test)
     significant = p <= test.alpha
     places |= {
         "pattern_difference": difference.round(4),
@@ -267,24 +274,23 @@ def _compare_pair(
         "locations_up": np.sum(significant & (difference > 0)),
         "locations_down": np.sum(significant & (difference < 0)),
         **_extent(area, is_other, verdict),
+        **penetrance,
     }
-    if names[0] == control and not model.lacks_overlap:
-        row |= _penetrance(pair.scores, is_other)
 
     names = list(dict.fromkeys([control, *names]))
     lit = gene.among(names)
     level, _ = lit.brightness.level_and_extent(lit.facts)
     of_reference = reference.levels_in(lit, names) if reference else None
     of_level, notes = compare_levels(lit.facts, names, level, of_reference, test.alpha)
-    return row | of_level, places, [*model.notes, *notes]
+    return row | of_level, places, [*verdict.model.notes, *notes]
 
 
-def _means(pair: GeneEmbryos, is_other: Booleans, used: Booleans) -> tuple[Columns, Columns]:
-    """Return the counts and the plain means of the used embryos: overall, and by location."""
-    row: Columns = {"n_embryos": np.sum(used & is_other), "n_control": np.sum(used & ~is_other)}
+def _means(pair: GeneEmbryos, is_other: Booleans) -> tuple[Columns, Columns]:
+    """Return the counts and the plain means of the embryos: overall, and by location."""
+    row: Columns = {"n_embryos": np.sum(is_other), "n_control": np.sum(~is_other)}
     places: Columns = {}
     for column, group in (("mean", is_other), ("control_mean", ~is_other)):
-        located = pair.located[used & group & seen(pair.located)]
+        located = pair.located[group & seen(pair.located)]
         if located.size:
             places[column] = located.mean(axis=0).astype(np.float32)
             row[column] = places[column].mean()
@@ -299,7 +305,7 @@ def _extent(area: Trait, is_other: Booleans, verdict: Verdict) -> Columns:
     if found is None or verdict.change in (LOST, GAINED):
         return {}
     ratio, low, high = np.exp(found.difference + found.margin() * np.array([0, -1, 1]))
-    own = np.exp(np.nanmean(area.values[verdict.model.used & is_other]))
+    own = np.exp(np.nanmean(area.values[is_other]))
     return {
         "extent": round(own, 2),
         "control_extent": round(min(own / ratio, 100), 2),
@@ -350,6 +356,7 @@ def _no_embryo_note(side: str, reasons: list[str]) -> str:
 
 def _with_fdr(table: pd.DataFrame) -> pd.DataFrame:
     tested = table["p"].notna()
+    table["p"] = table["p"].astype(float).clip(lower=SMALLEST_P)
     table.loc[tested, "fdr"] = benjamini_hochberg(table["p"][tested].to_numpy(float))
     return table.astype({"p": np.float32, "fdr": np.float32})
 

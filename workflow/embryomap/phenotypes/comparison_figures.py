@@ -1,65 +1,64 @@
-"""Draw each condition beside the control, and its abnormal embryos beside typical controls.
+"""Draw each condition beside the control, and its abnormal embryos beside typical controls."""
 
-Everything is placed in inches from the top left of the page, so that an embryo has the same size
-whatever stands beside it.
-"""
-
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.embryos import EMBRYO_ID, counted, with_embryo_ids
 from embryomap.mesh.cells import Cells
 from embryomap.phenotypes.experiment import AGE
-from embryomap.phenotypes.findings import change_text, extent_text, level_text, penetrance_text
+from embryomap.phenotypes.findings import (
+    change_text,
+    extent_text,
+    level_text,
+    p_text,
+    penetrance_text,
+)
 from embryomap.phenotypes.groups import GeneEmbryos, embryos_by_gene
 from embryomap.phenotypes.overview import is_screen
+from embryomap.phenotypes.page import WIDTH, Box, Page, Scale
 from embryomap.phenotypes.screen_figures import screen_pages
-from embryomap.phenotypes.shift_findings import Row, batch_warning, is_side_to_side
+from embryomap.phenotypes.shift_findings import PAIR, Row, group_sizes, is_side_to_side
 from embryomap.phenotypes.tables import Comparison
 from embryomap.phenotypes.traits import seen
 from embryomap.phenotypes.verdicts import levelled
-from embryomap.plotting.canvas import STAIN, condition_colours, notice, shorten
-from embryomap.plotting.chart import Axis, Chart, Dots, Line, Mark, Panel, Rows, jitter
+from embryomap.plotting.canvas import CONTROL, GREY, STAIN, condition_colours, notice, shorten
+from embryomap.plotting.chart import INK, Axis, Chart, Dots, Line, Mark, Panel, Rows, jitter
 from embryomap.plotting.chart_drawing import draw_panel
-from embryomap.plotting.embryo import (
-    ORIENTATION,
-    draw_borders,
-    draw_cells,
-    draw_map,
-    marked,
-    orientation_note,
-)
+from embryomap.plotting.embryo import ORIENTATION, marked, orientation_note
 
 COMPARISONS_PER_PAGE = 6
+ALL_DRAWN_UP_TO = 48  # Of more comparisons, only so many are drawn, unless more of them differ.
 EMBRYOS_PER_ROW = 5
 TYPICAL_CONTROLS = 5
 MAX_ABNORMAL_SHOWN = 20
 SCALE_QUANTILE = 0.995  # A colour scale ends here, so that one bright speck does not set it.
 MIN_DIFFERENCE_SCALE = 0.5  # In heights of the pattern, so that mere noise stays pale.
-KEY = (
-    "In the difference, red is more and blue less, and any outline marks significant locations.\n"
-    "Extent is the area of expression, and level is its brightness there."
+MAP_KEY = (
+    "In the difference, red is more and blue less, and any outline marks significant locations."
 )
+CURVE_KEY = (
+    "A pale line is an embryo, and a bold one their mean. A difference is bold where significant."
+)
+MEASURES_KEY = (
+    "A difference is in heights of the pattern, with brightness matched. Extent is the area of "
+    "expression, and level is its brightness there."
+)
+LINE_LETTERS = 150
 
 # In inches.
-PAGE_WIDTH = 10.0
 HEADING_HEIGHT = 0.8
-ANSWERS_HEIGHT = 0.15
-COMPARISON_HEIGHT = 1.9
+COMPARISON_HEIGHT = 2.0
 SCORES_HEIGHT = 1.7
 EMBRYO_ROW_HEIGHT = 1.3
-MEAN_SIZE = (2.6, 1.1)
-EMBRYO_SIZE = (1.85, 0.8)
+MEAN_SIZE = (2.45, 1.05)
+EMBRYO_SIZE = (1.7, 0.8)
 
 
 def condition_pages(comparison: Comparison) -> Iterator[Figure]:
@@ -74,21 +73,31 @@ def condition_pages(comparison: Comparison) -> Iterator[Figure]:
     elif summary.empty:
         yield notice(title, "This dataset has no condition but the control.")
     rows = summary.sort_values(["p", "gene", "condition"]).to_dict("records")
-    genes = scored_embryos(comparison)
+    if len(rows) > ALL_DRAWN_UP_TO:
+        found = [row for row in rows if row["differs"] or row.get("level_differs")]
+        rest = [row for row in rows if not (row["differs"] or row.get("level_differs"))]
+        rows = found + rest[: max(ALL_DRAWN_UP_TO - len(found), 0)]
+        if len(rows) < len(summary):
+            title += f" ({len(rows)} of {len(summary)}, with all that differ)"
+    genes, cells, table = scored_embryos(comparison), _cells(comparison), comparison.differences
+    key = [name for name in PAIR if name in table]
+    significant = {pair: own.to_numpy(bool) for pair, own in table.groupby(key)["significant"]}
     for first in range(0, len(rows), COMPARISONS_PER_PAGE):
         shown = rows[first : first + COMPARISONS_PER_PAGE]
-        figure = Figure((PAGE_WIDTH, HEADING_HEIGHT + COMPARISON_HEIGHT * len(shown)))
+        page = Page(HEADING_HEIGHT + COMPARISON_HEIGHT * len(shown), cells)
         unsure_of: list[str] = []
         for index, row in enumerate(shown):
             top = HEADING_HEIGHT + COMPARISON_HEIGHT * index
-            _write_answers(figure, top, row, comparison.origin.view)
+            _write_answers(page, top, row, comparison.origin.view)
             if row["gene"] in genes:
                 drawn = compared_embryos(genes[row["gene"]], row)
                 unsure_of.extend(drawn.rows["unsure_of"])
                 if len(drawn.rows):
-                    _draw_comparison(figure, top + ANSWERS_HEIGHT, comparison, row, drawn)
-        _set_title(figure, f"{title}; {_orientation(comparison, unsure_of)}\n{KEY}")
-        yield figure
+                    places = significant[tuple(row[name] for name in key)]
+                    _draw_comparison(page, top + 0.65, row, drawn, places, _colours(comparison))
+        how = CURVE_KEY if _are_profiles(cells) else MAP_KEY
+        page.title(f"{title}; {_orientation(comparison, unsure_of)}", f"{how}\n{MEASURES_KEY}")
+        yield page.figure
 
 
 def abnormal_pages(comparison: Comparison) -> Iterator[Figure]:
@@ -112,8 +121,7 @@ def abnormal_pages(comparison: Comparison) -> Iterator[Figure]:
         return
     genes = scored_embryos(comparison)
     for row in rows.to_dict("records"):
-        embryos = genes[row["gene"]]
-        yield _abnormal_page(comparison, row, embryos, embryos.rows["score"].to_numpy(float))
+        yield _abnormal_page(comparison, row, genes[row["gene"]])
 
 
 def scored_embryos(comparison: Comparison) -> dict[str, GeneEmbryos]:
@@ -123,12 +131,15 @@ def scored_embryos(comparison: Comparison) -> dict[str, GeneEmbryos]:
         return genes
     key = ["gene", "condition", EMBRYO_ID]
     listed = with_embryo_ids(comparison.embryos)  # Version 0.2 wrote no `embryo_id` and no `age`.
+    table = listed.reindex(columns=[*key, "score", "age"]).to_numpy()
+    facts = {tuple(row[:3]): row[3:] for row in table}
     scored = {}
-    for gene, table in listed.reindex(columns=[*key, "score", "age"]).groupby("gene"):
-        embryos = genes[str(gene)]
-        own = embryos.rows.drop(columns=["score", "age"], errors="ignore")
-        rows = own.merge(table, "left", key, indicator=True)
-        scored[str(gene)] = replace(embryos, rows=rows).where((rows["_merge"] == "both").to_numpy())
+    for gene in sorted(set(listed["gene"])):
+        embryos = genes[gene]
+        keys = list(zip(*(embryos.rows[name] for name in key), strict=True))
+        score, age = np.array([facts.get(one, (np.nan, np.nan)) for one in keys], float).T
+        embryos = replace(embryos, rows=embryos.rows.assign(score=score, age=age))
+        scored[gene] = embryos.where(np.array([one in facts for one in keys]))
     return scored
 
 
@@ -190,12 +201,11 @@ def typical_and_abnormal(
     return normal[first : first + TYPICAL_CONTROLS], abnormal
 
 
-def _write_answers(figure: Figure, top: float, row: Row, view: str) -> None:
-    texts = [extent_text(row), level_text(row), penetrance_text(row)]
-    _write(figure, 0.2, top + 0.12, shorten(row["symbol"], 14), style="italic", weight="bold")
-    _write(figure, 1.3, top + 0.12, shorten(_verdict_text(row, view), 160), size=8)
-    if any(texts):
-        _write(figure, 1.3, top + 0.27, "; ".join(text for text in texts if text), size=8)
+def _write_answers(page: Page, top: float, row: Row, view: str) -> None:
+    measures = filter(None, [extent_text(row), level_text(row), penetrance_text(row)])
+    lines = textwrap.wrap(_verdict_text(row, view), LINE_LETTERS, max_lines=2)
+    page.text(0.2, top, shorten(row["symbol"], 14), 9, style="italic", weight="bold", va="top")
+    page.text(1.3, top, "\n".join([*lines, "; ".join(measures)]), va="top")
 
 
 def _verdict_text(row: Row, view: str) -> str:
@@ -203,87 +213,117 @@ def _verdict_text(row: Row, view: str) -> str:
         return f"Not tested. {row['note']}".rstrip(".")
     # Version 0.1 named no change, and its one test took in the level as well as the pattern.
     if "change" not in row:
-        found = f"Pattern or level differs (p = {row['p']:.2g})"
+        found = f"Pattern or level differs ({p_text(row['p'])})"
         return found if row["differs"] else "No difference of pattern or level found"
     text = "No difference of pattern found"
-    if row["differs"]:
-        text = f"Pattern differs {change_text(row['change'], view)} (p = {row['p']:.2g})"
-    text += f"; {row['n_embryos']} against {row['n_control']} embryos{batch_warning(row)}"
+    if row["differs"] and row["change"].startswith("pattern"):  # It is lost, gained or replaced.
+        text = f"{row['change'].capitalize()} ({p_text(row['p'])})"
+    elif row["differs"]:
+        text = f"Pattern differs {change_text(row['change'], view)} ({p_text(row['p'])})"
+    text += f"; {group_sizes(row)}"
     return f"{text}; adjusted for {row['adjusted_for']}" if row.get("adjusted_for") else text
 
 
 def _draw_comparison(
-    figure: Figure, top: float, comparison: Comparison, row: Row, pair: GeneEmbryos
+    page: Page,
+    top: float,
+    row: Row,
+    pair: GeneEmbryos,
+    significant: Booleans,
+    colours: dict[str, str],
 ) -> None:
     """Draw both groups' means on one scale, and then their difference."""
-    cells, pictures, is_other = _cells(comparison), pair.pictures, pair.are(row["condition"])
+    pictures, is_other = pair.pictures, pair.are(row["condition"])
+    as_curves, percent = _are_profiles(page.cells), 100 * page.cells.centres[:, 0]
     groups = {row["versus"]: pictures[~is_other], row["condition"]: pictures[is_other]}
     means = {name: group.mean(axis=0) for name, group in groups.items() if len(group)}
-    highest = max(1e-12, *(np.nanmax(mean) for mean in means.values()))
-    for left, (name, group) in zip((0.2, 2.9), groups.items(), strict=True):
-        axes = _add_axes(figure, left, top + 0.42, *MEAN_SIZE)
-        axes.set_title(f"{shorten(name, 26)} ({counted(len(group), 'embryo')})", pad=2)
-        axes.title.set_color(_colours(comparison)[name])
-        if name in means:
-            drawn = _draw_picture(axes, cells, means[name], cmap=STAIN, clim=(0, highest))
-    _add_colour_bar(figure, 5.6, top + 0.52, drawn, "Stain")
+    scale = _stain_scale(pictures if as_curves else np.array(list(means.values())), 1)
+    for left, (name, group) in zip((0.2, 3.05), groups.items(), strict=True):
+        box = Box(left, top, *MEAN_SIZE)
+        label = f"{shorten(name, 26)} ({counted(len(group), 'embryo')})"
+        page.caption(box, label, 9, color=colours[name])
+        if name in means and as_curves:
+            page.frame(box, scale)
+            page.curve(box, percent, group, scale, color=colours[name], linewidth=0.3, alpha=0.3)
+            page.curve(box, percent, means[name], scale, color=colours[name], linewidth=1.5)
+        elif name in means:
+            page.picture(box, means[name], scale)
+    if not as_curves:
+        page.colour_bar(Box(5.75, top + 0.08, 0.08, 0.9), scale, "Stain")
     if len(means) < 2:
         return
 
     difference, limit = pattern_change(pictures, is_other, row.get("change", ""))
-    axes = _add_axes(figure, 6.5, top + 0.42, *MEAN_SIZE)
-    axes.set_title("Difference, with brightness matched", pad=2, size=8)
-    drawn = _draw_picture(axes, cells, difference, cmap="RdBu_r", clim=(-limit, limit))
-    _add_colour_bar(figure, 9.2, top + 0.52, drawn, "Share of the\npattern's height")
-    if difference.ndim == 1:  # It is drawn at the locations, so the significant ones are outlined.
-        table = comparison.differences
-        key = [name for name in ("gene", "condition", "versus") if name in table]
-        own = table[(table[key] == [row[name] for name in key]).all(axis=1)]
-        draw_borders(axes, cells, own["significant"].to_numpy(int), font_size=0)
+    box, scale = Box(6.5, top, *MEAN_SIZE), Scale(-limit, limit, "RdBu_r")
+    page.caption(box, "Difference")
+    if as_curves:
+        page.frame(box, scale)
+        page.curve(box, percent, np.zeros(len(percent)), scale, color=GREY, linewidth=0.4)
+        page.curve(box, percent, difference, scale, color=INK, linewidth=0.5)
+        page.curve(box, percent, np.where(significant, difference, np.nan), scale, color=INK)
+        return
+    page.picture(box, difference, scale)
+    page.colour_bar(Box(9.3, top + 0.08, 0.08, 0.9), scale, "Pattern heights")
+    if difference.ndim == 1 and significant.any():
+        page.outline(box, significant)
 
 
-def _abnormal_page(
-    comparison: Comparison, row: Row, embryos: GeneEmbryos, scores: Floats
-) -> Figure:
+def _abnormal_page(comparison: Comparison, row: Row, embryos: GeneEmbryos) -> Figure:
     """Draw every embryo's score, then a row of typical controls, then the abnormal embryos."""
-    control, condition = _control(comparison), row["condition"]
+    control, condition, colours = _control(comparison), row["condition"], _colours(comparison)
+    scores = embryos.rows["score"].to_numpy(float)
     typical, abnormal = typical_and_abnormal(embryos, scores, control, condition)
     abnormal = abnormal[:MAX_ABNORMAL_SHOWN]
     shown = [*typical, *abnormal]
     lines = [typical, *np.split(abnormal, range(EMBRYOS_PER_ROW, len(abnormal), EMBRYOS_PER_ROW))]
     tops = HEADING_HEIGHT + SCORES_HEIGHT + EMBRYO_ROW_HEIGHT * np.arange(len(lines) + 1)
-    figure = Figure((PAGE_WIDTH, tops[-1]))
+    page = Page(tops[-1], _cells(comparison))
 
     note = _orientation(comparison, list(embryos.rows["unsure_of"][shown]))
     if row["n_abnormal"] > MAX_ABNORMAL_SHOWN:
         note += f"; the {MAX_ABNORMAL_SHOWN} highest scores"
     subject = f"{comparison.origin.title}, {shorten(row['symbol'], 24)} in {shorten(condition, 24)}"
-    _set_title(figure, f"{subject}: {penetrance_text(row)}\n{note}; each embryo has its score")
-    colours = _colours(comparison)
-    axes = _add_axes(figure, 1.6, HEADING_HEIGHT, 7.4, 0.9)
-    axes.set_axis_on()
+    page.title(f"{subject}: {penetrance_text(row)}", f"{note}; each embryo has its score")
+    bottom, height = 1 - (HEADING_HEIGHT + 0.9) / tops[-1], 0.9 / tops[-1]
+    axes = page.figure.add_axes((1.6 / WIDTH, bottom, 7.2 / WIDTH, height))
     draw_panel(axes, score_chart(comparison, row, embryos).panels[0])
     for top, name, kind in ((tops[0], control, "typical"), (tops[1], condition, "abnormal")):
-        _write(figure, 0.2, top, f"{shorten(name, 30)}: {kind}", weight="bold", color=colours[name])
+        page.text(0.2, top, f"{shorten(name, 30)}: {kind}", 9, weight="bold", color=colours[name])
 
-    pictures, measured = embryos.pictures, embryos.measurements
-    has_picture = seen(pictures)
-    values = pictures[shown][~np.isnan(pictures[shown])]
-    highest = max(float(np.quantile(values, SCALE_QUANTILE)), 1e-12) if values.size else 1
+    # An embryo without a picture is drawn as its profile.
+    pictures, percent, profiles = (
+        embryos.pictures,
+        embryos.measurements.percent,
+        embryos.measurements.profiles,
+    )
+    has_picture = seen(pictures) & (profiles is None or not _are_profiles(page.cells))
+    scale = _stain_scale(pictures[shown], SCALE_QUANTILE)
+    if has_picture[shown].any():
+        page.colour_bar(Box(9.3, HEADING_HEIGHT, 0.08, 0.9), scale, "Stain")
+    names, unsure_of = embryos.rows[EMBRYO_ID].to_numpy(), embryos.rows["unsure_of"].to_numpy()
     for top, line in zip(tops[:-1], lines, strict=True):
         for column, index in enumerate(line):
-            axes = _add_axes(figure, 0.2 + 1.94 * column, top + 0.25, *EMBRYO_SIZE)
-            embryo = embryos.rows.loc[index]
-            label = marked(shorten(PurePosixPath(embryo[EMBRYO_ID]).name, 22), embryo["unsure_of"])
-            axes.set_title(f"{label}: {scores[index]:.1f}", size=7, pad=2)
+            box = Box(0.2 + 1.88 * column, top + 0.25, *EMBRYO_SIZE)
+            label = marked(shorten(PurePosixPath(names[index]).name, 28), unsure_of[index])
+            page.caption(box, f"{label}: {scores[index]:.1f}", 7)
             if has_picture[index]:
-                style = {"cmap": STAIN, "clim": (0, highest)}
-                _draw_picture(axes, _cells(comparison), pictures[index], **style)
-            elif measured.profiles is not None and measured.percent is not None:
-                axes.plot(measured.percent, measured.profiles[index], "k", linewidth=0.8)
-    scale = ScalarMappable(Normalize(0, highest), STAIN)
-    _add_colour_bar(figure, 9.35, HEADING_HEIGHT, scale, "Stain")
-    return figure
+                page.picture(box, pictures[index], scale)
+            elif profiles is not None and percent is not None:
+                levels = _stain_scale(profiles[shown], 1)
+                page.frame(box, levels if column == len(line) - 1 else None)
+                colour = CONTROL if index in typical else colours[condition]
+                page.curve(box, percent, profiles[index], levels, color=colour, linewidth=0.8)
+    return page.figure
+
+
+def _stain_scale(values: Floats, quantile: float) -> Scale:
+    known = values[np.isfinite(values)]
+    return Scale(0, max(np.quantile(known, quantile), 1e-12) if known.size else 1, STAIN)
+
+
+def _are_profiles(cells: Cells) -> bool:
+    """Say whether the locations lie in one line along the egg, so that curves show them best."""
+    return bool(cells.placed and np.ptp(cells.centres[:, 1]) == 0)
 
 
 def score_chart(comparison: Comparison, row: Row, embryos: GeneEmbryos) -> Chart:
@@ -304,16 +344,11 @@ def score_chart(comparison: Comparison, row: Row, embryos: GeneEmbryos) -> Chart
     return Chart(title, [Panel(axis, Rows(names, height=28), marks, width=330)], note)
 
 
-def _draw_picture(axes: Axes, cells: Cells, picture: Floats, **style: Any) -> ScalarMappable:
-    """Draw a map, or values at the locations."""
-    if picture.ndim == 1:
-        return draw_cells(axes, cells, array=picture, **style)
-    return draw_map(axes, picture, cells.aspect, **style)
-
-
 def _orientation(comparison: Comparison, unsure_of: list[str]) -> str:
     if not _cells(comparison).placed:
         return "in the matrix's order"
+    if _are_profiles(_cells(comparison)):
+        return "anterior left"
     note = orientation_note(unsure_of)
     if is_side_to_side(comparison.origin.view):
         return note.replace(ORIENTATION, "anterior left, the midline along the middle")
@@ -332,28 +367,3 @@ def _control(comparison: Comparison) -> str:
 def _colours(comparison: Comparison) -> dict[str, str]:
     control = _control(comparison)
     return condition_colours([control, *comparison.summary["condition"]], control)
-
-
-def _set_title(figure: Figure, title: str) -> None:
-    figure.suptitle(title, y=1 - 0.1 / figure.get_figheight(), size=10)
-
-
-def _add_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
-    page_height = figure.get_figheight()
-    corner = (left / PAGE_WIDTH, 1 - (top + height) / page_height)
-    axes = figure.add_axes((*corner, width / PAGE_WIDTH, height / page_height))
-    axes.set_axis_off()
-    return axes
-
-
-def _add_colour_bar(
-    figure: Figure, left: float, top: float, drawn: ScalarMappable, label: str
-) -> None:
-    axes = _add_axes(figure, left, top, 0.08, 0.9)
-    axes.set_axis_on()
-    figure.colorbar(drawn, axes).set_label(label, size=7)
-    axes.tick_params(labelsize=7)
-
-
-def _write(figure: Figure, left: float, top: float, text: str, **style: Any) -> None:
-    figure.text(left / PAGE_WIDTH, 1 - top / figure.get_figheight(), text, **style)

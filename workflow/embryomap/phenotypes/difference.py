@@ -10,7 +10,6 @@ from itertools import combinations, product
 from math import comb, prod
 
 import numpy as np
-from scipy.linalg import orth
 
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.phenotypes.experiment import DIFFERENCE, Model
@@ -18,6 +17,8 @@ from embryomap.phenotypes.linear_model import RANK_TOLERANCE, Contrast, Design, 
 from embryomap.phenotypes.traits import Trait
 
 NEGLIGIBLE = 0.5  # A bias of measurement may reach this share of the smallest difference of note.
+TIE = 1e-3  # Scores that are this close are equal but for rounding.
+HOPELESS_P = 0.5  # Permuting is slow and can only raise a p, so above this it is skipped.
 PERMUTATIONS_AT_ONCE = 250  # The arrays for this many stay in the processor's cache.
 
 
@@ -29,8 +30,8 @@ def compare_traits(
     by_t = [
         np.minimum(total_weight / trait.weight * _corrected_p(trait, model), 1) for trait in traits
     ]
-    if all(p.min() == 1 for p in by_t):
-        return by_t  # Permuting is slow, and could only raise a p.
+    if all(p.min() > HOPELESS_P for p in by_t):
+        return by_t
     by_permuting = permuted_p(traits, model, permutations, seed)
     # Where no random permutation comes near, their number alone limits their p. The t test then
     # says how much smaller it is, which the correction over a screen's many conditions needs.
@@ -122,10 +123,12 @@ def permuted_p(traits: Sequence[Trait], model: Model, permutations: int, seed: i
             continue
         terms = _orthonormal_terms(design)
         if keep.tobytes() not in permuted:
-            permuted[keep.tobytes()] = terms.T[:, orders(design, permutations, seed)]
+            permuted[keep.tobytes()] = terms.T.astype(np.float32)[
+                :, orders(design, permutations, seed)
+            ]
         # These are the residuals of the model without its groups.
         values = _within_batches(trait.values[keep & model.used] / trait.smallest, design)
-        values -= terms[:, 1:] @ (terms[:, 1:].T @ values)
+        values = (values - terms[:, 1:] @ (terms[:, 1:].T @ values)).astype(np.float32)
         all_terms = permuted[keep.tobytes()]
         chunks = np.array_split(all_terms, all_terms.shape[1] // PERMUTATIONS_AT_ONCE + 1, axis=1)
         largest = np.concatenate([_variance_ratio(chunk, values).max(axis=1) for chunk in chunks])
@@ -136,15 +139,15 @@ def permuted_p(traits: Sequence[Trait], model: Model, permutations: int, seed: i
         observed.append(scale * np.log1p(_variance_ratio(all_terms[:, :1], values)[0]) - handicap)
     count = max(map(len, maxima))
     anywhere = np.sort(np.max([np.resize(one, count) for one in maxima], axis=0))
-    return [(count - np.searchsorted(anywhere, scores - 1e-7)) / count for scores in observed]
+    return [(count - np.searchsorted(anywhere, scores - TIE)) / count for scores in observed]
 
 
 def _orthonormal_terms(design: Design) -> Floats:
     """Return (embryos, terms) within batches: first what the group adds, then the covariates."""
     covariates = _within_batches(design.covariates, design)
     covariates = covariates[:, np.abs(covariates).max(axis=0) > RANK_TOLERANCE]
-    if covariates.size:
-        covariates = orth(covariates, RANK_TOLERANCE)
+    basis, sizes, _ = np.linalg.svd(covariates, full_matrices=False)
+    covariates = basis[:, sizes > RANK_TOLERANCE * sizes.max(initial=0)]
     group = _within_batches(design.group[:, None].astype(float), design)
     group -= covariates @ (covariates.T @ group)
     return np.hstack([group / np.linalg.norm(group), covariates])
@@ -160,7 +163,7 @@ def _variance_ratio(terms: Floats, residuals: Floats) -> Floats:
     within = (residuals**2).sum(axis=0) + len(residuals) * NEGLIGIBLE**2 - between
     for covariate in terms[1:]:
         within -= (covariate @ residuals) ** 2
-    return np.asarray(between / within)
+    return np.asarray(between / np.maximum(within, 1e-6 * between))
 
 
 def _within_batches(values: Floats, design: Design) -> Floats:

@@ -4,7 +4,7 @@ An `Experiment` is the study's design. It gives the `Facts` of any embryos, and 
 `Model` of one comparison. Shifts, patterns, levels and penetrance all take this one route.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from embryomap.patterns import Patterns
 from embryomap.phenotypes.ages import (
     EMBRYO_KEY,
     age_column,
+    ages_of,
     clock_readings,
     numbers_in,
 )
@@ -24,6 +25,7 @@ from embryomap.phenotypes.linear_model import Contrast, Design, age_terms
 from embryomap.study.design import as_level, check_names
 
 MIN_EMBRYOS = 3  # In each group of a comparison.
+AMPLE_CONTROLS = 30  # So many always stay, however far they are in age.
 MIN_TUBES = 3  # With this many in each group, the tube is the replicate for brightness.
 DIFFERENCE = (-1, 1)  # The weights of what is compared with, and of the condition.
 AGE, CLOCK = "age", "age by the clock genes"  # As the column `adjusted_for` names them.
@@ -31,7 +33,9 @@ AGE, CLOCK = "age", "age by the clock genes"  # As the column `adjusted_for` nam
 CONFOUNDED = "Too few embryos of the groups share a batch, so a difference may be the batch's."
 NO_OVERLAP = "The groups do not overlap in {}, so its effect cannot be told from the condition's."
 IS_CLOCK = "This gene stands in for age, so it is not compared."
-NO_BATCHES = "Brightness is not tested until `batch` says which embryos were stained together."
+NO_BATCHES = (
+    "Brightness is not tested until a batch column says which embryos were stained together."
+)
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,9 @@ class Model:
         keep = keep[self.used]
         if self.design is None or keep.all():
             return self.design
-        whole = self.design
-        if np.bincount(whole.group[keep], minlength=2).min() < 2:
+        if np.bincount(self.design.group[keep], minlength=2).min() < 2:
             return None
-        design = Design(whole.group[keep], whole.batch[keep], whole.covariates[keep])
+        design = self.design.where(keep)
         return design if design.can_estimate(DIFFERENCE) else None
 
     def contrast(self, values: Floats, weights: Sequence[float] = DIFFERENCE) -> Contrast:
@@ -85,6 +88,11 @@ class Facts:
         }
         covariates = {name: values[keep] for name, values in self.covariates.items()}
         return replace(self, covariates=covariates, **labels)
+
+    @property
+    def ages(self) -> Floats:
+        """The stated ages, which are NaN where there is none."""
+        return self.covariates.get(AGE, np.full((len(self.condition), 1), np.nan))[:, 0]
 
     def unadjusted(self) -> "Facts":
         return replace(self, covariates={})
@@ -237,15 +245,33 @@ class Experiment:
     def knows_age(self) -> bool:
         return AGE in self.covariates or CLOCK in self.covariates
 
-    def at_control_level(self, genes: Iterable[tuple[str, GeneEmbryos]]) -> dict[str, GeneEmbryos]:
-        """Return each gene's embryos at the second factor's control level, if there is a factor."""
-        if not self.factor:
-            return dict(genes)
-        kept = {
-            gene: embryos.where(self.facts(embryos.rows).level == self.control_level)
-            for gene, embryos in genes
-        }
-        return {gene: embryos for gene, embryos in kept.items() if len(embryos.rows)}
+    def compared(self, embryos: GeneEmbryos) -> GeneEmbryos:
+        """Return those of a gene's embryos whose patterns are compared.
+
+        They are at the second factor's control level. Of a long time series, only the controls near
+        the others' ages serve, since a pattern of another age is another pattern.
+        """
+        if not self.factor and AGE not in self.covariates:
+            return embryos
+        facts = self.facts(embryos.rows)
+        keep, is_control = facts.level == self.control_level, facts.are(self.control)
+        ages = facts.ages
+        others = ages[keep & ~is_control]
+        has_ages = 2 * np.isfinite(others).sum() > len(others)
+        if has_ages and np.isfinite(ages[is_control]).sum() > AMPLE_CONTROLS:
+            low, high = np.nanmin(others), np.nanmax(others)
+            beyond = np.maximum(low - ages, ages - high)
+            reach = max((high - low) / 2, np.sort(beyond[is_control])[AMPLE_CONTROLS - 1])
+            keep &= ~(beyond > reach)
+        return embryos.where(keep)
+
+    def ages(self, rows: pd.DataFrame) -> Floats:
+        """Return each row's stated age or else, with clock genes, what their clock reads first."""
+        if CLOCK not in self.covariates:
+            return ages_of(rows).to_numpy()
+        return (
+            self.covariates[CLOCK][0].reindex(pd.MultiIndex.from_frame(rows[EMBRYO_KEY])).to_numpy()
+        )
 
     def versus(self, condition: str) -> list[str]:
         """Return what a condition is compared with: the control, and then its `contrasts`."""

@@ -3,7 +3,9 @@
 The same sentences open the atlas and end the run in the terminal, which shows only the first.
 """
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -16,29 +18,33 @@ from embryomap.phenotypes.experiment import AGE, CLOCK, IS_CLOCK
 from embryomap.phenotypes.overview import is_screen
 from embryomap.phenotypes.shift_findings import (
     PAIR,
+    TIMES,
+    Finding,
     Row,
     batch_warning,
     gene_link,
+    gradient_findings,
+    group_sizes,
     interaction_sentences,
     is_side_to_side,
-    rescue_sentences,
+    rescue_findings,
     rescued_text,
-    shift_sentences,
-    untested_amplitudes,
+    shift_findings,
     with_domains,
 )
-from embryomap.phenotypes.stripe_findings import stripe_findings
+from embryomap.phenotypes.stripe_findings import span_text, stripe_findings
 from embryomap.phenotypes.tables import FDR, Boundaries, Comparison
 from embryomap.phenotypes.traits import AP_POSITION, DV_POSITION, SHAPE
 from embryomap.phenotypes.verdicts import EXPANDED, GAINED, LOST, NARROWER, REPLACED
 
-LEADING = 2  # So many sentences of each kind come before any further ones of another kind.
-MAX_OF_A_KIND = 30
+LEADING = 5  # At most so many findings come before what the comparisons assume.
+MAX_FINDINGS = 150
 MAX_NAMED = 8  # Genes or conditions, in one sentence.
 MAX_HITS_NAMED = 20
 THROUGHOUT = 90  # With this extent, in percent, a gene is said to be on throughout.
+WHOLE = 100  # A change of the whole pattern has at least this size, and so comes first.
 SMALLEST_LENGTH_CHANGE = 0.02  # Eggs that differ by a smaller share of their length are alike.
-TIMES = "\N{MULTIPLICATION SIGN}"
+SMALLEST_P_TOLD = 1e-6  # Nobody knows a model's errors well enough to believe a smaller p.
 
 
 def answers(boundaries: Boundaries, comparison: Comparison, alpha: float) -> list[str]:
@@ -48,55 +54,97 @@ def answers(boundaries: Boundaries, comparison: Comparison, alpha: float) -> lis
     if summary.empty:
         return []
     shifts = with_domains(boundaries.shifts, stripes, control)
-    interactions = with_domains(boundaries.interactions, stripes, control)
-    opening, closing = [], list(_untested(summary))
-    if is_screen(summary):
-        opening.append(_hits(overview, control))
+    opening = [_hits(overview, control)] if is_screen(summary) else []
+    if opening:
         told = {control, *overview["condition"][overview["hit"] | (overview["versus"] != control)]}
         overview, summary, shifts, stripes = (
             table[table["condition"].isin(told)] for table in (overview, summary, shifts, stripes)
         )
-    else:
-        closing = [*_nothing_found(summary, alpha), *_shift_count(shifts), *closing]
+    eggs = _other_eggs(overview, alpha)
+    findings = _findings(summary, shifts, stripes, eggs, control, view, alpha)
+    found = [finding for finding in findings if finding.size > 0]
 
+    interactions = with_domains(boundaries.interactions, boundaries.stripes, control)
+    asides = [interaction_sentences(interactions, view), list(map(_egg, eggs.to_dict("records")))]
+    queues = [*_by_comparison(found), *(aside for aside in asides if aside)]
+    ranked = [sentence for turn in zip_longest(*queues) for sentence in turn if sentence]
+    leading = min(max(len(queues), 2), LEADING)
+    ranked += [finding.sentence for finding in findings if finding.size == 0]
+    if len(ranked) > MAX_FINDINGS:
+        more = len(ranked) - MAX_FINDINGS
+        ranked[MAX_FINDINGS:] = [Detail(f"The tables hold {more} smaller findings.")]
+    if not opening:
+        ranked += [*_nothing_found(summary, found, alpha), *_shift_count(shifts)]
+    ranked += _untested(comparison.summary)
+    # What the comparisons assume must reach the terminal, but should not be the headline.
+    terms = _terms(comparison.overview, comparison.summary)
+    return [*opening, *ranked[:leading], *terms, *ranked[leading:]]
+
+
+def _findings(
+    summary: pd.DataFrame,
+    shifts: pd.DataFrame,
+    stripes: pd.DataFrame,
+    eggs: pd.DataFrame,
+    control: str,
+    view: str,
+    alpha: float,
+) -> list[Finding]:
+    """Return every finding about a gene. Of one gene's, that which says most comes first."""
     # A pattern that is off or on throughout has not moved, nor lost its domains one by one.
     is_gone = (summary["change"] == LOST) | _is_throughout(summary)
-    shifts = shifts[~_among(shifts, summary[is_gone], PAIR)]
-    gone = summary[is_gone & (summary["versus"] == control)]
-    stripes = stripes[~_among(stripes, gone, ["gene", "condition"])]
     is_whole = is_gone | (summary["change"] == GAINED)
-    # A gene that has lost or gained a domain covers another area for that reason alone.
-    is_rearranged = _among(summary, stripes[stripes["change"] != ""], ["gene", "condition"])
-    has_extent = summary["change"].str.contains(f"{NARROWER}|{EXPANDED}") & ~is_whole
-    eggs = _other_eggs(overview, alpha)
-    is_told = is_whole | is_rearranged | has_extent
-    is_told |= _among(summary, shifts[shifts["fdr"] <= FDR], PAIR)
-    # What a mutant does is told before how far a rescue undoes it.
-    is_plain, in_um = shifts["versus"] == control, _among(shifts, eggs, ["condition", "versus"])
+    shifts = shifts[~_among(shifts, summary[is_gone], PAIR)]
+    gone = set(summary.loc[is_gone, PAIR].itertuples(index=False, name=None))
+    domains = stripe_findings(stripes, control, view)
+    sizes = {finding[:3]: finding.size for finding in domains}
+    summary = summary.assign(area=[sizes.get(key, 0) for key in map(tuple, summary[PAIR].values)])
 
-    kinds = [
-        _each(summary[is_whole].sort_values("p"), _whole_change),
-        stripe_findings(stripes),
-        shift_sentences(shifts[is_plain], view, in_um[is_plain]),
-        [*rescue_sentences(shifts, control, view), *_level_rescues(summary, control)],
-        interaction_sentences(interactions, view),
-        shift_sentences(shifts[~is_plain], view, in_um[~is_plain]),
-        _each(_by_ratio(summary[has_extent & ~is_rearranged], "extent"), _extent_change),
-        _each(_by_ratio(summary[summary["level_differs"] & ~is_whole], "level"), _level),
-        _each(summary[summary["differs"] & ~is_told].sort_values("p"), lambda r: _other(r, view)),
-        _each(_penetrant(summary[~is_whole], alpha), _penetrance),
-        [_egg_sentence(row) for row in eggs.to_dict("records")],
+    # A gene that has lost or gained a domain covers another area for that reason alone, and its
+    # sentence counts the embryos. A gradient's amplitude and length are its level and extent.
+    is_rearranged = summary["area"] > 0
+    is_graded = _among(
+        summary, shifts[shifts["measure"] == "amplitude"].dropna(subset="shift"), PAIR
+    )
+    has_extent = summary["change"].str.contains(f"{NARROWER}|{EXPANDED}")
+    has_moved = _among(summary, shifts[shifts["fdr"] <= FDR], PAIR)
+    is_told = is_whole | is_rearranged
+    levels = summary[summary["level_differs"] & ~is_whole & ~is_graded]
+    extents = summary[has_extent & ~is_told & ~(is_graded & has_moved)]
+    others = summary[summary["differs"] & ~is_told & ~has_extent & ~has_moved]
+    return [
+        *_each(summary[is_whole], lambda row: _whole_change(row, stripes)),
+        *(finding for finding in domains if finding[:3] not in gone),
+        *rescue_findings(shifts, control, view),
+        *_level_rescues(summary, control),
+        *shift_findings(shifts, view, _among(shifts, eggs, ["condition", "versus"])),
+        *gradient_findings(shifts, view),
+        *_each(extents.assign(measure="extent"), _extent_change),
+        *_each(others, lambda row: _other(row, view)),
+        *_each(levels.assign(measure="level"), _level),
+        *_each(_penetrant(summary[~is_told], alpha), _penetrance),
     ]
-    leading = [sentence for kind in kinds for sentence in kind[:LEADING]]
-    further = [sentence for kind in kinds for sentence in kind[LEADING:MAX_OF_A_KIND]]
-    if any(len(kind) > MAX_OF_A_KIND for kind in kinds):
-        further.append(Detail("The tables in conditions/ have more findings of these kinds."))
-    # What the comparisons assume must reach the terminal, but should not be the headline.
-    terms = list(_terms(comparison.overview, comparison.summary))
-    first, second = leading[:LEADING], leading[LEADING:]
-    if not leading and not opening:
-        first, closing = closing, []
-    return [*opening, *first, *terms, *second, *further, *untested_amplitudes(shifts), *closing]
+
+
+def _by_comparison(findings: Sequence[Finding]) -> list[list[str]]:
+    """Return each comparison's sentences: one for each gene, the largest first, then any others.
+
+    The comparisons with the control come first, and among those the one with the largest finding.
+    """
+    told: Counter[tuple[str, ...]] = Counter()
+    ranked = []
+    for finding in findings:
+        ranked.append((told[finding[:3]], -finding.size, finding))
+        told[finding[:3]] += 1
+    queues: dict[tuple[str, str], list[str]] = {}
+    for *_, finding in sorted(ranked, key=lambda entry: entry[:2]):
+        queues.setdefault((finding.condition, finding.versus), []).append(finding.sentence)
+    conditions = {condition for condition, _ in queues}
+    return [queues[pair] for pair in sorted(queues, key=lambda pair: pair[1] in conditions)]
+
+
+def p_text(p: float) -> str:
+    return f"p = {p:.2g}" if p >= SMALLEST_P_TOLD else f"p < {SMALLEST_P_TOLD:f}"
 
 
 def change_text(change: str, view: str) -> str:
@@ -108,18 +156,17 @@ def change_text(change: str, view: str) -> str:
         SHAPE: "in shape",
         NARROWER: "in being narrower",
         EXPANDED: "in being expanded",
-        LOST: "in being lost",
-        GAINED: "in being present at all",
         REPLACED: "altogether",
     }
-    return " and ".join(words[name] for name in change.split(", "))
+    *first, last = (words[name] for name in change.split(", "))
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def level_text(row: Row) -> str:
     """Describe the level in a row of the summary, for a figure. It is empty if there is none."""
     if pd.isna(row.get("level_ratio")):
         return ""
-    text = f"level {TIMES}{row['level_ratio']:.2f}{_relative(row)} ({_level_interval(row)})"
+    text = f"level {TIMES}{row['level_ratio']:.2f}{_relative(row)} ({_interval(row, 'level')})"
     return text if row["level_differs"] else f"{text}, not a finding"
 
 
@@ -140,36 +187,44 @@ def penetrance_text(row: Row) -> str:
     )
 
 
-def _each(rows: pd.DataFrame, says: Callable[[Row], str]) -> list[str]:
-    """Return a sentence for each row, in which `says` follows the condition and the gene."""
-    return [
-        Sentence(f"{row['condition']}: ", gene_link(row), f" {says(row)}.")
-        for row in rows.to_dict("records")
-    ]
+def _each(rows: pd.DataFrame, says: Callable[[Row], tuple[float, str]]) -> list[Finding]:
+    """Return a finding for each row. `says` gives its size, and the words after the gene."""
+    findings = []
+    for row in rows.to_dict("records"):
+        size, words = says(row)
+        findings.append(
+            Finding.of(row, size, f"{row['condition']}: ", gene_link(row), f" {words}.")
+        )
+    return findings
 
 
-def _whole_change(row: Row) -> str:
-    versus = row["versus"]
+def _whole_change(row: Row, stripes: pd.DataFrame) -> tuple[float, str]:
+    versus, sizes = row["versus"], group_sizes(row)
+    if row["change"] == GAINED:  # Against a gene that is off, a ratio only measures the noise.
+        return WHOLE + row["area"], f"has a pattern, which it lacks in {versus} ({sizes})"
+    ratio = f"{TIMES}{row['level_ratio']:.2f}"
     if row["change"] == LOST:
-        text = f"has lost the pattern that it has in {versus} ({_sizes(row)})"
-    elif row["change"] == GAINED:
-        text = f"has a pattern, which it lacks in {versus} ({_sizes(row)})"
-    else:
-        text = f"is expanded throughout: {_coverage(row)} ({_sizes(row)})"
-    # Against a gene that is not expressed at all, a ratio only measures the noise.
-    if pd.isna(row["level_p"]) or row["change"] == GAINED:
-        return text
-    return (
-        f"{text}. At its brightest it is {TIMES}{row['level_ratio']:.2f} as bright{_relative(row)} "
-        f"({_level_interval(row)})"
-    )
+        text = f"has lost the pattern that it has in {versus} ({sizes})"
+        if pd.notna(row["level_p"]):
+            own = (stripes["gene"] == row["gene"]) & (stripes["condition"] == row["condition"])
+            left = stripes[own & (stripes["change"] == "extra") & (stripes["axis"] == "AP")]
+            where = "".join(f", at {span_text(one)}," for one in left[:1].to_dict("records"))
+            text += f". What is left{where} is {ratio} as bright{_relative(row)}"
+            text += f" ({_interval(row, 'level')})"
+        return WHOLE + row["area"], text
+    text = f"is expanded throughout: {_coverage(row)} ({sizes})"
+    if pd.notna(row["level_p"]):
+        text += f". It is {ratio} as bright as {versus}'s domain{_relative(row)}"
+    if pd.notna(row["level_p"]) and row["control_mean"] > 0 and not row["level_relative"]:
+        text += f", and its mean is {TIMES}{row['mean'] / row['control_mean']:.1f} {versus}'s"
+    return WHOLE + row["extent"] - row["control_extent"], text
 
 
-def _extent_change(row: Row) -> str:
+def _extent_change(row: Row) -> tuple[float, str]:
     word = EXPANDED if row["extent_ratio"] > 1 else NARROWER
-    return (
+    return abs(row["extent"] - row["control_extent"]), (
         f"is {word}: {_coverage(row)} ({TIMES}{row['extent_ratio']:.2f}, "
-        f"{_interval(row, 'extent')}; {_sizes(row)})"
+        f"{_interval(row, 'extent')}; {group_sizes(row)})"
     )
 
 
@@ -180,49 +235,47 @@ def _coverage(row: Row) -> str:
     )
 
 
-def _level(row: Row) -> str:
-    batches = (
-        "one batch" if row["level_n_batches"] == 1 else f"{row['level_n_batches']:.0f} batches"
-    )
-    return (
-        f"is {TIMES}{row['level_ratio']:.2f} as bright as in {row['versus']} where it is expressed"
-        f"{_relative(row)} ({_level_interval(row)}; {row['level_n_embryos']:.0f} against "
+def _level(row: Row) -> tuple[float, str]:
+    ratio, batches = row["level_ratio"], int(row["level_n_batches"])
+    # Where the domains are not the same ones, it is the brightest of each that are compared.
+    where = "where each is brightest" if row["area"] else "where it is expressed"
+    return np.fmax(row["control_extent"], 1) * (1 - min(ratio, 1 / ratio)), (
+        f"is {TIMES}{ratio:.2f} as bright as in {row['versus']} {where}{_relative(row)} "
+        f"({_interval(row, 'level')}; {row['level_n_embryos']:.0f} against "
         f"{row['level_n_control']:.0f} embryos, stained together in "
-        f"{batches})"
+        f"{'one batch' if batches == 1 else f'{batches} batches'})"
     )
 
 
-def _level_rescues(summary: pd.DataFrame, control: str) -> list[str]:
-    def says(row: Row) -> str:
+def _level_rescues(summary: pd.DataFrame, control: str) -> list[Finding]:
+    def says(row: Row) -> tuple[float, str]:
         share = rescued_text(*(row[f"level_rescued{end}"] for end in ("", "_low", "_high")))
-        return f"is {share} in brightness, from {row['versus']}'s towards {control}'s"
+        return 1, f"is {share} in brightness, from {row['versus']}'s towards {control}'s"
 
     changed = summary[summary["level_differs"] & (summary["versus"] == control)]
     is_changed = _among(summary.assign(condition=summary["versus"]), changed, ["gene", "condition"])
     return _each(summary[summary["level_rescued"].notna() & is_changed], says)
 
 
-def _other(row: Row, view: str) -> str:
-    how = change_text(row["change"], view)
-    return f"has a pattern that differs from {row['versus']}'s {how} ({_sizes(row)})"
+def _other(row: Row, view: str) -> tuple[float, str]:
+    how, sure = change_text(row["change"], view), f"{p_text(row['p'])}; {group_sizes(row)}"
+    return 1 - row["p"], f"has a pattern that differs from {row['versus']}'s {how} ({sure})"
 
 
 def _penetrant(summary: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    """Return the rows with more abnormal embryos than false calls would explain.
-
-    Those come first in which nothing else shows the phenotype.
-    """
+    """Return the rows with more abnormal embryos than false calls would explain."""
     scored = summary[summary["n_abnormal"] > 0]
     count, total = scored["n_abnormal"].to_numpy(float), scored["n_scored"].to_numpy(float)
     false_rate = np.fmax(scored["n_control_abnormal"] / scored["n_control_scored"], FALSE_CALLS)
     # This is the binomial chance of at least `count` false calls.
     chance = betainc(count, total - count + 1, false_rate.to_numpy(float))
-    return scored[chance <= alpha].sort_values(["differs", "penetrance"], ascending=[True, False])
+    return scored[chance <= alpha]
 
 
-def _penetrance(row: Row) -> str:
+def _penetrance(row: Row) -> tuple[float, str]:
     controls = f"{row['n_control_abnormal']:.0f} of {row['n_control_scored']:.0f}"
-    return f"is {penetrance_text(row)}, against {controls} in {row['versus']}{batch_warning(row)}"
+    text = f"is {penetrance_text(row)}, against {controls} in {row['versus']}{batch_warning(row)}"
+    return row["penetrance"], text
 
 
 def _other_eggs(overview: pd.DataFrame, alpha: float) -> pd.DataFrame:
@@ -230,7 +283,7 @@ def _other_eggs(overview: pd.DataFrame, alpha: float) -> pd.DataFrame:
     return overview[(overview["length_p"] <= alpha) & (change >= SMALLEST_LENGTH_CHANGE)]
 
 
-def _egg_sentence(row: Row) -> str:
+def _egg(row: Row) -> str:
     change = row["length_um"] - row["control_length_um"]
     low, high = sorted((abs(row["length_low_um"]), abs(row["length_high_um"])))
     return (
@@ -264,7 +317,7 @@ def _terms(overview: pd.DataFrame, summary: pd.DataFrame) -> Iterator[str]:
         tested["adjusted_for"].str.split(", ").map(lambda names: bool({AGE, CLOCK} & {*names}))
     )
     if len(tested) and not knows_age.any():
-        yield "Ages were taken to be alike, for want of an `age` in each group or of clock genes."
+        yield "Ages were taken to be alike, since the groups have no stated ages or clock genes."
     elif not knows_age.all():
         names = _listed(list(tested["condition"][~knows_age].unique()), MAX_NAMED)
         yield f"Ages were taken to be alike where too few are known, which concerns {names}."
@@ -272,20 +325,25 @@ def _terms(overview: pd.DataFrame, summary: pd.DataFrame) -> Iterator[str]:
         yield f"Comparisons are adjusted for {max(adjusted, key=len)}."
 
 
-def _nothing_found(summary: pd.DataFrame, alpha: float) -> Iterator[str]:
+def _nothing_found(summary: pd.DataFrame, found: Sequence[Finding], alpha: float) -> Iterator[str]:
     """Say what was tested and not found, so that silence is not taken for either."""
+    with_findings = {(finding.condition, finding.versus) for finding in found}
     for (condition, versus), rows in summary.groupby(["condition", "versus"]):
         nothing = []
         if rows["tested"].any() and not rows["differs"].any():
-            nothing.append(f"of pattern ({counted(int(rows['tested'].sum()), 'gene')} tested)")
+            # A boundary may move, or a few embryos be abnormal, though the whole stays alike.
+            what = "a pattern as a whole" if (condition, versus) in with_findings else "pattern"
+            nothing.append(f"in {what} ({counted(int(rows['tested'].sum()), 'gene')} tested)")
         if rows["level_p"].notna().any() and not rows["level_differs"].any():
-            nothing.append(f"of brightness ({counted(rows['level_p'].count(), 'gene')} tested)")
+            nothing.append(f"in brightness ({counted(rows['level_p'].count(), 'gene')} tested)")
         if nothing:
-            yield f"{condition}: no difference from {versus} was found {' or '.join(nothing)}."
+            yield f"{condition} was not found to differ from {versus} {' or '.join(nothing)}."
         if rows["n_abnormal"].sum() and _penetrant(rows, alpha).empty:
-            count, total = rows["n_abnormal"].sum(), rows["n_scored"].sum()
+            counts = rows[["n_abnormal", "n_scored", "n_control_abnormal", "n_control_scored"]]
+            count, total, control_count, control_total = counts.sum().astype(int)
             yield Detail(
-                f"{condition}: {count:.0f} of {total:.0f} stains are abnormal, as by chance."
+                f"{condition}: {count} of {total} stains are abnormal, which is not clearly more "
+                f"than the {control_count} of {control_total} in {versus}."
             )
     if any(is_untested := summary["level_ratio"].notna() & summary["level_p"].isna()):
         names = _listed(list(summary["condition"][is_untested].unique()), MAX_NAMED)
@@ -332,28 +390,13 @@ def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> "pd.Seri
     return pd.Series(found, rows.index)
 
 
-def _by_ratio(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """Put the largest changes of level or of extent first. Their links lead to that `measure`."""
-    return rows.assign(measure=measure).sort_values(
-        f"{measure}_ratio", key=lambda ratio: -np.abs(np.log(ratio.astype(float)))
-    )
-
-
 def _listed(names: list[str], most: int) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 
 
-def _sizes(row: Row) -> str:
-    return f"{row['n_embryos']:.0f} against {row['n_control']:.0f} embryos{batch_warning(row)}"
-
-
 def _relative(row: Row) -> str:
     return ", relative to the reference gene" if row["level_relative"] else ""
-
-
-def _level_interval(row: Row) -> str:
-    return _interval(row, "level")
 
 
 def _interval(row: Row, name: str) -> str:

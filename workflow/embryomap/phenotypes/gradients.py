@@ -12,6 +12,7 @@ from scipy.special import expit
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.phenotypes.stripes import MIN_PLACES, Curves
 
+TIPS = (0, 100)
 DECAY_LENGTHS = np.geomspace(4, 100, 80)
 # A gradient's rival is a domain: a plateau that falls at a logistic edge. An edge whose scale is
 # over a fifth of its distance from the tip leaves no plateau, and is just another gradient.
@@ -74,6 +75,12 @@ def fit_gradients(curves: Curves, tip: int) -> Gradients:
     has_source = near_tip - curves.background >= curves.contrast / 2
     beats_domain = is_found & has_source & (at > rival)
     return Gradients(tip, amplitude, length, background, np.where(is_found, at**2, 0), beats_domain)
+
+
+def is_gradient(percent: Floats, profile: Floats) -> bool:
+    """Say whether one profile is a gradient, from either tip."""
+    curves = Curves.of(percent, profile[None])
+    return any(fit_gradients(curves, tip).are_best(np.arange(1)) for tip in TIPS)
 
 
 def _correlations(values: Floats, weights: Floats, shapes: Floats) -> Floats:

@@ -35,6 +35,8 @@ class GeneEmbryos:
         return self.located if self.measurements.maps is None else self.measurements.maps
 
     def where(self, keep: Booleans) -> "GeneEmbryos":
+        if keep.all():
+            return self
         rows = self.rows[keep].reset_index(drop=True)
         return GeneEmbryos(rows, self.measurements.where(keep), self.located[keep])
 
@@ -52,11 +54,12 @@ def embryos_by_gene(patterns: Patterns) -> Iterator[tuple[str, GeneEmbryos]]:
     numbered = patterns.rows[STAIN_KEY].assign(row=range(len(patterns.rows)))
     matrix_rows = traces.rows[STAIN_KEY].merge(numbered, "left", STAIN_KEY)["row"].to_numpy(float)
     is_usable = seen(profile.values) if profile else ~np.isnan(matrix_rows)
-    for gene, stains in traces.rows[is_usable].groupby("gene"):
-        indices = stains.index.to_numpy()
-        embryo_of_stain, first_stains = _number_embryos(stains)
+    numbers, is_first = _number_embryos(traces.rows[is_usable])
+    for gene, own in traces.rows[is_usable].groupby("gene").indices.items():
+        indices = np.flatnonzero(is_usable)[own]
+        embryo_of_stain = np.unique(numbers[own], return_inverse=True)[1]
         in_matrix = ~np.isnan(matrix_rows[indices])
-        located = np.full((len(stains), len(patterns.locations)), np.nan)
+        located = np.full((len(own), len(patterns.locations)), np.nan)
         located[in_matrix] = patterns.values[matrix_rows[indices][in_matrix].astype(int)]
         located = _mean_by_embryo(located, embryo_of_stain)
         if traces.maps is None:
@@ -66,7 +69,7 @@ def embryos_by_gene(patterns: Patterns) -> Iterator[tuple[str, GeneEmbryos]]:
         if profile:
             profiles = _mean_by_embryo(profile.values[indices], embryo_of_stain)
             measurements = replace(measurements, percent=profile.percent, profiles=profiles)
-        rows = stains[first_stains].reset_index(drop=True)
+        rows = traces.rows.iloc[indices[is_first[own]]].reset_index(drop=True)
         yield str(gene), GeneEmbryos(rows, measurements, located)
 
 

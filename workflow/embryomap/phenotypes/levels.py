@@ -43,8 +43,8 @@ class Brightness:
     top: Floats
 
     @classmethod
-    def of(cls, measured: Measurements, is_usable: Booleans) -> "Brightness":
-        ranked = np.sort(evenly_sampled(measured, is_usable), axis=1)
+    def of(cls, measured: Measurements) -> "Brightness":
+        ranked = np.sort(evenly_sampled(measured), axis=1)
         ends = np.full((len(ranked), 2), np.nan)
         for embryo in np.flatnonzero(np.isfinite(ranked).all(axis=1)):
             ends[embryo] = _floor_and_top(ranked[embryo])

@@ -15,10 +15,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 from scipy.special import stdtr, stdtrit
 
-from embryomap.arrays import Floats, Integers
+from embryomap.arrays import Booleans, Floats, Integers
 
 CONFIDENCE = 0.95
 EMBRYOS_PER_AGE_TERM = 12  # The more embryos there are, the more the curve of age may bend.
@@ -39,6 +38,10 @@ def age_terms(ages: Floats, known: Floats | None = None) -> Floats:
     knots = np.unique(np.quantile(known, np.linspace(0, 1, count + 1), method="nearest"))
     if len(knots) < 2:
         return np.empty((len(ages), 0))
+    if len(knots) == 2:
+        return np.asarray((ages - knots[0]) / (knots[1] - knots[0]))[:, None]
+    from scipy.interpolate import CubicSpline  # Slow to import.
+
     spline = CubicSpline(knots, np.eye(len(knots))[:, 1:], bc_type="natural")
     inside = np.clip(ages, knots[0], knots[-1])
     return np.asarray(spline(inside) + (ages - inside)[:, None] * spline(inside, 1))
@@ -99,6 +102,9 @@ class Design:
     def freedom(self) -> float:
         """The degrees of freedom of the residuals."""
         return float(self._group_freedom.sum())
+
+    def where(self, keep: Booleans) -> "Design":
+        return Design(self.group[keep], self.batch[keep], self.covariates[keep])
 
     def residuals(self, values: Floats) -> Floats:
         """Return what group, batch and covariates leave unexplained."""

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from embryomap.enrichment.statistics import benjamini_hochberg
-from embryomap.phenotypes.abnormality import excess_p
 from embryomap.phenotypes.ages import EMBRYO_KEY
-from embryomap.phenotypes.experiment import AGE, Experiment
+from embryomap.phenotypes.experiment import Experiment
 from embryomap.phenotypes.groups import GeneEmbryos
+from embryomap.phenotypes.stripe_counts import fisher_tails
 from embryomap.phenotypes.tables import FDR, MIN_SCREEN_CONDITIONS
 
 COLUMNS = [
@@ -39,8 +39,7 @@ def overview_table(
         return table.reindex(columns=COLUMNS)
     embryos = pd.concat([one.rows for one in genes.values()]).drop_duplicates(EMBRYO_KEY)
     facts = experiment.facts(embryos.reset_index(drop=True).assign(gene=""))
-    ages = facts.covariates[AGE][:, 0] if AGE in facts.covariates else np.full(len(embryos), np.nan)
-    mean_age = pd.Series(ages).groupby(facts.condition).mean()
+    mean_age = pd.Series(facts.ages).groupby(facts.condition).mean()
     counts = pd.Series(facts.condition).value_counts()
     lengths = embryos["length_um"].to_numpy(float)
     records = []
@@ -78,7 +77,11 @@ def with_hits(
     own, shifts = summary[summary["versus"] == control], shifts[shifts["versus"] == control]
     # A change of level that is too small to be a finding does not make a hit either.
     level_p = own["level_p"].where(own["level_differs"] | own["level_p"].isna(), 1)
-    of_genes = [own.assign(p=p) for p in (own["p"], level_p, excess_p(own))]
+    counts = own[["n_abnormal", "n_scored", "n_control_abnormal", "n_control_scored"]].dropna()
+    excess_p = pd.Series(
+        [fisher_tails(*row)[1] for row in counts.astype(int).values.tolist()], counts.index, float
+    )
+    of_genes = [own.assign(p=p) for p in (own["p"], level_p, excess_p)]
     tests = pd.concat(
         [part[["condition", "p"]].astype({"p": float}) for part in (shifts, *of_genes)]
     )

@@ -37,21 +37,26 @@ def precision_table(found: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
     embryos = by_embryo[[*BOUNDARIES, "age", "egg_size"]].mean().join(by_embryo["batch"].first())
     records = []
     for labels, own in embryos.groupby([*KEY, "domain"], sort=False):
-        has_ages = own["age"].notna().mean() > 0.5
+        ages, sizes = own["age"].to_numpy(), own["egg_size"].to_numpy() / SLOPE_UNIT
+        batch, has_ages = pd.factorize(own["batch"])[0], np.isfinite(ages).mean() > 0.5
         for measure in BOUNDARIES:
-            used = own.dropna(subset=[measure, "age"] if has_ages else measure)
-            if len(used) >= MIN_EMBRYOS:
-                record = dict(zip([*KEY, "domain"], labels, strict=True))
-                records.append(record | _precision(used, measure, has_ages))
+            values = own[measure].to_numpy()
+            used = np.isfinite(values + ages if has_ages else values)
+            if used.sum() < MIN_EMBRYOS:
+                continue
+            terms = age_terms(ages[used]) if has_ages else np.empty((used.sum(), 0))
+            design = Design(np.zeros(used.sum(), int), batch[used], terms)
+            record = dict(zip([*KEY, "domain"], labels, strict=True), measure=measure)
+            records.append(
+                record | _spread(values[used], design) | _slope(values[used], sizes[used], design)
+            )
     table = pd.DataFrame(records, columns=COLUMNS)
     return table.astype(dict.fromkeys(FIGURES, float)).round(3)
 
 
-def _precision(embryos: pd.DataFrame, measure: str, has_ages: bool) -> dict[str, Any]:
-    values, design = embryos[measure].to_numpy(), _design(embryos, has_ages)
-    terms = {"age": design.covariates.shape[1] > 0, "batch": design.batch.any()}
+def _spread(values: Floats, design: Design) -> dict[str, Any]:
+    terms = {"age": design.covariates.shape[1] > 0, "batch": np.ptp(design.batch) > 0}
     record = {
-        "measure": measure,
         "n_embryos": len(values),
         "adjusted_for": ", ".join(name for name, is_used in terms.items() if is_used),
         "mean": values.mean(),
@@ -63,17 +68,7 @@ def _precision(embryos: pd.DataFrame, measure: str, has_ages: bool) -> dict[str,
         tails = np.array([1 - CONFIDENCE, 1 + CONFIDENCE]) / 2
         record["low"], record["high"] = np.sqrt(squares / chdtri(freedom, tails))
         record["sd"] = np.sqrt(squares / freedom)
-    sized = embryos.dropna(subset="egg_size")
-    if len(sized) >= MIN_EMBRYOS:
-        sizes = sized["egg_size"].to_numpy() / SLOPE_UNIT
-        record |= _slope(sized[measure].to_numpy(), sizes, _design(sized, has_ages))
     return record
-
-
-def _design(embryos: pd.DataFrame, has_ages: bool) -> Design:
-    count = len(embryos)
-    terms = age_terms(embryos["age"].to_numpy()) if has_ages else np.empty((count, 0))
-    return Design(np.zeros(count, int), pd.factorize(embryos["batch"])[0], terms)
 
 
 def _slope(values: Floats, sizes: Floats, design: Design) -> dict[str, float]:
@@ -81,6 +76,10 @@ def _slope(values: Floats, sizes: Floats, design: Design) -> dict[str, float]:
 
     A boundary that keeps its distance in µm from the first tip would have `slope_if_fixed`.
     """
+    has_size = np.isfinite(sizes)
+    if has_size.sum() < MIN_EMBRYOS:
+        return {}
+    values, sizes, design = values[has_size], sizes[has_size], design.where(has_size)
     x, y = design.residuals(sizes), design.residuals(values)
     freedom = round(design.freedom) - 1
     if freedom < MIN_FREEDOM or np.allclose(x, 0):

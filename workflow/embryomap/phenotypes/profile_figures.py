@@ -13,6 +13,7 @@ from embryomap.arrays import Floats
 from embryomap.embryos import EMBRYO_ID, counted
 from embryomap.patterns import CORTEX, MIDLINE, Traces
 from embryomap.phenotypes.groups import one_stain_per_embryo
+from embryomap.phenotypes.shift_findings import is_side_to_side
 from embryomap.plotting.canvas import STAIN, condition_colours, notice, shorten
 from embryomap.plotting.chart import Axis, Band, Chart, Line, Mark, Panel
 from embryomap.plotting.chart_drawing import draw_panel
@@ -32,7 +33,7 @@ def axis_title(axis: str, view: str = "") -> str:
     """Return the title of an axis. Seen from above or below, DV runs from side to side."""
     if axis == "AP":
         return "Egg length from anterior (%)"
-    return "Width of the egg (%)" if view in ("dorsal", "ventral") else "Height from dorsal (%)"
+    return "Width of the egg (%)" if is_side_to_side(view) else "Height from dorsal (%)"
 
 
 def profile_pages(traces: Traces, control: str | None, most: int, title: str) -> Iterator[Figure]:

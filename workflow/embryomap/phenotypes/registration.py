@@ -8,6 +8,7 @@ unit of brightness is the height of the pattern, from its lowest value to its hi
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
 
 from embryomap.arrays import Booleans, Floats
@@ -27,11 +28,9 @@ WINDOW = 2.5  # The standard deviation of the window within which a profile move
 WHOLE_STIFFNESS = 2e-4  # The cost of a squared point of shift, in correlation.
 LOCAL_STIFFNESS = 2e-4  # The same, in squared heights.
 ROUNDS = 3  # Of aligning the embryos, and then updating their common pattern.
-MAX_SELF_SIMILARITY = 0.85  # A profile that correlates more with its own slope has no position.
-# An embryo that is this faint and this unlike the others is not moved, or its noise would be made
-# to fit. The first is a share of a well stained embryo's height, and the second a correlation.
-FAINT_SHARE = 1 / 3
-MIN_LIKENESS = 0.7
+# An embryo that correlates less with the common pattern is not moved, since noise or another
+# pattern would be made to fit.
+MIN_LIKENESS = 0.5
 
 
 @dataclass(frozen=True)
@@ -95,12 +94,14 @@ def common_pattern(values: Floats) -> Floats:
 
 def _fit_lines(values: Floats, template: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Return each row's intercept, slope and correlation, by weighted least squares."""
-    weights = weights / weights.sum(axis=1, keepdims=True)
-    mean_x, mean_y = weights @ template, (weights * values).sum(axis=1)
-    x, y = template - mean_x[:, None], values - mean_y[:, None]
-    xx, xy, yy = ((weights * product).sum(axis=1) for product in (x * x, x * y, y * y))
+    total, weighted = weights.sum(axis=1), weights * values
+    mean_x, mean_y = weights @ template / total, weighted.sum(axis=1) / total
+    xx = np.maximum(weights @ template**2 / total - mean_x**2, 0)
+    xy = weighted @ template / total - mean_x * mean_y
+    yy = np.maximum(np.einsum("ep,ep->e", weighted, values) / total - mean_y**2, 0)
     slope = xy / (xx + 1e-12)
-    return mean_y - slope * mean_x, slope, xy / (np.sqrt(xx * yy) + TINY)
+    likeness = xy / (np.sqrt((xx + 1e-12) * (yy + 1e-12 * mean_y**2)) + TINY)
+    return mean_y - slope * mean_x, slope, likeness
 
 
 @dataclass(frozen=True)
@@ -117,20 +118,23 @@ def register(profiles: Floats, step: float, models: Booleans) -> Registration:
     The places are `step` percent apart, and no value is NaN.
     """
     whole = _whole_shifts(profiles, step, models)
-    aligned = unshift(profiles, np.repeat(whole[:, None], profiles.shape[1], axis=1) / step)
-    height = heights(profiles)
-    is_faint = height < FAINT_SHARE * np.quantile(height[models], WELL_STAINED)
+    aligned = unshift(profiles, whole[:, None] / step)
     likeness = fit_gain(aligned, common_pattern(aligned[models]), rounds=0).likeness
-    stays = is_faint & (likeness < MIN_LIKENESS)
+    stays = likeness < MIN_LIKENESS
 
-    tried = np.arange(-MAX_LOCAL_SHIFT, MAX_LOCAL_SHIFT + SHIFT_STEP, SHIFT_STEP)
-    candidates = _unshift_by_each(aligned, tried / step)
+    tried, candidates = _with_each_shift(aligned, step, MAX_LOCAL_SHIFT)
+    blur = gaussian_filter1d(np.eye(profiles.shape[1], dtype="f"), WINDOW / step, truncate=2.5)
+    stiffness = (LOCAL_STIFFNESS * tried[:, None] ** 2).astype(np.float32)
     for _ in range(ROUNDS):
         template = common_pattern(aligned[models])
-        misfit = (fit_gain(aligned, template, rounds=2).levelled(candidates) - template) ** 2
-        cost = gaussian_filter1d(misfit, WINDOW / step, truncate=2.5)
-        local = tried[(cost + LOCAL_STIFFNESS * tried[:, None, None] ** 2).argmin(axis=0)]
-        shifts = whole[:, None] + gaussian_filter1d(local, WINDOW / step / 2)
+        fit = fit_gain(aligned, template, rounds=2)
+        # These are the largest arrays of a comparison, so they are worked on in place.
+        expected = fit.background[:, None] + np.outer(fit.gain, template)
+        misfit = candidates - expected[:, None].astype(np.float32)
+        misfit /= fit.gain[:, None, None].astype(np.float32)
+        cost = np.square(misfit, out=misfit) @ blur
+        cost += stiffness
+        shifts = whole[:, None] + gaussian_filter1d(tried[cost.argmin(axis=1)], WINDOW / step / 2)
         shifts[stays] = 0
         aligned = unshift(profiles, shifts / step)
     slope = np.gradient(common_pattern(aligned[models]), step)
@@ -139,45 +143,44 @@ def register(profiles: Floats, step: float, models: Booleans) -> Registration:
 
 def unshift(values: Floats, shifts: Floats) -> Floats:
     """Undo shifts along the last axis, which are given in places. The end values are continued."""
-    before, fraction = _interpolation(values.shape[-1], shifts)
+    before, fraction = _interpolation(values.shape[-1], np.arange(values.shape[-1]) + shifts)
     low = np.take_along_axis(values, before, axis=-1)
     high = np.take_along_axis(values, before + 1, axis=-1)
     return np.asarray(low + fraction * (high - low))
 
 
-def has_position(profile: Floats, step: float) -> bool:
-    """Say whether a shift of this profile can be told from a gain. For an exponential it cannot."""
-    smooth = gaussian_filter1d(profile, WINDOW / step)
-    margin = min(round(2 * WINDOW / step), len(profile) // 4)
-    inner = slice(margin, len(profile) - margin)
-    template = smooth[inner] / (np.ptp(smooth) + TINY)
-    fit = fit_gain(np.gradient(smooth)[None, inner], template, rounds=0)
-    return bool(abs(fit.likeness[0]) < MAX_SELF_SIMILARITY)
-
-
 def _whole_shifts(profiles: Floats, step: float, models: Booleans) -> Floats:
     """Return the one shift of each profile at which it best correlates with the common one."""
-    tried = np.arange(-MAX_WHOLE_SHIFT, MAX_WHOLE_SHIFT + SHIFT_STEP, SHIFT_STEP)
-    candidates = _unshift_by_each(profiles, tried / step)
-    unit = candidates - candidates.mean(axis=2, keepdims=True)
-    unit /= np.linalg.norm(unit, axis=2, keepdims=True) + 1e-9 * heights(profiles)[:, None]
+    centred = (profiles - profiles.mean(axis=1, keepdims=True)) / heights(profiles)[:, None]
+    tried, candidates = _with_each_shift(centred, step, MAX_WHOLE_SHIFT)
+    squares = np.einsum("esp,esp->es", candidates, candidates)
+    squares -= np.einsum("esp->es", candidates) ** 2 / profiles.shape[1]
+    lengths = np.sqrt(np.maximum(squares, 1e-6))
     aligned = profiles
     for _ in range(ROUNDS):
         template = common_pattern(aligned[models])
-        likeness = unit @ template / (np.linalg.norm(template) + 1e-12)
-        best = (likeness - WHOLE_STIFFNESS * tried[:, None] ** 2).argmax(axis=0)
-        aligned = candidates[best, np.arange(len(profiles))]
-    return np.asarray(tried[best])
+        unit = (template / (np.linalg.norm(template) + 1e-12)).astype(np.float32)
+        likeness = np.einsum("esp,p->es", candidates, unit) / lengths
+        shifts = tried[(likeness - WHOLE_STIFFNESS * tried**2).argmax(axis=1)]
+        aligned = unshift(profiles, shifts[:, None] / step)
+    return np.asarray(shifts)
 
 
-def _unshift_by_each(profiles: Floats, shifts: Floats) -> Floats:
-    """Return (shifts, embryos, places): all the profiles, with each of the shifts undone."""
-    before, fraction = _interpolation(profiles.shape[1], shifts[:, None])
-    return (profiles[:, before] + fraction * np.diff(profiles)[:, before]).swapaxes(0, 1)
+def _with_each_shift(profiles: Floats, step: float, reach: float) -> tuple[Floats, Floats]:
+    """Return the shifts to try, and the (embryos, shifts, places) profiles with each one undone.
+
+    The profiles are interpolated once, and every shift is a view of that.
+    """
+    finer = max(round(step / SHIFT_STEP), 1)
+    count, length = round(reach * finer / step), (profiles.shape[1] - 1) * finer + 1
+    before, fraction = _interpolation(profiles.shape[1], np.arange(-count, length + count) / finer)
+    fine = profiles[:, before] + fraction * np.diff(profiles)[:, before]
+    windows = sliding_window_view(np.ascontiguousarray(fine, np.float32), length, axis=1)
+    return np.arange(-count, count + 1) * step / finer, windows[:, :, ::finer]
 
 
-def _interpolation(count: int, shifts: Floats) -> tuple[np.ndarray, Floats]:
-    """Return the place before each shifted place, and the fraction of the way to the next."""
-    places = np.clip(np.arange(count) + shifts, 0, count - 1)
+def _interpolation(count: int, places: Floats) -> tuple[np.ndarray, Floats]:
+    """Return the whole place before each of these, and the fraction of the way to the next."""
+    places = np.clip(places, 0, count - 1)
     before = np.minimum(places.astype(int), count - 2)
     return before, places - before

@@ -1,7 +1,7 @@
-"""Say in sentences which boundaries moved, how far a rescue restores them, and what interacts."""
+"""Say which boundaries and gradients moved, what a rescue restores, and what interacts."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -20,11 +20,35 @@ MEASURE_NAMES = {
 }
 MAYBE_THE_BATCH = "; stained apart, so it may be the batch"
 
+GRADIENT_REACH = 20  # A gradient is bright over about this percent of the egg.
+TIMES = "\N{MULTIPLICATION SIGN}"
+
 Row = Mapping[Any, Any]
+
+
+class Finding(NamedTuple):
+    """A sentence about one gene in one comparison."""
+
+    gene: str
+    condition: str
+    versus: str
+    size: float  # Roughly the percent of the egg in which expression has changed.
+    sentence: str
+
+    @classmethod
+    def of(cls, row: Row, size: float, *pieces: str) -> "Finding":
+        return cls(row["gene"], row["condition"], row["versus"], size, Sentence(*pieces))
 
 
 def is_side_to_side(view: str) -> bool:
     return any(name in view for name in SIDE_TO_SIDE_VIEWS) and "lateral" not in view
+
+
+def axis_name(axis: str, view: str) -> str:
+    """Return the words for "along this axis"."""
+    return (
+        "from side to side" if axis == "DV" and is_side_to_side(view) else f"along the {axis} axis"
+    )
 
 
 def unit(axis: str, measure: str, view: str) -> str:
@@ -53,53 +77,70 @@ def with_domains(table: pd.DataFrame, stripes: pd.DataFrame, control: str | None
     return table.merge(control_first.drop_duplicates(key)[[*key, "domain"]], "left", key)
 
 
-def shift_sentences(
+def shift_findings(
     shifts: pd.DataFrame, view: str, tell_um: "pd.Series[bool] | bool" = False
-) -> list[str]:
+) -> list[Finding]:
     """Tell each gene and comparison by one shift, the largest first.
 
     The shift is that whose interval lies furthest from 0. The smallest p would not do, since the
     middle of a domain moves as surely as its one moving edge, but only half as far. The rows that
     `tell_um` marks are told in µm too.
     """
-    moved = shifts.assign(tell_um=tell_um)[shifts["fdr"] <= FDR]
-    # An amplitude is no distance, so it cannot stand for the others, nor they for it.
-    told = _largest(moved.assign(kind=moved["measure"] == "amplitude"), [*PAIR, "kind"])
-    return [_shift_sentence(row, view) for row in told.to_dict("records")]
-
-
-def untested_amplitudes(shifts: pd.DataFrame) -> list[str]:
-    """Give the amplitudes that were estimated, but that no shared batch allows to be tested."""
-    rows = shifts[(shifts["measure"] == "amplitude") & shifts["shift"].notna() & shifts["p"].isna()]
+    moved = shifts.assign(tell_um=tell_um)[(shifts["fdr"] <= FDR) & ~_of_gradient(shifts)]
+    domains = moved.drop_duplicates([*PAIR, "axis", "stripe"]).groupby(PAIR).size()
+    rows = _largest(moved, PAIR).join(domains.rename("domains"), on=PAIR)
     return [
-        Sentence(
-            *_subject(row),
-            f" has \N{MULTIPLICATION SIGN}{1 + row['shift'] / 100:.2f} the amplitude of "
-            f"{row['versus']}'s (95% CI {1 + row['low'] / 100:.2f} to {1 + row['high'] / 100:.2f}; "
-            f"{_sizes(row)}). That is no finding, since no stated batch holds both.",
-        )
+        Finding.of(row, abs(row["shift"]), *_subject(row), _shift_text(row, view))
         for row in rows.to_dict("records")
     ]
 
 
-def rescue_sentences(shifts: pd.DataFrame, control: str, view: str) -> list[str]:
+def gradient_findings(shifts: pd.DataFrame, view: str) -> list[Finding]:
+    """Give each gradient's decay length and amplitude. The size is 0 where it does not differ."""
+    findings = []
+    for row in shifts[_of_gradient(shifts) & shifts["shift"].notna()].to_dict("records"):
+        shift, low, high, control = row["shift"], row["low"], row["high"], row["control"]
+        if row["measure"] == "amplitude":
+            ratio = 1 + shift / 100
+            size = GRADIENT_REACH * (1 - min(ratio, 1 / ratio))
+            text = (
+                f" has {TIMES}{ratio:.2f} the amplitude of {row['versus']}'s (95% CI "
+                f"{1 + low / 100:.2f} to {1 + high / 100:.2f}; {group_sizes(row, warn=False)})"
+            )
+        else:
+            size, in_um = abs(shift), ""
+            if pd.notna(row["shift_um"]):
+                in_um = f", or {row['low_um']:+z.0f} to {row['high_um']:+z.0f} µm"
+            text = (
+                f" has a decay length of {control + shift:.1f}{unit(row['axis'], '', view)}, "
+                f"against {control:.1f}% in {row['versus']} (95% CI of the difference {low:+z.1f} "
+                f"to {high:+z.1f}{in_um}; {group_sizes(row)})"
+            )
+        if pd.isna(row["p"]):
+            size, text = 0, f"{text}. That is not tested, since no stated batch holds both"
+        elif row["fdr"] > FDR:
+            size, text = 0, f"{text}, which is no clear difference"
+        findings.append(Finding.of(row, size, *_subject(row), f"{text}."))
+    return sorted(findings, key=lambda finding: -finding.size)
+
+
+def rescue_findings(shifts: pd.DataFrame, control: str, view: str) -> list[Finding]:
     """Tell each gene's rescue at the boundary that the mutant has moved most."""
     key = ["gene", "axis", "stripe", "measure"]
     of_mutant = shifts[(shifts["versus"] == control) & (shifts["fdr"] <= FDR)]
     of_mutant = of_mutant[[*key, "condition", "shift", "low", "high"]]
     rescues = shifts[shifts["rescued"].notna()].drop(columns=["shift", "low", "high"])
     rows = rescues.merge(of_mutant.rename(columns={"condition": "versus"}), on=[*key, "versus"])
-    sentences: list[str] = []
+    findings = []
     for row in _largest(rows, PAIR).to_dict("records"):
         share = rescued_text(row["rescued"], row["rescued_low"], row["rescued_high"])
         which = row["axis"], row["measure"], view
         text = (
             f" is {share}, going by its {measure_name(*which)}, which in {row['versus']} is "
-            f"{abs(row['shift']):.1f}{unit(*which)} from {control}'s ({_sizes(row)}"
-            f"{batch_warning(row)})."
+            f"{abs(row['shift']):.1f}{unit(*which)} from {control}'s ({group_sizes(row)})."
         )
-        sentences.append(Sentence(*_subject(row), text))
-    return sentences
+        findings.append(Finding.of(row, abs(row["shift"]), *_subject(row), text))
+    return findings
 
 
 def rescued_text(share: float, low: float, high: float) -> str:
@@ -143,10 +184,19 @@ def batch_warning(row: Row) -> str:
     return MAYBE_THE_BATCH if row["batch_confounded"] else ""
 
 
+def group_sizes(row: Row, warn: bool = True) -> str:
+    sizes = f"{row['n_embryos']:.0f} against {row['n_control']:.0f} embryos"
+    return sizes + batch_warning(row) if warn else sizes
+
+
 def gene_link(row: Row) -> str:
     """Return the gene's symbol, as a link to the row's comparison and to its boundary, if any."""
     keys = {name: row[name] for name in ("versus", "axis", "stripe", "measure") if name in row}
     return link(row["symbol"], "conditions", gene=row["symbol"], condition=row["condition"], **keys)
+
+
+def _of_gradient(shifts: pd.DataFrame) -> "pd.Series[bool]":
+    return shifts["measure"].isin(["decay_length", "amplitude"])
 
 
 def _largest(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
@@ -156,15 +206,11 @@ def _largest(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
     )
 
 
-def _shift_sentence(row: Row, view: str) -> str:
+def _shift_text(row: Row, view: str) -> str:
     is_positive, measure = row["shift"] > 0, row["measure"]
     size = f"{abs(row['shift']):.1f}{unit(row['axis'], measure, view)}"
     if measure == "width":
         what = f"is {size} {'wider' if is_positive else 'narrower'}"
-    elif measure == "decay_length":
-        what = f"has a decay length {size} {'longer' if is_positive else 'shorter'}"
-    elif measure == "amplitude":
-        what = f"has an amplitude {size} {'higher' if is_positive else 'lower'}"
     elif row["axis"] == "DV" and is_side_to_side(view):
         before, after = row["control"] - 50, row["control"] + row["shift"] - 50
         way = "further from" if abs(after) > abs(before) else "closer to"
@@ -173,16 +219,15 @@ def _shift_sentence(row: Row, view: str) -> str:
     else:
         what = f"{measure}s {size} further {DIRECTIONS[row['axis']][int(is_positive)]}"
     low, high = sorted((abs(row["low"]), abs(row["high"])))
-    text = (
-        f" {what} than in {row['versus']} (95% CI {low:.1f} to {high:.1f}; {_sizes(row)}"
-        f"{batch_warning(row)})."
-    )
+    text = f" {what} than in {row['versus']} (95% CI {low:.1f} to {high:.1f}; {group_sizes(row)})."
+    if row["domains"] > 1:
+        text += f" In all, {row['domains']} domains of {row['symbol']} have a shift."
     if row["tell_um"] and pd.notna(row["shift_um"]):
         text += (
             f" The eggs differ in length, and as measured the difference is {row['shift_um']:+.0f} "
             f"µm (95% CI {row['low_um']:+.0f} to {row['high_um']:+.0f})."
         )
-    return Sentence(*_subject(row), text)
+    return text
 
 
 def _subject(row: Row) -> tuple[str, ...]:
@@ -190,7 +235,3 @@ def _subject(row: Row) -> tuple[str, ...]:
     domain = row["domain"].removeprefix("the ")
     article = "the " if domain != row["domain"] else ""
     return f"{row['condition']}: {article}", gene_link(row), f" {domain}"
-
-
-def _sizes(row: Row) -> str:
-    return f"{row['n_embryos']:.0f} against {row['n_control']:.0f} embryos"

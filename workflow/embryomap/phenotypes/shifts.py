@@ -17,7 +17,7 @@ from embryomap.enrichment.statistics import benjamini_hochberg
 from embryomap.phenotypes.ages import EMBRYO_KEY
 from embryomap.phenotypes.experiment import DIFFERENCE, Experiment, Facts, Model, share_rescued
 from embryomap.phenotypes.linear_model import Contrast
-from embryomap.phenotypes.tables import GRADIENT, LENGTHS
+from embryomap.phenotypes.tables import GRADIENT, LENGTHS, SMALLEST_P
 
 AMPLITUDE = "amplitude"
 MEASURES = [*LENGTHS, AMPLITUDE]
@@ -223,6 +223,7 @@ def _table(records: list[Record], columns: list[str], symbols: dict[str, str]) -
     table["symbol"] = [symbols.get(gene, gene) for gene in table["gene"]]
     table["batch_confounded"] = table["batch_confounded"].eq(True)
     tested = table["p"].notna()
+    table["p"] = table["p"].astype(float).clip(lower=SMALLEST_P)
     table.loc[tested, "fdr"] = benjamini_hochberg(table["p"][tested].to_numpy(float))
     # An amplitude may be in any unit, so `control` keeps its significant digits, as a p does.
     in_full = table.columns.intersection(["p", "fdr", "control"])

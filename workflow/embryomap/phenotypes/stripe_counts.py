@@ -10,7 +10,6 @@ import pandas as pd
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.embryos import EMBRYO_ID
 from embryomap.enrichment.statistics import benjamini_hochberg
-from embryomap.phenotypes.ages import ages_of
 from embryomap.phenotypes.stripe_naming import FAINT_FOR_GENE, nearest_controls, siblings_by_gene
 from embryomap.phenotypes.stripes import Curves
 from embryomap.study.selection import Windows
@@ -21,9 +20,6 @@ from embryomap.study.selection import Windows
 ALPHA = 0.05
 MIN_SHARE_CHANGE = 0.2
 AGE_MARGIN = 0.05  # Ages are alike if they differ by this share of the range of a gene's ages.
-# Domains are called stripes, and known by their numbers, in a row of so many narrow ones.
-MIN_STRIPES_IN_A_ROW = 4
-MAX_STRIPE_WIDTH = 10.0
 
 COLUMNS = [
     "gene", "symbol", "condition", "axis", "stripe", "domain", "expected", "start", "peak", "end",
@@ -39,6 +35,7 @@ def count_stripes(
     curves: Mapping[str, Curves],
     control: str,
     windows: Windows,
+    ages: Floats,
 ) -> pd.DataFrame:
     """Return stripes.tsv. A stripe has a row in each condition, even where no embryo shows it."""
     stripes: dict[tuple[str, str], dict[str, bool]] = {
@@ -54,7 +51,7 @@ def count_stripes(
         stripes.setdefault((gene, axis), {})[name] = expected
         showing.setdefault((gene, axis, name), []).append(row)
 
-    counter, siblings = _Counter(rows), siblings_by_gene(rows)
+    counter, siblings = _Counter(rows, ages), siblings_by_gene(rows)
     records = []
     for (gene, axis), names in stripes.items():
         if axis in curves and gene in siblings:
@@ -67,7 +64,11 @@ def count_stripes(
 
     key = ["gene", "condition", "axis", "stripe"]
     # An edge is typically seen if most embryos show it, so a missing one counts as the tip.
-    typical = found.fillna({"start": 0, "end": 100}).groupby(key)[[*POSITIONS, "height"]].median()
+    typical = (
+        found.fillna({"start": 0, "end": 100})
+        .groupby(key)[[*POSITIONS, "height", "is_in_row"]]
+        .median()
+    )
     typical["is_gradient"] = typical["peak"].isna()
     typical.loc[typical["is_gradient"], ["start", "end"]] = np.nan
     table = pd.DataFrame(records).join(typical, on=key)
@@ -82,9 +83,9 @@ def count_stripes(
 class _Counter:
     """Counts embryos, given the numbers of their rows."""
 
-    def __init__(self, rows: pd.DataFrame) -> None:
+    def __init__(self, rows: pd.DataFrame, ages: Floats) -> None:
         self.ids, self.batches = rows[EMBRYO_ID].to_numpy(), rows["batch"].to_numpy()
-        self.ages = ages_of(rows).to_numpy()
+        self.ages = ages
 
     def count(
         self,
@@ -162,7 +163,7 @@ def _least_p(showing: int, total: int, control_total: int) -> float:
 
 def _domain_names(table: pd.DataFrame, control: str, windows: Windows) -> list[str]:
     """Name each stripe by where it lies: in the control if it is expected, and else here."""
-    places = ["start", "peak", "end", "is_gradient"]
+    places = ["start", "peak", "end", "is_gradient", "is_in_row"]
     key = ["gene", "axis", "stripe"]
     # Where a condition does not show a stripe, it lies as in the condition that shows it most.
     shown = table[table["n_showing"] > 0].sort_values("n_showing", ascending=False, kind="stable")
@@ -171,19 +172,14 @@ def _domain_names(table: pd.DataFrame, control: str, windows: Windows) -> list[s
     is_own = ~table["expected"] & (table["n_showing"] > 0)
     lies.loc[is_own, places] = table.loc[is_own, places]
 
-    is_narrow = table["expected"] & (lies["end"] - lies["start"] <= MAX_STRIPE_WIDTH)
-    row_length = is_narrow.groupby([table[c] for c in ("gene", "condition", "axis")]).transform(
-        "sum"
-    )
-    is_numbered = is_narrow & (row_length >= MIN_STRIPES_IN_A_ROW)
     names = []
-    for row, numbered in zip(lies.to_dict("records"), is_numbered, strict=True):
+    for row in lies.to_dict("records"):
         where = f" at {row['start']:.0f} to {row['end']:.0f}%" if row["start"] >= 0 else ""
         if row["is_gradient"] is True:
             names.append("the gradient")
         elif row["gene"] in windows:
             names.append(f'the domain "{row["stripe"]}"{where}')
-        elif numbered:
+        elif row["is_in_row"] == 1:
             names.append(f"stripe {row['stripe']} at {row['peak']:.0f}%")
         else:
             names.append(f"the domain{where}")
@@ -192,8 +188,13 @@ def _domain_names(table: pd.DataFrame, control: str, windows: Windows) -> list[s
 
 def fisher_p(count: int, total: int, other_count: int, other_total: int) -> float:
     """Return the p of Fisher's exact test between two shares, as twice the smaller tail."""
+    return min(2 * min(fisher_tails(count, total, other_count, other_total)), 1.0)
+
+
+def fisher_tails(count: int, total: int, other_count: int, other_total: int) -> tuple[float, float]:
+    """Return the chances of a count that is at most as large, and at least as large."""
     both = count + other_count
     ways = [
         math.comb(total, k) * math.comb(other_total, both - k) for k in range(min(total, both) + 1)
     ]
-    return min(2 * min(sum(ways[: count + 1]), sum(ways[count:])) / sum(ways), 1.0)
+    return sum(ways[: count + 1]) / sum(ways), sum(ways[count:]) / sum(ways)

@@ -28,7 +28,8 @@ STEADY_SHARE = 0.9  # A shallow dip or a minor stripe counts if this share of th
 MINOR_HEIGHT = 0.15  # As a share of the embryo's tallest stripe.
 MIN_PROPORTION = 0.25  # With less of its usual height, a stripe is a trace, and gets no shift.
 DIM_PROPORTIONS = (0.5, 2.0)  # In a dim pattern, its relative height must stay within these.
-ROUNDS = 2  # Of matching the embryos, and then updating their consensus.
+DRAFT_EMBRYOS = 60
+PAIRS_AT_ONCE = 48  # Of a reading and a known stripe. So many stay in the processor's cache.
 
 Readings = Sequence[Stripe]  # All that `find_stripes` offers for one embryo.
 Group = list[Stripe]  # The same stripe, in each of the embryos that show it.
@@ -91,19 +92,19 @@ def number_stripes(
     """
     controls = embryos.get(control, ())
     expected = _consensus(controls, [_plain(embryo) for embryo in controls], may_split=True)
-    known = [_typical(group) for group in expected]
+    known = [typical_stripe(group) for group in expected]
     others = []
     for condition in sorted(set(embryos) - {control}):
         own = embryos[condition]
         # Where its dips allow it, an embryo is parted as the control is.
-        chances = [_match_chances(embryo, known) for embryo in own]
+        chances = _match_chances(own, known)
         parted = [
             _completed(embryo, _chosen(embryo, chance, LIKELY).values())
             for embryo, chance in zip(own, chances, strict=True)
         ]
         common = _consensus(own, parted, may_split=False)
-        pattern = _in_a_row([_typical(group) for group in common])
-        same = _chosen(pattern, _match_chances(pattern, known), SURE)
+        pattern = _in_a_row([typical_stripe(group) for group in common])
+        same = _chosen(pattern, _match_chances([pattern], known)[0], SURE)
         same = _in_proportion(same, pattern, known, condition in dim)
         for index, stripe in same.items():
             expected[index] += common[stripe.first]
@@ -128,14 +129,6 @@ def number_stripes(
     return expected, _with_leftovers(others, everyone, _summits_of(expected + others))
 
 
-def missing_stripes(embryos: Sequence[Readings], controls: Sequence[Readings]) -> list[list[Group]]:
-    """Return, for each embryo, those of the controls' common stripes that it does not show."""
-    expected = _consensus(controls, [_plain(embryo) for embryo in controls], may_split=True)
-    known = [_typical(group) for group in expected]
-    shown = [_chosen(embryo, _match_chances(embryo, known), LIKELY) for embryo in embryos]
-    return [[group for n, group in enumerate(expected) if n not in own] for own in shown]
-
-
 def stripe_within(embryo: Readings, low: float, high: float) -> Stripe | None:
     """Return an embryo's tallest stripe that peaks in a window, as whole as the window allows."""
     singles = [stripe for stripe in embryo if stripe.first == stripe.last and not stripe.is_faint]
@@ -158,17 +151,34 @@ def _in_proportion(
     }
 
 
-def _match_chances(readings: Readings, known: Sequence[Stripe]) -> Floats:
-    """Return the (readings, known) chances that a reading is that known stripe."""
-    if not readings or not known:
-        return np.zeros((len(readings), len(known)))
-    # Arrays run over (readings, known, changes, moves), and a move is a stretch and a slide.
+def _match_chances(embryos: Sequence[Readings], known: Sequence[Stripe]) -> list[Floats]:
+    """Return, for each embryo, the (readings, known) chances that a reading is that stripe."""
+    chances: list[Floats] = [np.zeros((len(embryo), len(known))) for embryo in embryos]
+    alike: dict[tuple[tuple[int, int, bool, bool], ...], list[int]] = {}
+    for number, embryo in enumerate(embryos):
+        if embryo and known:
+            kinds = tuple((one.first, one.last, one.is_faint, one.is_plain) for one in embryo)
+            alike.setdefault(kinds, []).append(number)
+    for kinds, numbers in alike.items():
+        at_once = max(PAIRS_AT_ONCE // (len(kinds) * len(known)), 1)
+        for first in range(0, len(numbers), at_once):
+            some = numbers[first : first + at_once]
+            found = _chances_of_alike([embryos[number] for number in some], known)
+            for number, own in zip(some, found, strict=True):
+                chances[number] = own
+    return chances
+
+
+def _chances_of_alike(embryos: Sequence[Readings], known: Sequence[Stripe]) -> Floats:
+    """Do that at once for embryos whose readings differ in nothing but their positions."""
+    readings = embryos[0]
+    # Arrays run over (readings, known, embryos, changes, moves). A move is a stretch and a slide.
     prior, lost, gained = np.transpose([change[:3] for change in CHANGES])[:, :, None]
-    density = np.array([change.scatters for change in CHANGES]) @ _densities(readings, known)
     # These are the odds of a pair, against one stripe lost and another gained. A faint summit
     # needs no gain to explain it.
-    is_faint = np.array([stripe.is_faint for stripe in readings])[:, None, None, None]
-    odds = density / NEW_STRIPE_DENSITY * (1 - lost) / lost / np.where(is_faint, 1, gained)
+    is_faint = np.array([stripe.is_faint for stripe in readings])[:, None, None, None, None]
+    factor = (1 - lost) / lost / np.where(is_faint, 1, gained) / NEW_STRIPE_DENSITY
+    odds = (factor * [change.scatters for change in CHANGES]) @ _densities(embryos, known)
 
     first, last = np.transpose([(stripe.first, stripe.last) for stripe in readings])
     end = last.max()
@@ -177,28 +187,31 @@ def _match_chances(readings: Readings, known: Sequence[Stripe]) -> Floats:
     count = len(_plain(readings))
     unpaired = prior * MOVE_PRIOR * lost ** len(known) * gained**count * np.exp(-gained)
     unrelated = UNRELATED_PRIOR * UNRELATED_STRIPES**count * math.exp(-UNRELATED_STRIPES)
-    total = (unpaired * before[-1, -1]).sum() + unrelated
-    paired = before[first, :-1] * odds * after[end - last, -2::-1]
-    return np.asarray(np.einsum("rkcm,cm->rk", paired, unpaired) / total)
+    total = (unpaired * before[-1, -1]).sum(axis=(1, 2)) + unrelated
+    odds *= before[first, :-1]
+    odds *= after[end - last, -2::-1]
+    paired = odds.reshape(*odds.shape[:3], -1) @ unpaired.ravel()
+    return np.asarray(np.moveaxis(paired / total, 2, 0))
 
 
-def _densities(readings: Readings, known: Sequence[Stripe]) -> Floats:
-    """Return the (readings, known, scatters, moves) density of each reading's middle and width."""
-    own = np.array([stripe.span for stripe in readings]).T[:, :, None, None, None]
+def _densities(embryos: Sequence[Readings], known: Sequence[Stripe]) -> Floats:
+    """Return the (readings, known, embryos, scatters, moves) density of a middle and a width."""
+    spans = np.array([[stripe.span for stripe in embryo] for embryo in embryos], np.float32)
+    own = spans.T[:, :, None, :, None, None]
     edges = np.array([stripe.span for stripe in known]).T[:, :, None, None]
     moved = edges.mean() + (edges - edges.mean()) * STRETCHES[:, None] + SLIDES
     # A tip does not move, and an edge that has slid past it is seen there.
-    moved = np.where(np.isin(edges, (0, 100)), edges, moved.clip(0, 100))
-    moved = moved.reshape(2, len(known), 1, -1)
+    moved = np.where((edges == 0) | (edges == 100), edges, moved.clip(0, 100))
+    moved = moved.reshape(2, len(known), 1, 1, -1).astype(np.float32)
     width, known_width = (np.maximum(end - start, MIN_WIDTH) for start, end in (own, moved))
-    growth = np.log(width / known_width)
-    move, move_per_width, narrowing, widening = np.transpose(SCATTERS)[:, :, None]
+    growth = np.log(width) - np.log(known_width)
+    move, move_per_width, narrowing, widening = np.array(SCATTERS, np.float32).T[:, :, None]
     spread = move + move_per_width * np.minimum(width, known_width)
     squares = ((own.mean(axis=0) - moved.mean(axis=0)) / spread) ** 2
-    squares += (growth / np.where(growth < 0, narrowing, widening)) ** 2
+    squares += (np.minimum(growth, 0) / narrowing + np.maximum(growth, 0) / widening) ** 2
     # The limit spares the processor numbers so small that it is slow with them.
     likelihood = np.exp(-0.5 * np.minimum(squares, 100))
-    return np.asarray(likelihood / (np.pi * spread * (narrowing + widening)))
+    return np.asarray(likelihood / (np.pi * (narrowing + widening) * spread), float)
 
 
 def _sums_over_pairings(first: np.ndarray, last: np.ndarray, odds: Floats) -> Floats:
@@ -207,7 +220,10 @@ def _sums_over_pairings(first: np.ndarray, last: np.ndarray, odds: Floats) -> Fl
     for summit in range(last.max() + 1):
         sums[summit + 1] = sums[summit]
         for reading in np.flatnonzero(last == summit):
-            sums[summit + 1, 1:] += np.cumsum(sums[first[reading], :-1] * odds[reading], axis=0)
+            paired = sums[first[reading], :-1] * odds[reading]
+            for index in range(1, len(paired)):  # Along a first axis, np.cumsum is far slower.
+                paired[index] += paired[index - 1]
+            sums[summit + 1, 1:] += paired
     return sums
 
 
@@ -233,19 +249,21 @@ def _consensus(
     if not embryos:
         return []
     groups = [[stripe] for stripe in _most_typical(parted)]
-    for round_ in range(ROUNDS):
-        if len(embryos) > 1:
-            groups = _common_stripes(embryos, [_typical(group) for group in groups])
-        if may_split and round_ == 0:
-            groups = [part for group in groups for part in _split_if_steady(group, embryos)]
-    return groups
+    if len(embryos) == 1:
+        return _split_where_steady(groups, embryos) if may_split else groups
+    # A draft from some of the embryos is refined with all of them.
+    some = embryos[:: math.ceil(len(embryos) / DRAFT_EMBRYOS)]
+    groups = _common_stripes(some, [typical_stripe(group) for group in groups])
+    if may_split:
+        groups = _split_where_steady(groups, some)
+    return _common_stripes(embryos, [typical_stripe(group) for group in groups])
 
 
 def _common_stripes(embryos: Sequence[Readings], known: Sequence[Stripe]) -> list[Group]:
     """Match embryos with known stripes, and return those and any others that are common."""
     matched: list[Group] = [[] for _ in known]
-    for embryo in embryos:
-        for index, stripe in _chosen(embryo, _match_chances(embryo, known), SURE).items():
+    for embryo, chances in zip(embryos, _match_chances(embryos, known), strict=True):
+        for index, stripe in _chosen(embryo, chances, SURE).items():
             matched[index].append(stripe)
     matched = [group for group in matched if group]
     groups = matched + _with_leftovers([], embryos, _summits_of(matched))
@@ -261,23 +279,27 @@ def _common_stripes(embryos: Sequence[Readings], known: Sequence[Stripe]) -> lis
         is_minor = median(stripe.height / tallest[stripe.row] for stripe in group) < MINOR_HEIGHT
         is_steady = share >= STEADY_SHARE and clear_share > 1 - STEADY_SHARE
         if is_steady or (clear_share >= 0.5 and not is_minor):
-            typical = _typical(group)
+            typical = typical_stripe(group)
             if not any(_holds(typical, other) or _holds(other, typical) for other, _ in common):
                 common.append((typical, group))
     return sorted((group for _, group in common), key=_middle)
 
 
-def _split_if_steady(group: Group, embryos: Sequence[Readings]) -> list[Group]:
-    """Return the stripes within a domain if its embryos agree on them, and else the domain."""
-    readings = {embryo[0].row: embryo for embryo in embryos}
-    parts = [
-        [s for s in readings[whole.row] if s.first == s.last in whole.summits and not s.is_faint]
-        for whole in group
-    ]
-    count, agreeing = Counter(map(len, parts)).most_common(1)[0]
-    if count < 2 or agreeing < STEADY_SHARE ** (count - 1) * len(group):
-        return [group]
-    return [list(part) for part in zip(*(own for own in parts if len(own) == count), strict=True)]
+def _split_where_steady(groups: Sequence[Group], embryos: Sequence[Readings]) -> list[Group]:
+    """Replace each domain by the stripes within it, if its embryos agree on them."""
+    singles = {
+        embryo[0].row: [one for one in embryo if one.first == one.last and not one.is_faint]
+        for embryo in embryos
+    }
+    split = []
+    for group in groups:
+        parts = [[s for s in singles[whole.row] if s.first in whole.summits] for whole in group]
+        count, agreeing = Counter(map(len, parts)).most_common(1)[0]
+        if count < 2 or agreeing < STEADY_SHARE ** (count - 1) * len(group):
+            split.append(group)
+        else:
+            split += map(list, zip(*(own for own in parts if len(own) == count), strict=True))
+    return split
 
 
 def _most_typical(embryos: Sequence[Sequence[Stripe]]) -> Sequence[Stripe]:
@@ -308,7 +330,7 @@ def _with_leftovers(
     units = [*groups, *([stripe] for stripe in left)]
     if not units:
         return []
-    spans = np.array([_typical(unit).span for unit in units])
+    spans = np.array([typical_stripe(unit).span for unit in units])
     sizes = np.array([sum(not stripe.is_faint for stripe in unit) for unit in units])
     # Each pool forms around the unit that most others lie like.
     support = [_overlaps(span, spans) @ sizes for span in spans]
@@ -358,7 +380,7 @@ def _summits_of(groups: Sequence[Group]) -> set[tuple[int, int]]:
     return {(s.row, summit) for group in groups for s in group for summit in s.summits}
 
 
-def _typical(group: Group) -> Stripe:
+def typical_stripe(group: Group) -> Stripe:
     """Return a stripe with the group's median span and height."""
     if len(group) == 1:
         return group[0]
@@ -368,7 +390,7 @@ def _typical(group: Group) -> Stripe:
 
 
 def _middle(group: Group) -> float:
-    return sum(_typical(group).span) / 2
+    return sum(typical_stripe(group).span) / 2
 
 
 def _holds(stripe: Stripe, other: Stripe) -> bool:

@@ -12,8 +12,14 @@ import pandas as pd
 
 from embryomap.arrays import Booleans, Integers
 from embryomap.patterns import MIDLINE, Traces
-from embryomap.phenotypes.gradients import SOURCE_WIDTH, Gradients, fit_gradients
-from embryomap.phenotypes.stripe_matching import Readings, number_stripes, stripe_within
+from embryomap.phenotypes.gradients import SOURCE_WIDTH, TIPS, Gradients, fit_gradients
+from embryomap.phenotypes.stripe_matching import (
+    Group,
+    Readings,
+    number_stripes,
+    stripe_within,
+    typical_stripe,
+)
 from embryomap.phenotypes.stripes import MIN_PLACES, Curves, find_stripes, has_pattern
 from embryomap.phenotypes.tables import GRADIENT
 from embryomap.study.selection import Windows
@@ -24,12 +30,16 @@ FAINT_FOR_GENE = 0.1
 FAINT_FOR_STAIN = 0.2
 WELL_STAINED = 0.75  # A quantile of the gene's contrasts.
 DIM = 0.25  # A pattern with less than this share of the control's contrast is dim.
+# Domains are called stripes, and known by their numbers, in a row of so many narrow ones.
+MIN_STRIPES_IN_A_ROW = 4
+MAX_STRIPE_WIDTH = 10.0
+MAX_GAP_RATIO = 2.0  # A domain that lies further out than so many usual gaps is not of the row.
 
 # What is recorded of each stripe. `row` is its stain, and `order` sorts the names.
 FOUND_TYPES = {
     "row": int, "axis": object, "stripe": object, "order": int, "expected": bool, "start": float,
     "peak": float, "end": float, "height": float, "decay_length": float, "amplitude": float,
-    "background": float, "source": float,
+    "background": float, "source": float, "is_in_row": float,
 }  # fmt: skip
 
 Record = dict[str, Any]
@@ -60,15 +70,16 @@ def named_stripes(
 ) -> pd.DataFrame:
     """Return a row for each stripe or gradient of each stain, with the columns of FOUND_TYPES."""
     contrast = np.max([np.zeros(len(rows)), *(one.contrast for one in curves.values())], axis=0)
-    usual = pd.Series(contrast).groupby(rows["gene"]).transform("quantile", WELL_STAINED)
-    faint = np.maximum(FAINT_FOR_GENE * usual.to_numpy(), FAINT_FOR_STAIN * contrast)
-    groups, batches = rows.groupby(["gene", "condition"]), rows["batch"].to_numpy()
+    usual = pd.Series(contrast).groupby(rows["gene"]).transform("quantile", WELL_STAINED).to_numpy()
+    faint = np.maximum(FAINT_FOR_GENE * usual, FAINT_FOR_STAIN * contrast)
+    groups = rows.groupby(["gene", "condition"]).ngroup().to_numpy()
+    batches, genes = rows["batch"].to_numpy(), siblings_by_gene(rows)
     records = []
     for axis, along in curves.items():
-        is_patterned = has_pattern(along, groups.ngroup().to_numpy()) & (along.contrast > faint)
+        is_patterned = has_pattern(along, groups, usual) & (along.contrast > faint)
         readings = find_stripes(along, is_patterned)
-        fits = [fit_gradients(along, tip) for tip in (0, 100)]
-        for gene, siblings in siblings_by_gene(rows).items():
+        fits = [fit_gradients(along, tip) for tip in TIPS]
+        for gene, siblings in genes.items():
             own_windows = windows[gene].get(axis, {}) if gene in windows else None
             gradients, graded = _gradients(fits, siblings, control, is_patterned, own_windows)
             embryos = {
@@ -77,7 +88,7 @@ def named_stripes(
                 if condition not in graded
             }
             dim = set()
-            for condition, own in siblings.items():
+            for condition, own in siblings.items() if len(siblings) > 1 else ():
                 controls = nearest_controls(own, siblings.get(control, own), batches)
                 if np.median(along.contrast[own]) < DIM * np.median(along.contrast[controls]):
                     dim.add(condition)
@@ -146,17 +157,35 @@ def _stripes(
     """Yield one gene's stripes. One is expected if it has a window, or is common in the control."""
     if windows is None:
         groups, others = number_stripes(embryos, control, dim)
-        expected, groups = len(groups), groups + others
+        row = _row_of_stripes(groups)
+        expected, groups = len(groups), row + [one for one in groups if one not in row] + others
         names = [str(index + 1) for index in range(len(groups))]
     else:
         everyone = [embryo for own in embryos.values() for embryo in own]
-        names, expected = list(windows), len(windows)
+        names, expected, row = list(windows), len(windows), []
         groups = [
             [stripe for embryo in everyone if (stripe := stripe_within(embryo, low, high))]
             for low, high in windows.values()
         ]
     for order, (name, group) in enumerate(zip(names, groups, strict=True)):
         labels = {"stripe": name, "order": order, "expected": order < expected}
+        labels["is_in_row"] = order < len(row)
         for stripe in group:
             columns = ("row", "start", "peak", "end", "height")
             yield labels | {column: getattr(stripe, column) for column in columns}
+
+
+def _row_of_stripes(groups: Sequence[Group]) -> list[Group]:
+    """Return the narrow domains that follow one another closely, if there are enough for a row.
+
+    They are numbered first, so that prd's stripe 1 is not its patch on the head.
+    """
+    spans = np.array([typical_stripe(group).span for group in groups]).reshape(-1, 2)
+    narrow = np.flatnonzero(np.diff(spans)[:, 0] <= MAX_STRIPE_WIDTH)
+    if len(narrow) < MIN_STRIPES_IN_A_ROW:
+        return []
+    gaps = np.diff(spans[narrow].mean(axis=1))
+    # A wide gap within the row is a stripe that the control lacks, so only the ends are cut off.
+    close = np.flatnonzero(gaps <= MAX_GAP_RATIO * np.median(gaps))
+    row = narrow[close[0] : close[-1] + 2]
+    return [groups[index] for index in row] if len(row) >= MIN_STRIPES_IN_A_ROW else []

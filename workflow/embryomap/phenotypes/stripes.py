@@ -35,6 +35,7 @@ MIN_CONTRAST_SHARE = 0.25  # Of its highest level. Uneven tissue under a uniform
 TEXTURE_SCALE = 3.0
 QUIET_SHARE = 0.15
 MIN_CONTRAST_IN_TEXTURE = 30.0  # Smooth noise alone reaches about 15.
+MIN_UNSHARED_CONTRAST = 0.5  # It also needs this share of the gene's usual contrast.
 MIN_LIKENESS = 0.5  # A pattern is shared if it correlates so well with the siblings' mean.
 MIN_SIBLINGS = 3
 
@@ -174,18 +175,17 @@ class Stripe:
         return range(self.first, self.last + 1)
 
 
-def has_pattern(curves: Curves, group: Integers | None = None) -> Booleans:
+def has_pattern(curves: Curves, group: Integers, usual_contrast: Floats) -> Booleans:
     """Mark the rows that vary by more than noise and uneven tissue would make them.
 
     Rows with the same number in `group` are siblings: they have one gene and one condition.
+    `usual_contrast` is that of the well stained embryos of each row's gene.
     """
     min_contrast = np.maximum(
         MIN_CONTRAST_IN_NOISE * curves.smoothed_noise,
         MIN_CONTRAST_SHARE * curves.smoothed.max(axis=1),
     )
     varies = curves.is_measured & (curves.contrast > min_contrast)
-    if group is None:
-        return varies
     inner = curves.smoothed[:, curves.is_inner]
     shapes = _unit_length(inner - inner.mean(axis=1, keepdims=True))
     totals = sums_by_label(shapes, group, group.max() + 1)
@@ -195,6 +195,7 @@ def has_pattern(curves: Curves, group: Integers | None = None) -> Booleans:
     is_shared = (likeness >= MIN_LIKENESS) & mean_varies[group]
     is_shared |= np.bincount(group)[group] <= MIN_SIBLINGS
     stands_out = curves.contrast >= MIN_CONTRAST_IN_TEXTURE * curves.texture
+    stands_out &= curves.contrast >= MIN_UNSHARED_CONTRAST * usual_contrast
     return np.asarray(varies & (is_shared | stands_out))
 
 
@@ -202,10 +203,8 @@ def _unit_length(values: Floats) -> Floats:
     return np.asarray(values / (np.linalg.norm(values, axis=1, keepdims=True) + 1e-300))
 
 
-def find_stripes(curves: Curves, is_patterned: Booleans | None = None) -> dict[int, list[Stripe]]:
+def find_stripes(curves: Curves, is_patterned: Booleans) -> dict[int, list[Stripe]]:
     """Return all the readings of each row that has a plain stripe, ordered by their last summit."""
-    if is_patterned is None:
-        is_patterned = has_pattern(curves)
     min_rise = np.where(is_patterned, curves.min_rise, np.inf)
     min_faint_rise = np.maximum(
         FAINT_RISE_SHARE * curves.contrast, MIN_RISE_IN_NOISE * curves.smoothed_noise

@@ -12,6 +12,7 @@ STAIN_LABELS = ["image", "gene", "symbol", "scene", "channel", "condition", "emb
 LENGTHS = ["start", "peak", "end", "width", "decay_length"]  # The measures that are in percent.
 GRADIENT = "gradient"  # What a gradient has under `stripe`.
 FDR = 0.05  # A shift, or a hit in a screen, is a finding at this false discovery rate.
+SMALLEST_P = 1e-37  # A table has no room for a smaller p, and 0 would be untrue.
 MIN_SCREEN_CONDITIONS = 6  # With this many besides the control, a study is a screen.
 
 

@@ -11,13 +11,14 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from embryomap.arrays import Booleans, Floats, Points
+from embryomap.measure.profiles import percents
 from embryomap.mesh.template import TYPICAL_ASPECT
+from embryomap.phenotypes.gradients import is_gradient
 from embryomap.phenotypes.registration import (
     GainFit,
     Registration,
     common_pattern,
     fit_gain,
-    has_position,
     heights,
     register,
     unshift,
@@ -125,16 +126,17 @@ def describe(measured: Measurements, models: Booleans) -> Description:
         shows_pattern = _shows_pattern(profiles, picture, models & has_picture)
         if shows_pattern:
             is_usable = everyone  # An embryo's profile is then enough to compare it.
-        if shows_pattern and has_position(profiles[models].mean(axis=0), step):
+        # A gradient has no position, since a shift of it is the same as a gain.
+        if shows_pattern and not is_gradient(percent, profiles[models].mean(axis=0)):
             found = register(profiles, step, models)
             traits += _position_traits(AP_POSITION, found, step, everyone)
             unaligned, profiles = profiles, unshift(profiles, found.shifts / step)
             # Local stretching would close the gap that a lost stripe leaves.
-            whole = np.broadcast_to(found.shifts.mean(axis=1, keepdims=True), profiles.shape)
+            whole = found.shifts.mean(axis=1, keepdims=True)
             relief = _relief(unshift(unaligned, whole / step), step, models)
             if maps is not None:
                 columns = maps.shape[2]
-                shifts = _read_at(_bin_centres(columns), percent, found.shifts) * columns / 100
+                shifts = _read_at(percents(columns), percent, found.shifts) * columns / 100
                 maps = unshift(maps, shifts[:, None])
             elif located is not None and measured.centres is not None:
                 # Locations cannot be shifted, so they get the change that the profile got.
@@ -158,17 +160,25 @@ def describe(measured: Measurements, models: Booleans) -> Description:
     return Description(traits, aligned, fit, is_usable, relief)
 
 
-def evenly_sampled(measured: Measurements, is_usable: Booleans) -> Floats:
+def usable_embryos(measured: Measurements) -> Booleans:
+    """Mark the embryos that show enough to be compared. Nearly always, all do."""
+    pictures = measured.located if measured.maps is None else measured.maps
+    assert pictures is not None
+    everyone = np.ones(len(pictures), bool)
+    return everyone if seen(pictures).all() else describe(measured, everyone).is_usable
+
+
+def evenly_sampled(measured: Measurements) -> Floats:
     """Return (embryos, places) values inside the rim, where each place stands for the same area.
 
     If some of the usable embryos have only a profile, all are sampled on their profiles.
     """
-    maps, located = measured.maps, measured.located
+    maps, located, is_usable = measured.maps, measured.located, usable_embryos(measured)
     if maps is not None and seen(maps)[is_usable].all():
         rows, columns = maps.shape[1:]
         # The egg is lower towards its tips, so the columns there are taken less often.
-        area = np.cumsum(np.sqrt(1 - (_bin_centres(columns) / 50 - 1) ** 2))
-        taken = np.searchsorted(area, _bin_centres(columns) / 100 * area[-1])
+        area = np.cumsum(np.sqrt(1 - (percents(columns) / 50 - 1) ** 2))
+        taken = np.searchsorted(area, percents(columns) / 100 * area[-1])
         return np.asarray(_without_rim(maps)[:, :, taken].reshape(len(maps), rows * columns))
     if located is not None and seen(located)[is_usable].all():
         return located[:, np.isfinite(located[seen(located)]).all(axis=0)]
@@ -255,8 +265,8 @@ def _without_rim(maps: Floats) -> Floats:
     Each column of a map runs from edge to edge of the egg. Inside the rim lies a smaller ellipse.
     """
     rows, columns = maps.shape[1:]
-    x = _bin_centres(columns) / 50 - 1
-    y = np.abs(_bin_centres(rows) / 50 - 1)[:, None]
+    x = percents(columns) / 50 - 1
+    y = np.abs(percents(rows) / 50 - 1)[:, None]
     inner_height = np.sqrt(np.maximum(1 - (x / (1 - RIM / 50)) ** 2, 0) / (1 - x**2))
     inside = y <= inner_height * (1 - RIM / 50 * TYPICAL_ASPECT)
     inside[rows // 2] |= inner_height > 0
@@ -284,10 +294,6 @@ def _binned(values: Floats, count: int) -> Floats:
     """Return the means in at most `count` bins along the last axis."""
     edges = np.unique(np.linspace(0, values.shape[-1], count + 1).round().astype(int))
     return np.asarray(np.add.reduceat(values, edges[:-1], axis=-1) / np.diff(edges))
-
-
-def _bin_centres(count: int) -> Floats:
-    return 100 * (np.arange(count) + 0.5) / count
 
 
 def _read_at(wanted: Floats, percent: Floats, profiles: Floats) -> Floats:

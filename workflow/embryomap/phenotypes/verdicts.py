@@ -15,7 +15,15 @@ from embryomap.phenotypes.experiment import Facts, Model
 from embryomap.phenotypes.groups import GeneEmbryos
 from embryomap.phenotypes.levels import FAINT_LEVEL
 from embryomap.phenotypes.registration import common_pattern, fit_gain
-from embryomap.phenotypes.traits import SHAPE, SMALLEST_CHANGE, Description, Trait, describe, seen
+from embryomap.phenotypes.traits import (
+    SHAPE,
+    SMALLEST_CHANGE,
+    Description,
+    Trait,
+    describe,
+    seen,
+    usable_embryos,
+)
 
 # The changes of a pattern as a whole, and of its extent, as the column `change` gives them.
 LOST = "pattern lost"
@@ -25,6 +33,7 @@ NARROWER = "narrower"
 EXPANDED = "expanded"
 
 MINORITY = "The difference rests on the abnormal embryos, which are a minority."
+MIN_MEANS_LIKENESS = 0.6  # Mean patterns that correlate less are different patterns.
 BACKGROUND_QUANTILE = 0.1  # Of an embryo's values, where one group has no pattern to fit.
 
 
@@ -46,9 +55,23 @@ class Verdict:
     change: str = ""  # The names of the traits that differ.
 
 
+def pattern_model(pair: GeneEmbryos, facts: Facts, is_other: Booleans, test: PatternTest) -> Model:
+    """Return the model, if permuting its embryos could give a significant p at all."""
+    is_usable = usable_embryos(pair.measurements)
+    model = facts.model(
+        [is_usable & ~is_other, is_usable & is_other],
+        is_enough=lambda design: least_p(design, test.permutations) <= test.alpha,
+    )
+    if model.design is None or (least := least_p(model.design, test.permutations)) <= test.alpha:
+        return model
+    sizes = f"{model.counts[1]} against {model.counts[0]}"
+    note = f"Too few embryos to test: {sizes} cannot give a p below {least:.2g}."
+    return replace(model, design=None, notes=(note,), adjusted_for=())
+
+
 def judge_pattern(
     pair: GeneEmbryos,
-    facts: Facts,
+    model: Model,
     is_other: Booleans,
     level: Floats,
     area: Trait,
@@ -56,11 +79,10 @@ def judge_pattern(
     test: PatternTest,
 ) -> Verdict:
     """Test all traits at once, and name those that differ. `area` is the log of the extent."""
-    # Both groups shape the common pattern, since permuting must treat all embryos alike.
-    described = describe(pair.measurements, models=np.ones(len(is_other), bool))
-    model = _model(facts, [described.is_usable & ~is_other, described.is_usable & is_other], test)
     if model.design is None:
         return Verdict(model)
+    # Both groups shape the common pattern, since permuting must treat all embryos alike.
+    described = describe(pair.measurements, models=model.used)
     traits = described.traits + _presence_traits(described, model.used, is_other, level)
     if found := trait_contrast(area, model):
         traits.append(replace(area, name=EXPANDED if found.difference[0] > 0 else NARROWER))
@@ -119,16 +141,6 @@ def levelled(values: Floats, is_other: Booleans, change: str) -> Floats:
     return np.asarray(scaled - np.quantile(scaled, BACKGROUND_QUANTILE, axis=1, keepdims=True))
 
 
-def _model(facts: Facts, groups: list[Booleans], test: PatternTest) -> Model:
-    """Return the model, if permuting its embryos could give a significant p at all."""
-    model = facts.model(groups, is_enough=lambda one: least_p(one, test.permutations) <= test.alpha)
-    if model.design is None or (least := least_p(model.design, test.permutations)) <= test.alpha:
-        return model
-    sizes = f"{model.counts[1]} against {model.counts[0]}"
-    note = f"Too few embryos to test: {sizes} cannot give a p below {least:.2g}."
-    return replace(model, design=None, notes=(note,), adjusted_for=())
-
-
 def _change(names: list[str]) -> str:
     """Name the change. A pattern that is gone has neither a position, a shape nor an extent."""
     of_whole = [name for name in names if name in (LOST, GAINED)]
@@ -142,16 +154,21 @@ def _presence_traits(
 ) -> list[Trait]:
     """Return the embryos' likeness to the pattern as a trait, if most of one group lack it.
 
-    Otherwise it is no trait, because mere noise lowers the likeness too. The pattern is lost only
-    if next to nothing is stained. If something else is, it has been replaced.
+    The pattern is lost only if next to nothing is stained. If something else is, it has been
+    replaced. Mere noise lowers an embryo's likeness too, so otherwise that is a trait only where
+    the groups' means, in which noise cancels, are unlike as well.
     """
+    likeness = described.fit.likeness[:, None]
     for name, group in ((LOST, usable & is_other), (GAINED, usable & ~is_other)):
         rest = usable & ~group
         if described.lacks_pattern_of(rest)[group].mean() > 0.5:
             is_faint = np.median(level[group]) < FAINT_LEVEL * np.median(level[rest])
-            likeness = described.fit.likeness[:, None]
             return [Trait(name if is_faint else REPLACED, likeness, SMALLEST_CHANGE)]
-    return []
+    values = described.fit.levelled(described.aligned)[usable]
+    values = values[:, np.isfinite(values).all(axis=0)]
+    own, other = (values[is_other[usable] == side].mean(axis=0) for side in (False, True))
+    are_unlike = fit_gain(other[None], own, rounds=0).likeness[0] < MIN_MEANS_LIKENESS
+    return [Trait(SHAPE, likeness, SMALLEST_CHANGE)] if are_unlike else []
 
 
 def _p_among(keep: Booleans, differing: Sequence[tuple[Trait, Booleans]], model: Model) -> float:

@@ -118,19 +118,12 @@ def draw_map(
 
     The colour scale is as in `draw_pattern`, unless `style` has another `cmap` and `clim`.
     """
-    down, along = values.shape
-    # Each column of the map runs from edge to edge, and is squeezed to the ellipse's height there.
-    half_height = np.sqrt(1 - _centres(along) ** 2)
-    rows = ((_centres(EGG_ROWS)[:, None] / half_height + 1) * down / 2 - 0.5).clip(0, down - 1)
-    pixels = np.transpose(
-        [np.interp(at, range(down), column) for at, column in zip(rows.T, values.T, strict=True)]
-    )
     known = values[np.isfinite(values)]
     style = {
         "cmap": STAIN,
         "clim": _colour_limits(known if known.size else np.zeros(1), top),
     } | style
-    image = axes.imshow(pixels, extent=(0, 100, 100, 0), interpolation="none", **style)
+    image = axes.imshow(egg_pixels(values), extent=(0, 100, 100, 0), interpolation="none", **style)
     turn = np.linspace(0, 2 * np.pi, 120, endpoint=False)
     edge = 50 + 50 * np.column_stack([np.cos(turn), np.sin(turn)])
     egg = Polygon(edge, fill=False, edgecolor="#333333", linewidth=0.5)
@@ -139,6 +132,17 @@ def draw_map(
     axes.set(xlim=(-1, 101), ylim=(102, -2), aspect=1 / aspect)
     axes.set_axis_off()
     return image
+
+
+def egg_pixels(values: Floats) -> Floats:
+    """Return a map as the pixels of the box around a standard egg."""
+    down, along = values.shape
+    # Each column of the map runs from edge to edge, and is squeezed to the ellipse's height there.
+    half_height = np.sqrt(1 - _centres(along) ** 2)
+    rows = ((_centres(EGG_ROWS)[:, None] / half_height + 1) * down / 2 - 0.5).clip(0, down - 1)
+    return np.transpose(
+        [np.interp(at, range(down), column) for at, column in zip(rows.T, values.T, strict=True)]
+    )
 
 
 def draw_domains(
