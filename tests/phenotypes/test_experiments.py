@@ -150,7 +150,7 @@ def test_a_gradient_has_no_position_and_is_told_by_its_two_parameters():
     _, comparison, text = analysed(as_patterns(TWO.assign(gene="bcd", batch="May"), values))
     assert "position" not in comparison.summary["change"].item()
     amplitude, length = text.splitlines()[:2]
-    assert "the bcd gradient has \N{MULTIPLICATION SIGN}0.4" in amplitude
+    assert "the bcd gradient has \N{MULTIPLICATION SIGN}0.50 the amplitude" in amplitude
     assert "the bcd gradient has a decay length of 2" in length
     assert "no clear difference" not in text
     assert "as bright" not in text

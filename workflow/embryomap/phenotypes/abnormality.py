@@ -1,4 +1,4 @@
-"""Score how unlike the controls each embryo is, in position, shape, relief and likeness.
+"""Score how unlike the controls each embryo is, in position, in shape and in relief.
 
 A score is a multiple of the limit that normal embryos stay within, so over 1 is abnormal. A control
 is scored against the other controls.
@@ -7,12 +7,15 @@ is scored against the other controls.
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
 from embryomap.arrays import Booleans, Floats
-from embryomap.phenotypes.experiment import Facts
+from embryomap.phenotypes.experiment import MIN_EMBRYOS, Facts
+from embryomap.phenotypes.levels import FAINT_LEVEL
 from embryomap.phenotypes.linear_model import indicators
-from embryomap.phenotypes.traits import SHAPE, Description, Trait
+from embryomap.phenotypes.registration import GainFit
+from embryomap.phenotypes.traits import FLANK_CHANGE, SHAPE, Description, Trait
 
 MIN_CONTROLS = 5
 # An embryo is not scored if its age lies beyond the controls' by over this share of their range.
@@ -24,8 +27,6 @@ FALSE_CALLS = 0.01
 # smallest difference that matters.
 MIN_POSITION_LIMIT = 3.0
 MIN_SHAPE_LIMIT = 1.5
-SMALLEST_LIKENESS_CHANGE = 0.1  # In the correlation with the pattern.
-WEAK_SHARE = 0.5  # Of the controls' slope on that pattern.
 
 WORST_PLACES = 5  # Shape is scored over so many places, since a lost stripe is wider than a speck.
 MIN_LOG_SPREAD = 0.15  # Of the logarithms of the controls' shape scores.
@@ -124,7 +125,8 @@ def abnormality(described: Description, facts: Facts, is_control: Booleans) -> F
         return scores
     shapes = [trait for trait in described.traits if trait.name == SHAPE]
     positions = [trait for trait in described.traits if trait.name != SHAPE]
-    allowance = _noise_allowance(shapes, described, is_control)
+    noise, grain = _noise(shapes, described, facts)
+    allowance = _allowance(noise, grain, described.fit, is_control)
     controls = Controls(facts, is_control)
 
     for trait in shapes:
@@ -132,24 +134,19 @@ def abnormality(described: Description, facts: Facts, is_control: Booleans) -> F
     of_controls = scores[is_control & np.isfinite(scores)]
     if len(of_controls):
         scores /= max(_shape_limit(of_controls), MIN_SHAPE_LIMIT)
+    # Extra noise adds to the scatter of positions, most of which is the embryos' own.
+    extra_noise = MAD_TO_SD * np.median(noise[is_control]) * np.sqrt(allowance**2 - 1)
     total_weight = sum(trait.weight for trait in positions)
     for trait in positions:
         chance = FALSE_CALLS / 2 * trait.weight / total_weight
-        signed = _signed_scores(trait, controls, chance)
-        scores = np.fmax(scores, np.abs(signed).max(axis=1) / allowance)
+        signed = _signed_scores(trait, controls, chance, extra_noise[:, None] / FLANK_CHANGE)
+        scores = np.fmax(scores, np.abs(signed).max(axis=1))
     if described.relief:
         # Only a loss of relief counts, since any speck adds to it.
         signed = _signed_scores(described.relief, controls, FALSE_CALLS / 2)
         # A lost stripe raises the misfit itself, so only noise that grain explains is allowed for.
         scores = np.fmax(scores, -signed.min(axis=1) / np.maximum(allowance / MAX_ALLOWANCE, 1))
-
-    # An embryo without the pattern is all noise, in which no deviation stands out. So where the
-    # pattern is weak, the likeness to it is scored too, and noise is no excuse.
-    likeness = np.where(described.is_usable, described.fit.likeness, np.nan)[:, None]
-    trait = Trait(SHAPE, likeness, SMALLEST_LIKENESS_CHANGE)
-    unlikeness = -_signed_scores(trait, controls, FALSE_CALLS / 2)[:, 0]
-    is_weak = described.fit.slope < WEAK_SHARE * np.median(described.fit.slope[is_control])
-    return np.where(is_weak, np.fmax(scores, unlikeness), scores)
+    return scores
 
 
 def share_interval(count: int, total: int) -> tuple[float, float]:
@@ -159,9 +156,12 @@ def share_interval(count: int, total: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _signed_scores(trait: Trait, controls: Controls, chance: float) -> Floats:
+def _signed_scores(
+    trait: Trait, controls: Controls, chance: float, noise: Floats | float = 0
+) -> Floats:
     """Score against Student's prediction limit, which a normal embryo passes with this chance."""
     deviations, variance, freedom = controls.deviations(trait)
+    variance = variance + noise**2
     # The chance is shared between both directions at every place.
     predicted = stdtrit(freedom, 1 - chance / 2 / deviations.shape[1]) * np.sqrt(variance)
     limit = np.maximum(predicted, MIN_POSITION_LIMIT * np.sqrt(variance + 1))
@@ -183,21 +183,34 @@ def _shape_limit(scores: Floats) -> float:
     return float(np.exp(centre + _prediction_factor(len(logs), FALSE_CALLS / 2) * spread))
 
 
-def _noise_allowance(shapes: list[Trait], described: Description, is_control: Booleans) -> Floats:
-    """Return the factor, at least 1, by which each embryo is noisier than the controls."""
-
-    def relative(values: Floats) -> Floats:
-        return np.asarray(values / np.median(values[is_control]))
-
+def _noise(shapes: list[Trait], described: Description, facts: Facts) -> tuple[Floats, Floats]:
+    """Return each embryo's noise and grain, in heights of the pattern."""
     usable = described.is_usable
     misfit = np.hstack([trait.values for trait in shapes])[usable]
+    # The misfit that a condition's embryos share is their phenotype, and no noise.
+    for condition in np.unique(facts.condition[usable]):
+        is_own = facts.condition[usable] == condition
+        if (count := is_own.sum()) >= MIN_EMBRYOS:
+            shared = pd.DataFrame(misfit[is_own]).mean().to_numpy()
+            misfit[is_own] = (misfit[is_own] - shared) * np.sqrt(count / (count - 1))
     noise, grain = np.full((2, len(usable)), np.nan)
     quantile = np.nanquantile if np.isnan(misfit).any() else np.quantile  # The first is slow.
     noise[usable] = np.hypot(quantile(np.abs(misfit), 0.5, axis=1), NOISE_FLOOR)
     steps = np.abs(np.diff(misfit, append=0))
     grain[usable] = np.hypot(quantile(steps, GRAIN_QUANTILE, axis=1), GRAIN_FLOOR)
-    explained = np.maximum(relative(grain), 1 / relative(described.fit.gain))
-    return np.clip(relative(noise), 1, np.maximum(explained, MAX_ALLOWANCE))
+    return noise, grain
+
+
+def _allowance(noise: Floats, grain: Floats, fit: GainFit, is_control: Booleans) -> Floats:
+    """Return the factor, at least 1, by which each embryo may be noisier than the controls."""
+
+    def relative(values: Floats) -> Floats:
+        return np.asarray(values / np.median(values[is_control]))
+
+    explained = np.maximum(relative(grain), 1 / relative(fit.gain))
+    allowance = np.clip(relative(noise), 1, np.maximum(explained, MAX_ALLOWANCE))
+    # An embryo with next to none of the pattern is all noise, so noise cannot be its excuse.
+    return np.where(relative(fit.slope) < FAINT_LEVEL, 1, allowance)
 
 
 def _prediction_factor(count: int, chance: float) -> float:

@@ -318,7 +318,7 @@ def _abnormal_page(comparison: Comparison, row: Row, embryos: GeneEmbryos) -> Fi
 
 def _stain_scale(values: Floats, quantile: float) -> Scale:
     known = values[np.isfinite(values)]
-    return Scale(0, max(np.quantile(known, quantile), 1e-12) if known.size else 1, STAIN)
+    return Scale(0, max(float(np.quantile(known, quantile)), 1e-12) if known.size else 1, STAIN)
 
 
 def _are_profiles(cells: Cells) -> bool:

@@ -130,7 +130,7 @@ def _new_domains(extra: Stripes, is_further: bool = False) -> str:
 def _evenness(level: float) -> str:
     if level >= ON_LEVEL:
         return "on throughout"
-    return "near the control's background" if level <= OFF_LEVEL else "even, with no domain,"
+    return "near the control's background" if level <= OFF_LEVEL else "uniform"
 
 
 def _counts(stripes: Stripes) -> str:

@@ -32,6 +32,9 @@ SHAPE = "shape"
 # The smallest differences that matter: in percent of egg length, and in heights of the pattern.
 SMALLEST_SHIFT = 0.5
 SMALLEST_CHANGE = 0.1
+FLANK_CHANGE = (
+    SMALLEST_CHANGE / 2
+)  # The smallest shift of a flank changes it by at least this much.
 # A shift of the whole pattern along the egg is the commonest question, so it gets about half of the
 # error rate. Every other trait has the weight 1.
 WHOLE_AP_SHIFT_WEIGHT = 5
@@ -97,6 +100,14 @@ class Description:
     fit: GainFit  # Of `aligned` to the common pattern.
     is_usable: Booleans  # Whether an embryo shows enough to be compared.
     relief: Trait | None = None  # How sharply the AP profile rises and falls, if it has a position.
+
+    def presence(self, models: Booleans) -> Floats:
+        """Return each embryo's likeness to the pattern, reduced where the pattern is weak.
+
+        Noise may resemble a pattern by chance, but not at half its strength in the `models`.
+        """
+        strength = 2 * self.fit.slope / np.median(self.fit.slope[models])
+        return np.asarray(np.abs(self.fit.likeness) * strength.clip(0, 1))
 
     def lacks_pattern_of(self, models: Booleans) -> Booleans:
         """Mark the embryos that lack a pattern which is clear in the `models`."""
@@ -225,7 +236,7 @@ def _position_traits(name: str, found: Registration, step: float, is_seen: Boole
     whole = shifts @ steepness**2 / np.sum(steepness**2)
     weight = WHOLE_AP_SHIFT_WEIGHT if name == AP_POSITION else 1
     # A shallow flank must move further before the pattern changes by anything that matters.
-    smallest = np.maximum(SMALLEST_SHIFT, SMALLEST_CHANGE / 2 / steepness[flanks])
+    smallest = np.maximum(SMALLEST_SHIFT, FLANK_CHANGE / steepness[flanks])
     return [
         Trait(name, whole[:, None], SMALLEST_SHIFT, weight),
         Trait(name, shifts[:, flanks], smallest),

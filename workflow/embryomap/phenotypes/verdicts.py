@@ -158,17 +158,17 @@ def _presence_traits(
     replaced. Mere noise lowers an embryo's likeness too, so otherwise that is a trait only where
     the groups' means, in which noise cancels, are unlike as well.
     """
-    likeness = described.fit.likeness[:, None]
     for name, group in ((LOST, usable & is_other), (GAINED, usable & ~is_other)):
         rest = usable & ~group
         if described.lacks_pattern_of(rest)[group].mean() > 0.5:
             is_faint = np.median(level[group]) < FAINT_LEVEL * np.median(level[rest])
-            return [Trait(name if is_faint else REPLACED, likeness, SMALLEST_CHANGE)]
+            presence = described.presence(rest)[:, None]
+            return [Trait(name if is_faint else REPLACED, presence, SMALLEST_CHANGE)]
     values = described.fit.levelled(described.aligned)[usable]
     values = values[:, np.isfinite(values).all(axis=0)]
     own, other = (values[is_other[usable] == side].mean(axis=0) for side in (False, True))
     are_unlike = fit_gain(other[None], own, rounds=0).likeness[0] < MIN_MEANS_LIKENESS
-    return [Trait(SHAPE, likeness, SMALLEST_CHANGE)] if are_unlike else []
+    return [Trait(SHAPE, described.fit.likeness[:, None], SMALLEST_CHANGE)] if are_unlike else []
 
 
 def _p_among(keep: Booleans, differing: Sequence[tuple[Trait, Booleans]], model: Model) -> float:
