@@ -1,4 +1,4 @@
-"""How often the orientation model is sure, and how often it is then right."""
+"""How often orientations and views are called, and are right. It needs the extra `training`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,11 +7,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import torch
 from PIL import Image
-from training.orientation import examples, train
+from training.anatomy.examples import Examples, planes_of, read_examples
+from training.anatomy.fitting import answers, fit_pose
 
+from embryomap.imaging.anatomy import DORSAL_OR_VENTRAL, LATERAL, Pose
 from embryomap.imaging.embryo import Embryo
 from embryomap.imaging.orientation import FLIPS
+from embryomap.imaging.stage import RANGES
 from embryomap.imaging.standard_view import CoarseEmbryoImage
 from embryomap.io.results.images import AUTOMATIC
 from embryomap.io.sheets.labels import parse_flip
@@ -36,31 +40,56 @@ TURNS = range(15, 360, 30)
 
 
 def run(data: Path) -> Iterator[str]:
-    sheets = [f"{data}/flyexpress-{kind}/samples.tsv" for kind in ("grey", "colour")]
-    rows, features = examples(sheets, seed=0)
-    rng, everything = np.random.default_rng(0), []
-    for stage, tested in rows[rows["path"].str.contains("grey")].groupby("stage"):
-        others = (rows["stage"] != stage).to_numpy()
-        model = train(features[others], rows["stage"][others], seed=0)
-        # Mirroring an image permutes its four views, as the tests of the features show.
-        flips = rng.integers(4, size=len(tested))
-        views = features[rows.index.get_indexer(tested.index), 0]
-        mirrored = np.take_along_axis(views, (flips[:, None] ^ np.arange(4))[..., None], axis=1)
-        stains = [
-            _mirrored(_stain(row.path, row.gene), flip, chances.tolist())
-            for row, flip, chances in zip(
-                tested.itertuples(), flips, model.probabilities(mirrored), strict=True
+    yield from shipped(data)
+    examples = read_examples(data)
+    yield from unseen_genes(examples)
+    yield from unseen_stages(data, examples)
+
+
+def unseen_genes(examples: Examples) -> Iterator[str]:
+    """Score the views of two folds, each with a network that has seen none of its genes."""
+    scored = []
+    for fold in (0, 1):
+        is_held_out = examples.rows["fold"] == fold
+        network, held_out = fit_pose(examples.where(~is_held_out), 0), examples.where(is_held_out)
+        views = [Pose(*chances).view for chances in answers(network, held_out.planes).tolist()]
+        scored.append(held_out.rows.assign(suggested=views))
+    rows = pd.concat(scored).query("view != ''")
+    rows["view"] = rows["view"].where(rows["view"] == LATERAL, DORSAL_OR_VENTRAL)
+    rows["source"] = rows["source"].replace("staged", "grey")
+    rows["age"] = np.where(rows["last"] <= 6, "to stage 6", "later")
+    for keys in (["view"], ["view", "source"], ["view", "age"]):
+        for names, own in rows.groupby(keys):
+            right, abstained = own["suggested"] == own["view"], own["suggested"] == ""
+            yield (
+                f"views of unseen genes, {', '.join(map(str, names))}: {right.mean():.0%} of "
+                f"{len(own)} right, {abstained.mean():.0%} not called"
             )
+
+
+def unseen_stages(data: Path, examples: Examples) -> Iterator[str]:
+    """Orient each stage of the grey set, flipped at random, by a network that never saw it."""
+    sheet = read_sheet(data / "flyexpress-grey/samples.tsv")
+    rng, everything = np.random.default_rng(0), []
+    for stage, tested in sheet.groupby("stage"):
+        first, last = RANGES[str(stage)]
+        photos = tested["image"].str.extract(r"(\d+)")[0]
+        is_held_out = (examples.rows["last"] >= first) & (examples.rows["first"] <= last)
+        network = fit_pose(examples.where(~is_held_out & ~examples.rows["photo"].isin(photos)), 0)
+        chances = answers(network, torch.stack([planes_of(path) for path in tested["path"]]))
+        flips = rng.integers(4, size=len(tested))
+        stains = [
+            _mirrored(_stain(row.path, row.gene), flip, Pose(*own))
+            for row, flip, own in zip(tested.itertuples(), flips, chances.tolist(), strict=True)
         ]
         calls = orient_embryos(stains).values()
         everything += (judged := list(zip(calls, np.take(FLIPS, flips), strict=True)))
         yield f"grey stage {stage}, trained without it: {_score(judged)}"
     yield f"grey, all three: {_score(everything)}"
 
-    colour = read_sheet(sheets[1]).query("view in ('dorsal', 'ventral')")
-    judged = [(_alone(_stain(path, view="dorsal")), "none") for path in colour["path"]]
-    yield f"dorsal and ventral views: {_score(judged)}"
 
+def shipped(data: Path) -> Iterator[str]:
+    """Score the shipped network on raw photographs, of which it has seen none."""
     photographs = {data / "bdgp-photos" / name: flip for name, flip in PHOTOGRAPHS.items()}
     yield f"lateral photographs: {_turned(photographs)}"
     labels = pd.read_csv(data / "bdgp-thumbnails/labels.tsv", sep="\t", keep_default_na=False)
@@ -76,18 +105,20 @@ def run(data: Path) -> Iterator[str]:
         yield f"thumbnails {name}: {_turned(flags)}"
 
 
-def _stain(path: str, gene: str = "", view: str = "lateral", found: Embryo | None = None) -> Stain:
+def _stain(path: str, gene: str = "", found: Embryo | None = None) -> Stain:
     """Return an image's stain, measured by darkness so that none is rejected for its dye."""
-    row = Row(path, path, gene=gene, view=view)
+    row = Row(path, path, gene=gene, view=LATERAL)
     return usable_stains([row], {path: found or outline_file(path)}, "darkness")[0]
 
 
-def _mirrored(stain: Stain, flip: int, chances: list[float]) -> Stain:
+def _mirrored(stain: Stain, flip: int, pose: Pose) -> Stain:
+    """Mirror a stain and its pose. The network answers a mirror image in just this way."""
     across, down = MIRRORS[FLIPS[flip]]
     sketch = CoarseEmbryoImage(
         *(part[::down, ::across] for part in vars(stain.embryo.sketch).values())
     )
-    return replace(stain, embryo=replace(stain.embryo, sketch=sketch, flip_probabilities=chances))
+    pose = Pose(0.5 + across * (pose.anterior_left - 0.5), 0.5 + down * (pose.dorsal_up - 0.5))
+    return replace(stain, embryo=replace(stain.embryo, sketch=sketch, pose=pose))
 
 
 def _alone(stain: Stain) -> Orientation:

@@ -1,4 +1,4 @@
-"""How often the suggested stage is right, on unseen genes and on other kinds of image."""
+"""How often the suggested stage is right, on unseen genes. It needs the extra `training`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,82 +6,73 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import torch
 from PIL import Image
-from training.stage import held_out, labels_of, scores_of, temperature
-from training.stage_examples import examples
+from torch import Tensor
+from training.anatomy.examples import Examples, planes_of, read_examples
+from training.anatomy.fitting import answers, fit_stage
+from training.anatomy.networks import StageNetwork
 
-from embryomap.arrays import Floats
 from embryomap.demo.files import photograph
-from embryomap.imaging.embryo import Embryo
-from embryomap.imaging.stage import Suggestion
-from embryomap.imaging.stage_network import Model, softmax
-from embryomap.io.sheets.samples import read_sheet
-from embryomap.measure.outlining import outline_file
+from embryomap.imaging.anatomy import as_oriented, read_pose
+from embryomap.imaging.stage import RANGES, Suggestion
 from embryomap.measure.staging import LEAST_RANGE_CONFIDENCE, stage_remark
 
+SCORED_FOLD = 1  # The design was chosen on fold 0.
 CONFIDENCES = (0, 0.5, 0.7, 0.9, 1)
 
 
 def run(data: Path) -> Iterator[str]:
-    yield from other_sets(data)
-    rows, features = examples(data / "flyexpress-staged/stages.tsv", seed=0)
-    yield from unseen_genes(*held_out(rows, features, seed=0), features)
+    examples = read_examples(data)
+    is_held_out = (examples.rows["fold"] == SCORED_FOLD) | (examples.rows["source"] == "colour")
+    network = fit_stage(examples.where(~is_held_out), seed=0)
+    yield from unseen_genes(network, examples.where(is_held_out))
 
 
-def unseen_genes(model: Model, rows: pd.DataFrame, features: Floats) -> Iterator[str]:
-    """Score the model on held-out genes. Each half of them is calibrated on the other."""
-    scores, labels = scores_of(model, rows, features[:, 0]), labels_of(rows)
-    halves = rows["group"].to_numpy() % 2
-    divisors = np.array([temperature(scores[halves != k], labels[halves != k]) for k in (0, 1)])
-    chances = softmax(scores / divisors[halves, None])
-    errors = np.abs(chances.argmax(axis=1) - labels)
-    yield f"{len(rows)}: {np.mean(errors == 0):.1%} exact, {np.mean(errors < 2):.1%} within one"
-    calls = pd.DataFrame({"confidence": chances.max(axis=1), "right": errors == 0})
+def suggestions(network: StageNetwork, planes: Tensor) -> list[Suggestion]:
+    """Orient each embryo with the shipped network of pose, as the workflow does, and stage it."""
+    oriented = [torch.from_numpy(as_oriented(own, read_pose(own))) for own in planes.numpy()]
+    return [Suggestion(own) for own in answers(network, torch.stack(oriented)).tolist()]
+
+
+def unseen_genes(network: StageNetwork, examples: Examples) -> Iterator[str]:
+    staged = examples.where(examples.rows["source"] == "staged")
+    suggested, true = suggestions(network, staged.planes), staged.rows["first"].to_numpy(int)
+    errors = np.abs([one.stage for one in suggested] - true)
+    yield f"{len(true)}: {np.mean(errors == 0):.1%} exact, {np.mean(errors < 2):.1%} within one"
+    calls = pd.DataFrame({"confidence": [s.confidence for s in suggested], "right": errors == 0})
     for _, within in calls.groupby(pd.cut(calls["confidence"], CONFIDENCES), observed=True):
         yield "{} at a mean confidence of {:.2f}: {:.0%} exact".format(len(within), *within.mean())
     for shift in (0, 3):
-        stated = np.where(rows["stage"] > 10, rows["stage"] - shift, rows["stage"] + shift)
-        pairs = zip(chances.tolist(), stated, strict=True)
-        flagged = np.mean([bool(stage_remark(Suggestion(c), str(s))) for c, s in pairs])
+        stated = np.where(true > 10, true - shift, true + shift).astype(str)
+        flagged = np.mean([bool(remark) for remark in map(stage_remark, suggested, stated)])
         yield f"stated {shift} stages off: {flagged:.1%} flagged"
-    distorted = scores_of(model, rows, features[:, 1]).argmax(axis=1)
-    yield f"distorted, half with another embryo's stain: {np.mean(distorted == labels):.1%} exact"
 
-
-def other_sets(data: Path) -> Iterator[str]:
-    """Score the shipped model on images it has not learnt from. Abstaining counts as wrong."""
-    staged = pd.read_csv(data / "flyexpress-staged/stages.tsv", sep="\t")
-    learnt = {Path(name).stem for name in staged["image"]}
-    colour, grey = (
-        sheet[[Path(name).stem not in learnt for name in sheet["image"]]]
-        for sheet in (read_sheet(data / f"flyexpress-{k}/samples.tsv") for k in ("colour", "grey"))
+    colour = examples.rows.query("source == 'colour'")
+    ranges = {span: name for name, span in RANGES.items()}
+    colour = colour.assign(
+        stage=[ranges[span] for span in zip(colour["first"], colour["last"], strict=True)]
     )
-    judged = _judged(colour, list(_photographed(colour["path"])))
-    yield f"colour, as photographs: {_score(judged)}"
+    judged = _judged(colour, suggestions(network, torch.stack(list(_photographed(colour["path"])))))
     for view, within in judged.groupby("view"):
-        yield f"  {view or 'no stated'} view: {_score(within)}"
-    yield f"grey: {_score(_judged(grey, [_suggestion(path) for path in grey['path']]))}"
+        yield f"colour, as photographs, {view or 'no stated'} view: {_score(within)}"
 
 
-def _photographed(paths: "pd.Series[str]") -> Iterator[Suggestion | None]:
+def _photographed(paths: "pd.Series[str]") -> Iterator[Tensor]:
     rng = np.random.default_rng(0)
     with TemporaryDirectory() as folder:
         for path in paths:
             cutout = np.asarray(Image.open(path).convert("RGB"))
             pixels, _ = photograph(cutout, rng.uniform(-180, 180), rng.uniform(0.8, 1.5))
-            Image.fromarray(pixels).save(raw := f"{folder}/raw.bmp")
-            yield _suggestion(raw)
+            Image.fromarray(pixels).save(raw := f"{folder}/{Path(path).name}")
+            yield planes_of(raw)
 
 
-def _suggestion(path: str) -> Suggestion | None:
-    return found.stage if isinstance(found := outline_file(path), Embryo) else None
-
-
-def _judged(sheet: pd.DataFrame, suggestions: list[Suggestion | None]) -> pd.DataFrame:
-    pairs = list(zip(suggestions, sheet["stage"], strict=True))
+def _judged(sheet: pd.DataFrame, suggested: list[Suggestion]) -> pd.DataFrame:
+    pairs = list(zip(suggested, sheet["stage"], strict=True))
     return sheet.assign(
-        right=[s is not None and s.bdgp_range == stated for s, stated in pairs],
-        used=[s is not None and s.range_confidence >= LEAST_RANGE_CONFIDENCE for s in suggestions],
+        right=[s.bdgp_range == stated for s, stated in pairs],
+        used=[s.range_confidence >= LEAST_RANGE_CONFIDENCE for s in suggested],
         flagged=[bool(stage_remark(*pair)) for pair in pairs],
     )
 

@@ -6,6 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - contourpy==1.3.3
       - czifile==2019.7.2.3
       - goatools==1.6.9
       - imagecodecs==2026.3.6

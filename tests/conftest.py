@@ -9,6 +9,8 @@ from hypothesis import settings
 from loopback import server  # noqa: F401 (a fixture)
 from support import SHARED
 
+from embryomap.measure import memory
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -26,6 +28,19 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the real data in ../shared")
     return SHARED / "data"
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The name of each file that a job's memory decodes."""
+    names, decode_file = [], memory.decode_file
+
+    def noting(path, *settings):
+        names.append(os.path.basename(path))
+        return decode_file(path, *settings)
+
+    monkeypatch.setattr(memory, "decode_file", noting)
+    return names
 
 
 @pytest.fixture(scope="session")

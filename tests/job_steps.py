@@ -6,7 +6,6 @@ from pathlib import Path
 import pandas as pd
 from support import elastic_mesh
 
-from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import with_listing
 from embryomap.measure.channel_files import find_embryos
@@ -41,7 +40,7 @@ def rows_in(*datasets):
     return rows_of(samples.filter([field.name for field in fields(Row)]).to_dict("list"))
 
 
-def run_jobs(study, name="all", read=read_picture, datasets=()):
+def run_jobs(study, name="all", datasets=()):
     """Take one dataset to its Patterns. Its review also sees the other `datasets`."""
     rows, stacks, mesh = rows_in(study.datasets[name]), StackSettings(), elastic_mesh(60)
     seen = rows_in(*datasets) if datasets else rows
@@ -49,6 +48,6 @@ def run_jobs(study, name="all", read=read_picture, datasets=()):
     reviewed = review(seen, name, findings, {"mesh60": mesh}, "auto", Guides(study.control))
     images = list_images(study.samples[study.samples["dataset"] == name], [reviewed])
     stains = usable_stains(rows, findings, review=reviewed)
-    chunk = measure_chunk(stains, mesh, stacks, read, Banding())
+    chunk = measure_chunk(stains, mesh, stacks, banding=Banding())
     patterns = gather(images, [chunk], mesh.template.location_names, name)
     return Done(images, with_listing(patterns, images), findings, reviewed)

@@ -6,10 +6,8 @@ import sys
 import pytest
 from support import ROOT
 
-USE = (
-    "import numpy; from embryomap.mesh.sampling import fill_polygon;"
-    "print(fill_polygon(numpy.array([[0., 0], [3, 0], [3, 2], [0, 2]]), 5, 5).sum())"
-)
+PRODUCT = "from .compiled import compiled\n@compiled\ndef product(a, b):\n    return a * b\n"
+USE = "from embryomap.product import product; print(product(2, 3))"
 
 
 @pytest.mark.parametrize("has_user_cache", [True, False])
@@ -19,8 +17,9 @@ def test_concurrent_jobs_compile_from_a_read_only_install(tmp_path, has_user_cac
         tmp_path / "embryomap",
         ignore=shutil.ignore_patterns("__pycache__"),
     )
+    (library / "product.py").write_text(PRODUCT)
     # A file in the cache folder's place stops even root, whom permissions would not.
-    (library / "mesh/__pycache__").touch()
+    (library / "__pycache__").touch()
     if not has_user_cache:
         (tmp_path / "cache").touch()
     environment = os.environ | {

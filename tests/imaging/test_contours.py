@@ -1,15 +1,16 @@
-"""Masks, contours and sampling, against exact answers and against scipy and contourpy."""
+"""Masks, contours and sampling, against exact answers and against SciPy and matplotlib."""
 
 import numpy as np
 import pytest
-from contourpy import contour_generator
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.path import Path
 from scipy import ndimage
 
 from embryomap.errors import UnusableImageError
-from embryomap.imaging.outlines import dilate, erode, largest_piece, longest_contour
-from embryomap.imaging.standard_view import sample, values_at
+from embryomap.imaging.outlines import dilate, erode, largest_piece, trace
+from embryomap.mesh.polygon import holds
+from embryomap.mesh.sampling import fill_polygon, sample, values_at
 
 SEEDS = st.integers(0, 10_000)
 
@@ -47,15 +48,21 @@ def test_specks_are_no_piece(mask):
         largest_piece(mask)
 
 
-@given(SEEDS, st.sampled_from([0, 1, 3]))
-def test_the_longest_contour_matches_contourpy(seed, blur):
-    values = np.pad(field(seed, blur), 1)
-    ours = longest_contour(values, 0.5)
-    theirs = [line[:-1] for line in contour_generator(z=values).lines(0.5)]
-    assert len(ours) == max(map(len, theirs))
-    same = min(theirs, key=lambda line: np.abs(line - ours[0]).sum(axis=1).min())
-    start = np.abs(same - ours[0]).sum(axis=1).argmin()
-    assert ours == pytest.approx(np.roll(same, -start, axis=0), abs=1e-4)
+def test_the_longest_contour_of_a_disc_and_a_speck_is_the_circle():
+    y, x = np.indices((60, 80))
+    coverage = (20.5 - np.hypot(x - 45, y - 30)).clip(0, 1)
+    coverage[2:5, 2:5] = 1
+    assert np.hypot(*(trace(coverage) - (45, 30)).T) == pytest.approx(20, abs=0.1)
+
+
+@given(SEEDS)
+def test_the_inside_of_a_ragged_polygon_matches_matplotlib(seed):
+    rng = np.random.default_rng(seed)
+    ring = rng.uniform(5, 40, 30) * np.exp(2j * np.pi * np.arange(30) / 30) + 30 + 20j
+    polygon, pixels = np.column_stack([ring.real, ring.imag]), np.indices((70, 45)).T
+    expected = Path(polygon).contains_points(pixels.reshape(-1, 2)).reshape(45, 70)
+    assert np.array_equal(fill_polygon(polygon, 45, 70), expected)
+    assert np.array_equal(holds(polygon, pixels), expected)
 
 
 @pytest.mark.parametrize("radius", [0, 1, 4])

@@ -9,7 +9,7 @@ from support import synthetic_embryo
 from embryomap.imaging.embryo import Embryo
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.outlines import read_findings, write_findings
-from embryomap.measure.outlining import embryos_in_file, outline_chunk, outline_file
+from embryomap.measure.outlining import embryos_in_file, outline_file, outline_row
 from embryomap.measure.sources import Row
 
 Y, X = np.indices((400, 600))
@@ -40,7 +40,7 @@ def centres(findings):
 
 def test_each_embryo_of_a_slide_gets_an_id_and_a_cut_one_keeps_its_measures(tmp_path, labels):
     row = Row("slide.png", glowing(labels > 0, tmp_path / "slide.png"))
-    write_findings(outline_chunk([row], StackSettings()), tmp_path / "found.npz")
+    write_findings(outline_row(row, StackSettings()), tmp_path / "found.npz")
     found = read_findings([tmp_path / "found.npz"])
     assert list(found) == [f"slide.png #{number}" for number in range(1, 7)]
     assert centres(found.values()) == pytest.approx(np.array(CENTRES[:5]), abs=1)

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,13 +11,14 @@ from embryomap.measure.outlining import outline_file
 
 
 @pytest.mark.parametrize(("flip", "axes"), [(1, 1), (2, 0), (3, (0, 1))])
-def test_mirroring_an_image_permutes_the_probabilities(tmp_path, flip, axes):
+def test_mirroring_an_image_reverses_that_side_and_keeps_the_view(tmp_path, flip, axes):
     found = []
     for pixels in (synthetic_embryo("brain"), np.flip(synthetic_embryo("brain"), axes)):
         Image.fromarray(pixels).save(tmp_path / "a.png")
-        found.append(np.array(outline_file(tmp_path / "a.png").flip_probabilities))
-    assert found[0].max() > 0.5
-    assert found[1] == pytest.approx(found[0][flip ^ np.arange(4)], abs=0.03)
+        found.append(np.array(astuple(outline_file(tmp_path / "a.png").pose)))
+    assert abs(found[0][:2] - 0.5).max() > 0.2
+    is_reversed = [flip & 1, flip & 2, False]
+    assert found[1] == pytest.approx(np.where(is_reversed, 1 - found[0], found[0]), abs=0.03)
 
 
 @pytest.mark.parametrize(("name", "flip"), [("insitu76293.jpg", "none"), ("touching1.jpg", "DV")])

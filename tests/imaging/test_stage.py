@@ -3,13 +3,10 @@ import pandas as pd
 import pytest
 import tifffile
 from PIL import Image, ImageOps
-from scipy.signal import correlate
 from support import fluorescent_stack, synthetic_embryo
-from training.stage_fitting import gradients, initial_weights
 
 from embryomap import measure_image
 from embryomap.imaging.stage import STAGES, Suggestion
-from embryomap.imaging.stage_network import convolve, network_scores, softmax
 from embryomap.io.sheets.samples import read_sheet
 from embryomap.measure.listing import age_differences, image_summary
 from embryomap.measure.outlining import outline_file
@@ -18,31 +15,6 @@ from embryomap.measure.staging import stage_remark
 
 def sure_of(stage):
     return Suggestion([float(s == stage) for s in STAGES])
-
-
-def test_the_first_layer_is_a_strided_correlation():
-    rng = np.random.default_rng(0)
-    maps = rng.normal(size=(1, 32, 80, 3))
-    weights = initial_weights(maps, 4, rng)
-    padded = np.pad(maps[0], ((1, 1), (1, 1), (0, 0)))
-    expected = correlate(padded, weights[0][:, 5].reshape(4, 4, 3), "valid")[::2, ::2, 0]
-    assert np.allclose(convolve(weights, maps)[0][1][0, ..., 5], expected.clip(0), atol=1e-5)
-
-
-def test_gradients_agree_with_finite_differences():
-    rng = np.random.default_rng(0)
-    batch, targets = rng.normal(size=(2, 16, 24, 3)), np.eye(4)[:2]
-    weights = [w + rng.normal(0, 0.02, w.shape) for w in initial_weights(batch[:1], 4, rng)]
-
-    def loss(index, step):
-        moved = [w + step if n == index else w for n, w in enumerate(weights)]
-        scores = network_scores(moved, convolve(moved, batch))
-        return -(targets * np.log(softmax(scores))).sum() / len(batch)
-
-    for index, gradient in enumerate(gradients(weights, batch, targets, 1.0)):
-        step = 1e-8 * rng.normal(size=gradient.shape)
-        change = (loss(index, step) - loss(index, -step)) / 2
-        assert change == pytest.approx((gradient * step).sum(), rel=1e-3, abs=1e-15)
 
 
 def test_real_embryos_get_their_range_however_they_lie(shared, tmp_path):

@@ -8,7 +8,7 @@ from support import fluorescent_stack
 
 from embryomap.embryos import embryo_table
 from embryomap.measure.listing import image_summary
-from embryomap.study.plan import files_read
+from embryomap.study.plan import pictures_read
 
 STACK = fluorescent_stack(["even", "anterior", "ventral"])
 SHEET = """\
@@ -37,7 +37,8 @@ def test_the_files_are_one_embryo_with_the_values_of_its_stack():
     assert list(done.images["status"]) == ["counterstain", "ok", "ok"]
     assert image_summary(done.images) == "1 embryo was used from 3 files, with 2 stains of 2 genes."
     assert len(study.datasets["all"].chunks) == 1
-    assert sorted(files_read(study.datasets["all"].samples)) == ["dapi.tif", "hb.tif", "sna.tif"]
+    files = pictures_read(study.datasets["all"].samples).values()
+    assert sorted(files) == [["dapi.tif"], ["hb.tif"], ["sna.tif"]]
 
 
 def test_a_pixel_size_comes_from_the_sheet_or_else_from_the_config():

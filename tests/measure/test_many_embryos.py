@@ -12,11 +12,11 @@ import embryomap as em
 from embryomap.checksums import file_checksum
 from embryomap.embryos import embryo_id
 from embryomap.errors import InputError, UnusableImageError
-from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.measure import channel_files, reviewing, staging
 from embryomap.measure.contact_sheets import draw_quality
 from embryomap.measure.correcting import corrections_by_row
+from embryomap.measure.memory import Memory
 from embryomap.measure.outlining import outline_file
 from embryomap.study.config import resolve_config
 from embryomap.study.plan import corrections_for_atlas
@@ -40,23 +40,20 @@ def order(folder, monkeypatch):
         box = left, top, left + 400, top + 200
         embryos.append(replace(alone, ellipse=ellipse, light_box=box, **placed))
     tifffile.imwrite("slide.tif", slide)
-    order, outline_chunk = [0, 1, 2, 3], channel_files.outline_chunk
+    order, outline_row = [0, 1, 2, 3], channel_files.outline_row
 
-    def outline(rows, *settings):
-        rows = list(rows)
-        findings = outline_chunk([row for row in rows if row.image != "slide.tif"], *settings)
-        if any(row.image == "slide.tif" for row in rows):
-            findings |= {embryo_id("slide.tif", "", n): embryos[i] for n, i in enumerate(order, 1)}
-        return findings
+    def outline(row, *settings):
+        if row.image != "slide.tif":
+            return outline_row(row, *settings)
+        return {embryo_id("slide.tif", "", n): embryos[i] for n, i in enumerate(order, 1)}
 
-    monkeypatch.setattr(channel_files, "outline_chunk", outline)
+    monkeypatch.setattr(channel_files, "outline_row", outline)
     return order
 
 
-def test_each_embryo_reads_as_in_a_picture_of_its_own_and_the_slide_is_read_once(order):
-    reads = []
-    done = run_jobs(planned(SHEET), read=lambda *what: reads.append(what) or read_picture(*what))
-    assert len(reads) == 1
+def test_each_embryo_reads_as_in_a_picture_of_its_own_and_the_slide_is_read_once(order, decoded):
+    done = run_jobs(planned(SHEET))
+    assert decoded.count("slide.tif") == 1
     assert list(done.patterns.embryos.index) == [f"slide.tif #{n}" for n in (1, 2, 3, 4)]
     assert list(done.images["centre_x"]) == pytest.approx([x + 200 for x, _ in CORNERS], abs=2)
     for values, module in zip(done.patterns.values, PATTERNS, strict=True):
@@ -72,22 +69,23 @@ def test_another_channels_file_follows_each_outline(order):
     np.testing.assert_allclose(patterns.values[:4], patterns.values[4:], atol=1e-4)
 
 
-def test_a_contact_sheet_shows_each_embryo_close_up(order):
-    study, reads = planned(SHEET), []
+def test_a_contact_sheet_shows_each_embryo_close_up(order, decoded):
+    study = planned(SHEET)
     done = run_jobs(study)
+    decoded.clear()
     (page,) = draw_quality(
         rows_in(study.datasets["all"]),
         done.findings,
         done.review,
         elastic_mesh(60),
         stacks=StackSettings(),
-        read=lambda *what: reads.append(what) or read_picture(*what),
+        memory=Memory(),
         title="",
         contact_sheet_images=30,
     )
     is_mesh = np.subtract(*np.asarray(page, int)[..., [0, 2]].T).T > 40
     assert is_mesh[:, :328].any(axis=0).sum() > 200  # Of the first tile's 320 columns.
-    assert len(reads) == 1
+    assert len(decoded) == 1
 
 
 def test_a_correction_finds_its_embryo_under_any_number(folder, order):

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy.special import expit
 from support import fluorescent_stack
 
 from embryomap.errors import InputError
 from embryomap.imaging.alignment import passed_on
+from embryomap.imaging.anatomy import Pose
 from embryomap.imaging.orientation import FLIPS, stated_sides
 from embryomap.imaging.picture import Picture
 from embryomap.imaging.standard_view import CoarseEmbryoImage
@@ -32,18 +34,19 @@ def real_embryo():
     return outline_picture(Picture(pixels, (400, 200), ("", ""), False))
 
 
-def embryo(name, pattern, lies=0, calls=(0, 0), tilt=0, second=FLAT, doubtful=False, **row):
+def embryo(
+    name, pattern, lies=0, calls=(0, 0), tilt=0, second=FLAT, doubtful=False, lateral=None, **row
+):
     """`lies` is the flip that it needs, and `calls` the model's log-odds for the right sides."""
     rng = np.random.default_rng(name)
     pixels = np.dstack([pattern, second]) + 0.1 + rng.normal(0, 0.03, (12, 40, 2))
     pixels = pixels[:: -1 if lies & 2 else 1, :: -1 if lies & 1 else 1]
-    ap, dv = 1 / (1 + np.exp(-np.array(calls)))
-    chances = np.outer([dv, 1 - dv], [ap, 1 - ap]).ravel()[lies ^ np.arange(4)]
+    ap, dv = expit(np.where([lies & 1, lies & 2], -1, 1) * calls)
     base = real_embryo()
     found = replace(
         base,
         sketch=CoarseEmbryoImage(pixels, 0 * pixels),
-        flip_probabilities=chances.tolist(),
+        pose=Pose(ap, dv, lateral),
         ellipse=replace(base.ellipse, tilt=tilt),
         scores=replace(base.scores, misfit=0.24 if doubtful else 0.05),
     )
@@ -193,3 +196,25 @@ def test_copies_of_a_real_fluorescent_embryo_agree_the_right_way_round(shared, t
     stains[0] = replace(stains[0], row=replace(rows[0], flip=truth[0]))
     calls = oriented(stains)
     assert (list(calls["flip"]), set(calls["used_for"])) == (truth, {"everything"})
+
+
+@pytest.mark.parametrize(
+    ("stated", "lateral", "used_for"),
+    [
+        ({"view": ""}, 0.1, "AP profiles"),
+        ({"view": ""}, 0.5, "everything"),
+        ({"view": ""}, 0.9, "everything"),
+        ({"view": "lateral"}, 0.1, "everything"),
+        ({"view": "", "flip": "none"}, 0.1, "everything"),
+        ({"view": "lateral", "number": 2}, 0.1, "AP profiles"),
+        ({"view": "ventral", "number": 2}, 0.1, "everything"),
+        ({"view": "ventral", "number": 2}, 0.9, "AP profiles"),
+    ],
+)
+def test_an_embryo_that_shows_another_side_stays_out_of_maps(stated, lateral, used_for):
+    (call,) = oriented([embryo(1, GRADIENT, 0, (5, 5), lateral=lateral, **stated)]).itertuples()
+    assert call.used_for == used_for
+    assert ("another side" in call.remark) == (used_for == "AP profiles")
+    assert (call.confidence_dv is None) == (
+        used_for == "AP profiles" or "ventral" in stated["view"]
+    )

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from benchmarks.boundaries import as_given, measure, named_rows
 from benchmarks.painting import paint
 from PIL import Image
@@ -186,3 +187,23 @@ def test_bicoid_falls_from_anterior_to_posterior_in_every_real_section(shared):
     found = measure(as_given(named_rows("bcd", ["wt"] * 22), cortex)).boundaries
     assert list(found["stripe"]) == ["gradient"] * 22
     assert found["decay_length"].between(14, 34).all()
+
+
+@pytest.mark.parametrize(
+    ("tissue", "view", "is_section"),
+    [("filled", "", False), ("hollow", "ventral", True), (None, "ventral", False)],
+)
+def test_bright_flanks_make_a_section_only_of_hollow_tissue(tmp_path, tissue, view, is_section):
+    y, x = np.indices((200, 400))
+    radius = np.hypot((x - 200) / 180, (y - 100) / 72)
+    inside = radius < 1
+    is_cortex = inside & (np.hypot((x - 200) / 164, (y - 100) / 56) > 1)
+    flanks = 100 * inside + 1500 * (inside & (abs(y - 100) > 40))
+    channels = {"filled": [1500 * inside], "hollow": [100 * inside + 1500 * is_cortex], None: []}
+    stack = np.array([flanks, *channels[tissue]], np.uint16) + 20
+    tifffile.imwrite(path := str(tmp_path / "a.tif"), stack, imagej=True)
+    Image.fromarray(inside).save(mask := str(tmp_path / "mask.png"))
+    row = Row("a", path, channel="1", view=view)
+    stains = usable_stains([row], {"a": outline_file(path, mask)})
+    traced = measure_chunk(stains, elastic_mesh(), StackSettings(), banding=Banding())
+    assert traced["is_section"] == [is_section]

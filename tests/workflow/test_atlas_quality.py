@@ -17,13 +17,13 @@ from support import table
 from embryomap.atlas.thumbnails import thumbnails, write_thumbnails
 from embryomap.checksums import file_checksum
 from embryomap.imaging.picture import RGB
-from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run
 from embryomap.io.results.images import IMAGES
 from embryomap.io.results.outlines import read_findings
 from embryomap.measure.correcting import corrections_by_row
 from embryomap.measure.listing import list_images
+from embryomap.measure.memory import Memory
 from embryomap.measure.sources import Row, rows_of
 from embryomap.report import write_atlas
 from embryomap.study.config import resolve_config
@@ -58,7 +58,7 @@ def rerun(lab, tmp_path, monkeypatch):
         images = list_images(study.samples.reset_index(drop=True), [review])
         images = images.fillna(dict.fromkeys(images.columns.drop(IMAGES.numbers.split()), ""))
         gone = rows_of(as_params(excluded_embryos(study)))
-        write_thumbnails(thumbnails(gone, {}, StackSettings(), read_picture), "gone.json")
+        write_thumbnails(thumbnails(gone, {}, StackSettings(), Memory()), "gone.json")
         planned = corrections_for_atlas(study, config, file_checksum)
         corrections = corrections_by_row(planned, images, {})
         return render(lab, tmp_path / "report.html", images, corrections, ["gone.json"])
@@ -288,7 +288,7 @@ def test_a_slide_is_shown_whole_and_its_corrections_hold_positions(page, lab, tm
     ids = ["slide.png #1", "slide.png #2"]
     embryos = [findings[FIRST], replace(second, outline=outline, ellipse=moved)]
     rows = [Row("slide.png", str(path), number=n) for n in (1, 2)]
-    made = thumbnails(rows, dict(zip(ids, embryos, strict=True)), StackSettings(), read_picture)
+    made = thumbnails(rows, dict(zip(ids, embryos, strict=True)), StackSettings(), Memory())
     write_thumbnails(made, kept := tmp_path / "slide.json")
 
     images = Run.open(lab.results).images

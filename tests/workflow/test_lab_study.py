@@ -154,7 +154,7 @@ def test_search_takes_a_folder_and_replaces_a_released_search(lab, tmp_path):
 def test_search_answers_for_each_embryo_of_a_picture(lab, monkeypatch):
     path = str(lab.folder / "img/ventral0_0.png")
     findings = {f"{path} #1": Rejection("cut by the frame"), f"{path} #2": outline_file(path)}
-    monkeypatch.setattr(channel_files, "outline_chunk", lambda *_: findings)
+    monkeypatch.setattr(channel_files, "outline_row", lambda *_: findings)
     summary = search(lab.results, image=path, flip="none").summary
     assert list(summary["query"]) == ["ventral0_0.png #1", "ventral0_0.png #2"]
     assert list(summary["verdict"]) == ["unusable", "match"]

@@ -17,13 +17,13 @@ import torch
 from numpy.random import Generator
 
 from embryomap.imaging.network_inputs import egg_size
+from training.fitting import Optimiser, export, make_repeatable
 from training.outlines.examples import Example, examples_of, real_scene
-from training.outlines.networks import Finder, Optimiser, Refiner, export
+from training.outlines.networks import Finder, Refiner
 from training.outlines.painting import Scene, paint_scene
 from training.outlines.shapes import Stock, pick, read_stock
 
-MODELS = Path(__file__).parents[2] / "workflow/embryomap/imaging/outline_data"
-STEPS = 9700
+STEPS = 12000
 UNTRAINED_STEPS = 200  # Until then, the finder marks only noise.
 FIXED_NORMALISATION = 0.79  # From this fraction of the steps on.
 BATCH = 16
@@ -91,25 +91,18 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=STEPS)
-    parser.add_argument("--checkpoint", type=Path, help="a file to save to, and to continue from")
     arguments = parser.parse_args()
-    # One thread gives the same sums, and so the same networks, on any number of cores.
-    torch.set_num_threads(1)
+    make_repeatable(arguments.seed)
     cv2.setNumThreads(1)
-    torch.set_flush_denormal(True)
-    torch.manual_seed(arguments.seed)
-    finder, refiner, first_step = Finder(), Refiner(), 0
+    finder, refiner = Finder(), Refiner()
     networks = torch.nn.ModuleList([finder, refiner]).to(memory_format=torch.channels_last)
-    if arguments.checkpoint and arguments.checkpoint.exists():
-        first_step, weights = torch.load(arguments.checkpoint)
-        networks.load_state_dict(weights)
     optimiser = Optimiser(networks)
 
-    rng = np.random.default_rng([arguments.seed, first_step])
+    rng = np.random.default_rng(arguments.seed)
     stock = read_stock(arguments.data, rng)
     pictures, closer_looks, strips = Pool(), Pool(), Pool()
     started, losses = time.monotonic(), []
-    for step in range(first_step + 1, arguments.steps + 1):
+    for step in range(1, arguments.steps + 1):
         networks.eval()
         for _ in range(NEW_SCENES if pictures.shapes else FIRST_SCENES):
             scene = new_scene(rng, stock)
@@ -130,14 +123,13 @@ def main() -> None:
             loss.backward()
             losses.append(loss.item())
         # The rate rises briefly, holds, and falls to nothing over the last 60% of the steps.
-        optimiser.step(min((step - first_step) / 30, 1, (1 - step / arguments.steps) / 0.6))
+        optimiser.step(min(step / 30, 1, (1 - step / arguments.steps) / 0.6))
         if step % 100 == 0 or step == arguments.steps:
             means = np.reshape(losses, (-1, 2)).mean(axis=0).round(3)
             print(f"step {step}, {time.monotonic() - started:.0f} s: losses {means}", flush=True)
             losses.clear()
-            if arguments.checkpoint:
-                torch.save((step, networks.state_dict()), arguments.checkpoint)
-            export(finder, refiner, MODELS)
+    export(finder, "finder", (5, 96, 128), any_size=True)
+    export(refiner, "refiner", (7, 144, 48))
 
 
 if __name__ == "__main__":

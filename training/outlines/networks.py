@@ -1,8 +1,7 @@
-"""The two U-Nets, their losses, their optimiser, and their export to ONNX."""
+"""The two U-Nets, and their losses."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,11 +10,7 @@ from torch.nn import functional
 
 from embryomap.arrays import Floats
 from embryomap.imaging.network_inputs import STRIP_OVERLAP
-
-
-def _convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
-    layer = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+from training.fitting import convolution
 
 
 class UNet(nn.Module):
@@ -23,13 +18,13 @@ class UNet(nn.Module):
 
     def __init__(self, inputs: int, widths: Sequence[int], outputs: int) -> None:
         super().__init__()
-        self.stem = _convolution(inputs, widths[0], 4, 2)
+        self.stem = convolution(inputs, widths[0], 4, 2)
         self.down = nn.ModuleList(
-            nn.Sequential(_convolution(fine, coarse, 3, 2), _convolution(coarse, coarse))
+            nn.Sequential(convolution(fine, coarse, 3, 2), convolution(coarse, coarse))
             for fine, coarse in pairwise(widths)
         )
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
-        self.up = nn.ModuleList(_convolution(width, width) for width in widths[:-1])
+        self.up = nn.ModuleList(convolution(width, width) for width in widths[:-1])
         self.head = nn.Conv2d(widths[0], 4 * outputs, 3, padding=1)
 
     def forward(self, planes: Tensor) -> Tensor:
@@ -88,60 +83,3 @@ class Refiner(nn.Module):
         surprise = -(wanted * edges.log_softmax(dim=2)).sum(dim=2) * (0.1 + 0.9 * targets[:, 1])
         verdict_loss = functional.binary_cross_entropy_with_logits(verdicts, targets[:, 1:])
         return surprise.mean() + 4 * verdict_loss
-
-
-class Optimiser:
-    """Muon (Jordan et al. 2024) for the inner convolutions, and Adam for all other weights.
-
-    Muon learns more from few steps. PyTorch's own takes only matrices, and works in bfloat16, which
-    most processors do slowly.
-    """
-
-    def __init__(self, network: nn.Module) -> None:
-        weights = dict(network.named_parameters())
-        inner = [name for name in weights if weights[name].ndim == 4 and "head" not in name]
-        self.kernels = [weights.pop(name) for name in inner]
-        self.momenta = [torch.zeros_like(kernel) for kernel in self.kernels]
-        self.adam = torch.optim.Adam(weights.values(), betas=(0.9, 0.98))
-
-    @torch.no_grad()
-    def step(self, rate: float) -> None:
-        """Take a step and clear the gradients. `rate` is from 0 to 1."""
-        for kernel, momentum in zip(self.kernels, self.momenta, strict=True):
-            assert kernel.grad is not None
-            momentum.lerp_(kernel.grad, 0.1)
-            update = _orthogonalised(kernel.grad.lerp(momentum, 0.9).reshape(len(kernel), -1))
-            kernel.mul_(1 - 4e-4 * rate).sub_(update.view(kernel.shape), alpha=0.015 * rate)
-            kernel.grad = None
-        self.adam.param_groups[0]["lr"] = 0.004 * rate
-        self.adam.step()
-        self.adam.zero_grad()
-
-
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Bring the singular values near 1, by Newton-Schulz iteration."""
-    matrix = matrix / (matrix.norm() + 1e-9)
-    for _ in range(4):
-        gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
-    return matrix
-
-
-def export(finder: Finder, refiner: Refiner, folder: Path) -> None:
-    torch.onnx.export(
-        finder,
-        (torch.zeros(1, 5, 96, 128),),
-        folder / "finder.onnx",
-        input_names=["planes"],
-        dynamic_axes={"planes": {2: "height", 3: "width"}},
-        opset_version=17,
-        dynamo=False,
-    )
-    torch.onnx.export(
-        refiner,
-        (torch.zeros(1, 7, 144, 48),),
-        folder / "refiner.onnx",
-        input_names=["planes"],
-        opset_version=17,
-        dynamo=False,
-    )

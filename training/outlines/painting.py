@@ -230,10 +230,10 @@ def _glow(rng: Generator, layer: Layer, is_domain: bool) -> Floats:
     if style == "flat":
         tissue = inside
     elif style == "surface":
-        rim = log_uniform(rng, 0.2, 2)
-        tissue = (
-            inside * nuclei * (rim + (1 - rim) * (layer.depth / rng.uniform(0.03, 0.2)).clip(0, 1))
-        )
+        # A projection fades towards its edge, where the embryo is thin. A surface may brighten.
+        rim = log_uniform(rng, 0.1, 2)
+        thickness = (layer.depth / rng.uniform(0.03, 0.2)).clip(0, 1) ** pick(rng, [0.5, 1])
+        tissue = inside * nuclei * (rim + (1 - rim) * thickness)
     elif style == "section":
         gap = rng.uniform(0.003, 0.025) if rng.random() < 0.55 else 0
         cortex = layer.within(gap) - layer.within(gap + rng.uniform(0.015, 0.07), 0.015)

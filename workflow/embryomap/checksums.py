@@ -28,10 +28,14 @@ def file_checksum(path: str | Path) -> str:
 
 
 def replace_text(path: Path, text: str) -> None:
+    replace_bytes(path, text.encode())
+
+
+def replace_bytes(path: Path, content: bytes) -> None:
     """Write a file so that a crash leaves the old one or the new one, but never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.part")
-    partial.write_text(text, encoding="utf-8")
+    partial.write_bytes(content)
     partial.replace(path)
 
 
@@ -75,10 +79,17 @@ class Checksums:
 class PlannedFiles:
     """Users' files, each with the checksum that it had when the run was planned.
 
-    Snakemake records no param of this type, so it reruns nothing by itself.
+    `pictures` has the files of each picture, by its path and scene. Snakemake records no param of
+    this type, so it reruns nothing by itself.
     """
 
     checksums: dict[str, str] = field(repr=False)
+    pictures: dict[tuple[str, str], list[str]] = field(default_factory=dict, repr=False)
+
+    def content_of(self, path: str, scene: str) -> str:
+        """Return a text that changes when a picture does, even if it is not among the planned."""
+        checksums = [self.checksums[file] for file in self.pictures.get((path, scene), ())]
+        return path + ("".join(checksums) or _state_of(path))
 
     @contextmanager
     def reading(self, checksum: Callable[[str], str] = file_checksum) -> Iterator[None]:

@@ -32,7 +32,7 @@ from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.sheets.labels import dataset_title
 from embryomap.study.config import missing_files, refuse_repeated_keys, resolve_config, user_files
 from embryomap.study.config import as_typed
-from embryomap.study.plan import corrections_for_atlas, excluded_embryos, files_read
+from embryomap.study.plan import corrections_for_atlas, excluded_embryos, pictures_read
 from embryomap.reproduce.catalogue import EXPERIMENTS, PAPER_K, PAPER_KS, PAPER_MESHES
 from embryomap.study.design import design_of_dataset
 from embryomap.study.reference import open_reference

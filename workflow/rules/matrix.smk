@@ -3,7 +3,6 @@ rule measure:
     input:
         outlines=[rules.outline.output.outlines],
         pixels=rules.outline.output.checksums,
-        pictures=[rules.outline.output.pictures],
         review=review_for_flips,
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,
@@ -104,7 +103,6 @@ rule draw_measuring:
         traces=TRACES,
         outlines=each_chunk(rules.outline.output.outlines),
         pixels=each_chunk(rules.outline.output.checksums),
-        pictures=each_chunk(rules.outline.output.pictures),
         review=rules.review_images.output.review,
         mesh=rules.build_template.output.mesh,
         response=rules.build_template.output.response,

@@ -29,7 +29,7 @@ rule write_report:
         corrections=lambda _: corrections_for_atlas(study(), SETTINGS, checksum),
         excluded=lambda _: as_params(excluded_embryos(study())),
         excluded_contents=excluded_contents,
-        planned=lambda _: planned(*excluded_files()),
+        planned=excluded_files,
         stacks=STACKS,
     message:
         "Writing the atlas and the workbook"

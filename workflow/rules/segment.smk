@@ -5,7 +5,6 @@ rule outline:
         guard=guard("outline"),
     output:
         outlines=f"{WORK}/{{dataset}}/outlines/{{chunk}}.npz",
-        pictures=f"{WORK}/{{dataset}}/pictures/{{chunk}}.zip",
         checksums=f"{WORK}/{{dataset}}/checksums/{{chunk}}.json",
     log:
         f"{LOGS}/{{dataset}}/outline/{{chunk}}.log",
@@ -120,7 +119,6 @@ rule draw_quality:
     input:
         outlines=each_chunk(rules.outline.output.outlines),
         pixels=each_chunk(rules.outline.output.checksums),
-        pictures=each_chunk(rules.outline.output.pictures),
         review=rules.review_images.output.review,
         mesh=rules.review_images.input.meshes[0],
         response=rules.review_images.input.responses[0],

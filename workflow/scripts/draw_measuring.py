@@ -1,11 +1,12 @@
 from _job import job
+from _memory import memory
 
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import IMAGES
 from embryomap.io.results.matrix import read_patterns
 from embryomap.io.results.outlines import read_findings
 from embryomap.measure.figures import draw_measuring
-from embryomap.measure.sources import kept_in, rows_of
+from embryomap.measure.sources import rows_of
 from embryomap.measure.stains import read_elastic_mesh
 from embryomap.patterns import Banding
 from embryomap.plotting.canvas import save
@@ -18,7 +19,7 @@ mesh_figure, band_figure = draw_measuring(
     read_elastic_mesh(job.input.mesh, job.input.response),
     banding=Banding(**job.params.banding),
     stacks=StackSettings(**job.params.stacks),
-    read=kept_in(job.input.pictures),
+    read=memory.read,
     **job.params.settings,
 )
 save(mesh_figure, job.output.mesh)

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from _job import job
+from _memory import memory
 
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.outlines import read_findings, write_geojson
@@ -18,6 +19,6 @@ meshes = {
 rows, measure = rows_of(job.params.rows), job.params.settings["measure"]
 guides = Guides(reference=read_reference_sketches(job.params.reference), **job.params.guides)
 stacks = StackSettings(**job.params.stacks)
-table = review(rows, job.wildcards.dataset, findings, meshes, measure, guides, stacks)
+table = review(rows, job.wildcards.dataset, findings, meshes, measure, guides, stacks, memory.read)
 write_table(table, job.output.review)
 write_geojson(table, findings, job.output.geojson)

@@ -4,11 +4,11 @@ from pathlib import Path
 from _job import job, workspace
 
 from embryomap.atlas.thumbnails import thumbnails, write_thumbnails
-from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run, write_manifest, write_provenance
 from embryomap.io.results.outlines import read_findings
 from embryomap.measure.correcting import corrections_by_row
+from embryomap.measure.memory import Memory
 from embryomap.measure.sources import rows_of
 from embryomap.report import main_findings, write_atlas, write_workbook
 
@@ -17,7 +17,7 @@ write_provenance(params.config, params.checksums, job.input.checksums, output.pr
 
 # The atlas shows excluded embryos so that they can be restored. BDGP's may never have been fetched.
 excluded = [row for row in rows_of(params.excluded) if os.path.exists(row.path)]
-pictures = thumbnails(excluded, {}, StackSettings(**params.stacks), read_picture)
+pictures = thumbnails(excluded, {}, StackSettings(**params.stacks), Memory())
 write_thumbnails(pictures, output.excluded)
 
 readable = [*job.input.results, output.provenance]

@@ -23,7 +23,8 @@ from embryomap.imaging.picture import Picture
 from embryomap.io.microscopes.images import LONGEST_SIDE, OUTLINING_SIDE
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.measure.contact_sheets import most_doubtful_first
-from embryomap.measure.sources import FULL_RESOLUTION, Reader, Row, close_up, remembering
+from embryomap.measure.memory import Memory
+from embryomap.measure.sources import FULL_RESOLUTION, Reader, Row, close_up
 
 MOST_BYTES = 8_000_000  # All the thumbnails of an atlas may take this much.
 MOST_THUMBNAILS = 2000
@@ -66,7 +67,7 @@ def by_urgency(rows: Iterable[Row], review: pd.DataFrame) -> list[Row]:
 
 
 def thumbnails(
-    rows: Iterable[Row], findings: Mapping[str, Finding], stacks: StackSettings, read: Reader
+    rows: Iterable[Row], findings: Mapping[str, Finding], stacks: StackSettings, memory: Memory
 ) -> Iterator[Thumbnail]:
     """Make a picture of each row's embryo, levelled but not flipped, which the atlas does itself.
 
@@ -76,9 +77,14 @@ def thumbnails(
     pictures: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
         pictures[row.picture_id][row.embryo_id].append(row)
-    read = remembering(read)  # A picture's embryos follow each other, so that it is read once.
-    made = (_of_picture(embryos, findings, stacks, read) for embryos in pictures.values())
-    return islice(chain.from_iterable(made), MOST_THUMBNAILS)
+
+    def made(embryos: Mapping[str, Sequence[Row]]) -> list[Thumbnail]:
+        own = [row for rows in embryos.values() for row in rows]
+        question = [findings.get(name) for name in embryos], stacks
+        lazily = _of_picture(embryos, findings, stacks, memory.read)
+        return memory.recall(own, question, lambda: list(lazily))
+
+    return islice(chain.from_iterable(map(made, pictures.values())), MOST_THUMBNAILS)
 
 
 def _of_picture(

@@ -6,9 +6,8 @@ import numpy as np
 
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.network_inputs import egg_size
-from embryomap.imaging.outlines import holds
 from embryomap.imaging.quality import MAX_PAST_FRAME, MIN_LENGTH, Judged
-from embryomap.mesh.polygon import signed_area
+from embryomap.mesh.polygon import holds, signed_area
 from embryomap.mesh.sampling import fill_polygon
 
 CENTRAL, ALL = "central", "all"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from embryomap.arrays import Floats, Points
+from embryomap.imaging.anatomy import Pose
 from embryomap.imaging.kinds import Kind
 from embryomap.imaging.picture import Box, CameraRange
 from embryomap.imaging.quality import Scores
@@ -31,7 +32,7 @@ class Embryo:
     pixel_size: float | None
     projection: str
     size: tuple[int, int]
-    flip_probabilities: list[float]
+    pose: Pose
     sketch: CoarseEmbryoImage
     stage: Suggestion | None = None
     gamma: str = ""  # As in Picture.

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import ndimage
 
 from embryomap.arrays import Floats, Points
-from embryomap.imaging.standard_view import sample
 from embryomap.mesh.polygon import outward_normals, signed_area
+from embryomap.mesh.sampling import sample
 
 FINDER_SIDE = 128  # The finder first sees a picture at this size.
 FINDER_MULTIPLE = 32  # It halves its input five times.
@@ -71,10 +71,7 @@ def strip_along(image: Floats, guide: Points) -> Strip:
         guide[rows, axis, None] + step * normals[rows, axis, None] * STRIP_OFFSETS
         for axis in (0, 1)
     )
-    radius = int(step / 2 + 0.25)
-    brightness, colour = (
-        sample(plane, x.ravel(), y.ravel(), radius).reshape(x.shape) for plane in image
-    )
+    brightness, colour = sample(image, x, y, radius=int(step / 2 + 0.25))
     height, width = image.shape[1:]
     x, y = x.astype(np.float32), y.astype(np.float32)
     is_in_frame = (x >= -0.5) & (x <= width - 0.5) & (y >= -0.5) & (y <= height - 0.5)

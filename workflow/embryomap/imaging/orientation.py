@@ -45,13 +45,12 @@ def flip_of(sides: Sides) -> str:
 def model_evidence(probabilities: Floats, doubts: Floats, by_shape: Booleans) -> Floats:
     """Return the (2, embryos) log-odds that anterior is left, and that dorsal is up.
 
-    `probabilities` is (embryos, 4), in the order of FLIPS. `doubts` has each outline's
+    `probabilities` has the model's own, in that shape. `doubts` has each outline's
     `Scores.doubt`, and `by_shape` marks the embryos of which the model saw only the shape.
     """
     error_rates = np.where(by_shape, ERROR_RATE_BY_SHAPE, ERROR_RATE)
     error_rates = error_rates + ERROR_RATE_AT_FULL_DOUBT * doubts**8
-    keeps_axis = np.array(list(MIRRORS.values())).T > 0
-    chances = np.clip(keeps_axis @ probabilities.T, error_rates, 1 - error_rates)
+    chances = np.clip(probabilities, error_rates, 1 - error_rates)
     return np.asarray(np.log(chances / (1 - chances)))
 
 

@@ -5,12 +5,8 @@ so they part embryos that do. The refiner then looks along each rough outline at
 every vertex it says where the edge is, how sure that is, and whether a neighbour is in the way.
 """
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -27,13 +23,12 @@ from embryomap.imaging.network_inputs import (
     finder_input,
     strip_along,
 )
-from embryomap.imaging.outlines import OUTLINE_VERTICES, Found, holds, trace
+from embryomap.imaging.networks import run_network
+from embryomap.imaging.outlines import OUTLINE_VERTICES, Found, trace
 from embryomap.imaging.picture import Picture, surroundings
 from embryomap.imaging.quality import MIN_CONFIDENCE, misfit_of
 from embryomap.mesh.ellipse import conic_fit, conic_fits
-from embryomap.mesh.polygon import resample, smooth
-
-MODELS = Path(__file__).parent / "outline_data"
+from embryomap.mesh.polygon import holds, resample, smooth
 
 # Lengths of an embryo, in the pixels of the picture that a network sees.
 SPECK_LENGTH = 8  # The finder's smaller marks are ignored.
@@ -106,7 +101,9 @@ def _look(image: Picture, in_full: Callable[[], Picture], side: int) -> list[Poi
     if side > max(image.pixels.shape[:2]) and image.reduction.max() > 1:
         image = _in_two_planes(in_full())
     view = image.shrunk(side)
-    (logits,) = _run("finder", finder_input(np.moveaxis(view.pixels, 2, 0), side > FINDER_SIDE))
+    (logits,) = run_network(
+        "finder", finder_input(np.moveaxis(view.pixels, 2, 0), side > FINDER_SIDE)
+    )
     height, width = view.pixels.shape[:2]
     return [view.to_file(outline) for outline in rough_outlines(logits[:, :height, :width])]
 
@@ -173,7 +170,7 @@ def _lies_in(outline: Points, others: list[Found]) -> bool:
     probes = (outline[:: len(outline) // 8] + centre) / 2
     reach = np.ptp(outline, axis=0).max()
     near = [one.outline for one in others if np.abs(one.outline[0] - centre).max() < 3 * reach]
-    return sum(any(holds(other, probe) for other in near) for probe in probes) > len(probes) / 2
+    return bool(np.any([holds(other, probes) for other in near], axis=0).mean() > 0.5)
 
 
 def _refined(outline: Points, image: Picture) -> Found:
@@ -182,7 +179,7 @@ def _refined(outline: Points, image: Picture) -> Found:
     outline = image.from_file(outline)
     for _ in range(MOST_PASSES):
         strip = strip_along(planes, guide_for(outline))
-        edge_logits, verdict_logits = _run("refiner", strip.planes)
+        edge_logits, verdict_logits = run_network("refiner", strip.planes)
         outline, offsets, certainty = edge_in(strip, edge_logits)
         is_embryo, touching, overlapped = expit(verdict_logits).mean(axis=1).tolist()
         in_file = image.to_file(outline)
@@ -240,21 +237,3 @@ def edge_in(strip: Strip, logits: Floats) -> tuple[Points, Floats, Floats]:
     for _ in range(3):
         outline = weights * moved + (1 - weights) * smooth(outline, 4)
     return resample(smooth(outline, 0.7), OUTLINE_VERTICES), offsets, certainty
-
-
-def _run(network: str, planes: Floats) -> list[Floats]:
-    return [output[0] for output in _session(network).run(None, {"planes": planes[None]})]
-
-
-@cache
-def _session(network: str) -> Any:
-    """Load a network. On one thread, its sums always come in the same order."""
-    # Unless this is set before it is imported, ONNX Runtime reports its use to its makers.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime  # Slow to import.
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(
-        MODELS / f"{network}.onnx", options, providers=["CPUExecutionProvider"]
-    )

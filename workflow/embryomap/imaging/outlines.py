@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from contourpy import contour_generator
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from embryomap.arrays import Booleans, Floats, Points
-from embryomap.compiled import compiled
 from embryomap.errors import UnusableImageError
 from embryomap.mesh.polygon import resample, smooth
-from embryomap.mesh.sampling import fill_polygon
 
 OUTLINE_VERTICES = 128
 MIN_PIECE_PIXELS = 200  # A smaller piece is a speck, and no embryo.
@@ -43,14 +42,9 @@ def trace(coverage: Floats | Booleans) -> Points:
 
     `coverage` is 1 inside the embryo and 0 outside it.
     """
-    padded = np.pad(np.ascontiguousarray(coverage, np.float32), 1)
-    longest = longest_contour(padded, 0.5) - 1
+    lines = contour_generator(z=np.pad(coverage, 1), line_type="Separate").lines(0.5)
+    longest = max(map(np.asarray, lines), key=len)[:-1] - 1
     return resample(smooth(resample(longest, 4 * OUTLINE_VERTICES), 2), OUTLINE_VERTICES)
-
-
-def holds(outline: Points, point: Floats) -> bool:
-    """Return whether a point lies inside an outline."""
-    return bool(fill_polygon(outline - point, 1, 1).item())
 
 
 def largest_piece(mask: Booleans, least: int = MIN_PIECE_PIXELS) -> Booleans:
@@ -70,38 +64,3 @@ def dilate(image: NDArray[Any], radius: int) -> NDArray[Any]:
 def erode(image: NDArray[Any], radius: int) -> NDArray[Any]:
     """Return the minimum over a square that reaches `radius` pixels to each side."""
     return np.asarray(ndimage.minimum_filter(image, 2 * radius + 1))
-
-
-@compiled
-def longest_contour(values: Floats, level: float) -> Points:
-    """Return the longest closed contour at this level, by marching squares.
-
-    The values must be below the level all along the frame. The walk stands on a pixel (x, y) above
-    the level, and faces a neighbour (x + dx, y + dy) that is not. The contour passes between them.
-    """
-    height, width = values.shape
-    visited = np.zeros((height, width), np.bool_)
-    points, longest = np.empty((2 * height * width, 2)), np.empty((0, 2))
-    for row in range(1, height - 1):
-        for column in range(1, width - 1):
-            if not values[row, column] > level >= values[row, column - 1] or visited[row, column]:
-                continue
-            x, y, dx, dy, count = column, row, -1, 0, 0
-            while count == 0 or (x, y, dx) != (column, row, -1):
-                visited[y, x] |= dx == -1
-                inner, outer = values[y, x], values[y + dy, x + dx]
-                fraction = (inner - level) / (inner - outer)
-                points[count, 0], points[count, 1] = x + fraction * dx, y + fraction * dy
-                count += 1
-                beside, across = values[y + dx, x - dy], values[y + dx + dy, x - dy + dx]
-                # At a saddle, the square's mean decides whether the high corners are joined.
-                is_joined = beside > level or inner + outer + beside + across > 4 * level
-                if across > level and is_joined:
-                    x, y, dx, dy = x - dy + dx, y + dx + dy, dy, -dx
-                elif beside > level:
-                    x, y = x - dy, y + dx
-                else:
-                    dx, dy = -dy, dx
-            if count > len(longest):
-                longest = points[:count].copy()
-    return longest

@@ -1,12 +1,14 @@
 """An image as the library works on it: pixels from 0 to 1, with what the file says of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from embryomap.arrays import Floats, Points
+from embryomap.arrays import Booleans, Floats, Points
+from embryomap.mesh.sampling import fill_polygon
 
 RGB = ("red", "green", "blue")
 COLOURS = {
@@ -76,6 +78,17 @@ class Picture:
     def from_file(self, points: Points) -> Points:
         """Convert positions in the file's pixels to positions in ours."""
         return (points + 0.5 - self.box[:2]) / self.reduction - 0.5
+
+    def pixels_in(self, outlines: Iterable[Points]) -> Booleans:
+        """Mark our pixels that lie in any of these outlines, which are in the file's pixels."""
+        height, width = self.pixels.shape[:2]
+        marked = np.zeros((height, width), bool)
+        for outline in outlines:
+            if (outline.max(axis=0) > self.box[:2]).all() and (
+                outline.min(axis=0) < self.box[2:]
+            ).all():
+                marked |= fill_polygon(self.from_file(outline), height, width)
+        return marked
 
     def cropped(self, left: float, top: float, right: float, bottom: float) -> "Picture":
         """Return those of our pixels that cover this box of the file's. They are not copied."""

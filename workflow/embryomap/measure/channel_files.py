@@ -4,48 +4,59 @@ Such an embryo is outlined once. Each of its other files then has a finding of i
 `Row.finding_id`, with that outline but with the file's own background, range and channels.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
+from embryomap.arrays import Points
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.background import light_behind
 from embryomap.imaging.clipping import lost_light, saturated_share
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.kinds import FLUORESCENT, casts_shade, recognise, refine_kind
 from embryomap.imaging.standard_view import coarse_image_of
-from embryomap.io.microscopes.images import OUTLINING_SIDE, read_picture
+from embryomap.io.microscopes.images import OUTLINING_SIDE
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.outlining import outline_chunk
-from embryomap.measure.sources import Reader, Row, close_up, for_each_embryo, remembering
+from embryomap.measure.memory import Memory
+from embryomap.measure.outlining import outline_row
+from embryomap.measure.sources import Reader, Row, close_up, for_each_embryo
 from embryomap.measure.stains import light_over, only_channel
 from embryomap.mesh.sampling import interior_pixels
+from embryomap.progress import progress
 
 
 def find_embryos(
-    rows: Sequence[Row], stacks: StackSettings, read: Reader = read_picture
+    rows: Iterable[Row], stacks: StackSettings, memory: Memory | None = None
 ) -> dict[str, Finding]:
     """Return the findings that the rows need, by `embryo_id` and by `Row.finding_id`."""
-    pictures = {row.picture_id: replace(row.outlined, number=0) for row in rows}
-    outlined = outline_chunk(pictures.values(), stacks, read)
-    for picture in pictures.values():
-        own_ids = [own.embryo_id for own in for_each_embryo([picture], outlined)]
-        misread = _with_wrong_gamma(outlined[name] for name in own_ids)
-        if misread:
-            known = replace(stacks, is_transmitted=misread[0].kind.is_transmitted)
-            for name in own_ids:
-                del outlined[name]
-            outlined |= outline_chunk([picture], known, read)
+    memory, pictures = memory or Memory(), defaultdict(list)
+    for row in rows:
+        pictures[row.picture_id].append(row)
     findings: dict[str, Finding] = {}
-    read = remembering(read)
+    for own in progress(pictures.values(), "Outlines", len(pictures)):
+        findings |= memory.recall(own, stacks, partial(_in_one_picture, own, stacks, memory.read))
+    return findings
+
+
+def _in_one_picture(rows: Sequence[Row], stacks: StackSettings, read: Reader) -> dict[str, Finding]:
+    picture = replace(rows[-1].outlined, number=0)
+    outlined = outline_row(picture, stacks, read)
+    if misread := _with_wrong_gamma(outlined.values()):
+        known = replace(stacks, is_transmitted=misread[0].kind.is_transmitted)
+        outlined = outline_row(picture, known, read)
+    outlines = [found.outline for found in outlined.values() if found.outline is not None]
+    findings: dict[str, Finding] = {}
     for row in for_each_embryo(rows, outlined):
         found = findings[row.embryo_id] = outlined[row.embryo_id]
         if row.finding_id in findings:
             continue
-        try:
-            own = _in_own_file(row, found, stacks, read) if isinstance(found, Embryo) else found
-        except UnusableImageError as error:
-            own = Rejection(str(error), found.outline)
-        findings[row.finding_id] = own
+        findings[row.finding_id] = found
+        if isinstance(found, Embryo):
+            try:
+                findings[row.finding_id] = _in_own_file(row, found, outlines, stacks, read)
+            except UnusableImageError as error:
+                findings[row.finding_id] = Rejection(str(error), found.outline)
     return findings
 
 
@@ -64,8 +75,10 @@ def _with_wrong_gamma(findings: Iterable[Finding]) -> list[Embryo]:
     ]
 
 
-def _in_own_file(row: Row, embryo: Embryo, stacks: StackSettings, read: Reader) -> Embryo:
-    """Describe an embryo as a row's own file shows it."""
+def _in_own_file(
+    row: Row, embryo: Embryo, outlines: Iterable[Points], stacks: StackSettings, read: Reader
+) -> Embryo:
+    """Describe an embryo as a row's own file shows it. `outlines` are all those of its picture."""
     picture = close_up(row, embryo, stacks, OUTLINING_SIDE, read)
     if tuple(picture.file_size) != tuple(embryo.size):
         own, outlined = ("{} x {}".format(*size) for size in (picture.file_size, embryo.size))
@@ -75,7 +88,8 @@ def _in_own_file(row: Row, embryo: Embryo, stacks: StackSettings, read: Reader) 
         )
     outline = picture.from_file(embryo.outline)
     inside = interior_pixels(outline, picture.pixels.shape, 0)
-    lit = replace(embryo, light=light_behind(picture.pixels, inside), light_box=picture.box)
+    light = light_behind(picture.pixels, inside, picture.pixels_in(outlines))
+    lit = replace(embryo, light=light, light_box=picture.box)
     sketch = coarse_image_of(picture.pixels, light_over(picture, lit), outline, embryo.ellipse.tilt)
 
     # A channel without signal has nothing by which to tell its kind, except that it casts no shade.

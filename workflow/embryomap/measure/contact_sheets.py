@@ -8,19 +8,23 @@ import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import distribution
 from typing import Any
 
 import pandas as pd
 from PIL import Image, ImageDraw, ImageFont
 
-from embryomap.arrays import Floats, Integers, Points
+from embryomap.arrays import Floats, Points
 from embryomap.embryos import EMBRYO_ID, OK
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.embryo import Embryo, Finding
+from embryomap.imaging.picture import Picture
+from embryomap.io.microscopes.images import OUTLINING_SIDE
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.sources import Reader, Row, by_embryo, close_up, for_each_embryo, remembering
+from embryomap.measure.memory import Memory
+from embryomap.measure.sources import Reader, Row, by_embryo, close_up, for_each_embryo
 from embryomap.mesh.warp import ElasticMesh, warp
 
 # The layout of a contact sheet, in pixels.
@@ -48,7 +52,7 @@ class Tile:
     name: str
     note: str
     accepted: bool
-    pixels: Integers | None = None
+    pixels: Floats | None = None
     outline: Points | None = None
     corners: Floats | None = None
 
@@ -60,7 +64,7 @@ def draw_quality(
     mesh: ElasticMesh,
     *,
     stacks: StackSettings,
-    read: Reader,
+    memory: Memory,
     title: str,
     contact_sheet_images: int,
 ) -> list[Image.Image]:
@@ -68,9 +72,10 @@ def draw_quality(
     row_of = by_embryo(for_each_embryo(rows, findings))
     ranked = most_doubtful_first(review)
     chosen = {verdict[EMBRYO_ID]: verdict for verdict in ranked[:contact_sheet_images]}
-    read = remembering(read)
     tile_of = {  # In the order of their names, the embryos of a picture need it read only once.
-        name: _quality_tile(chosen[name], row_of[name].outlined, findings[name], mesh, stacks, read)
+        name: _quality_tile(
+            chosen[name], row_of[name].outlined, findings[name], mesh, stacks, memory
+        )
         for name in sorted(chosen)
     }
     tiles = [tile_of[name] for name in chosen]
@@ -103,17 +108,18 @@ def _quality_tile(
     finding: Finding,
     mesh: ElasticMesh,
     stacks: StackSettings,
-    read: Reader,
+    memory: Memory,
 ) -> Tile:
     """Show as much as there is of an embryo: its picture, its outline and its mesh."""
     accepted = verdict["status"] == OK
     note = verdict["reason"]
     if accepted:
-        note = "doubt {doubt:.2f}, tilt {tilt:.0f}°, flip {flip} ({orientation})".format_map(
-            verdict
-        )
+        tilt = round(verdict["tilt"])
+        note = f"doubt {verdict['doubt']:.2f}, tilt {tilt}°, flip {verdict['flip']}"
+        note += f" ({verdict['orientation']})"
     try:
-        picture = close_up(row, finding, stacks, 2 * TILE_WIDTH, read)
+        work = partial(_small_picture, row, finding, stacks, memory.read)
+        picture = memory.recall([row], (finding, stacks), work)
     except UnusableImageError:
         return Tile(row.embryo_id, note, accepted)
     outline = None if finding.outline is None else picture.from_file(finding.outline)
@@ -122,7 +128,14 @@ def _quality_tile(
         with suppress(UnusableImageError):  # It may have been accepted for another grid only.
             vertices = warp(mesh, finding.outline, finding.ellipse, verdict["flip"]).vertices
             corners = picture.from_file(vertices)[mesh.template.triangles]
-    return Tile(row.embryo_id, note, accepted, picture.for_display(), outline, corners)
+    return Tile(row.embryo_id, note, accepted, picture.pixels, outline, corners)
+
+
+def _small_picture(row: Row, finding: Finding, stacks: StackSettings, read: Reader) -> Picture:
+    """Return the picture with the 8-bit pixels in which it is shown."""
+    picture = close_up(row, finding, stacks, 2 * TILE_WIDTH, read).shrunk(OUTLINING_SIDE)
+    shown: Any = picture.for_display()
+    return replace(picture, pixels=shown)
 
 
 def _draw_tile(tile: Tile) -> Image.Image:

@@ -14,9 +14,9 @@ from embryomap.arrays import Booleans
 from embryomap.checksums import short_digest
 from embryomap.errors import raise_problems
 from embryomap.imaging.embryo import Embryo, Finding
-from embryomap.io.microscopes.images import read_picture
+from embryomap.imaging.picture import Picture
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.sources import FULL_RESOLUTION, Key, Row
+from embryomap.measure.sources import FULL_RESOLUTION, Key, Reader, Row
 
 # Formats are reduced in different ways, so the findings of twins agree only roughly.
 MAX_OFFSET = 0.2  # Between their centres, as a fraction of the minor semi-axis.
@@ -25,7 +25,7 @@ FINEST_LEVELS = 2**16 - 1  # Pixels are compared at this depth, so 8 bits saved 
 
 
 def find_copies(
-    rows: Sequence[Row], findings: Mapping[str, Finding], stacks: StackSettings
+    rows: Sequence[Row], findings: Mapping[str, Finding], stacks: StackSettings, read: Reader
 ) -> dict[Key, str]:
     """Return the reason to reject each twin but one, and stop if twins differ in condition.
 
@@ -41,7 +41,9 @@ def find_copies(
         if isinstance(found := findings[row.finding_id], Embryo) and not row.exclude:
             groups[row.gene, *found.size].append((row, found))
 
-    digest = cache(lambda path, scene: _digest_of_pixels(path, scene, stacks))
+    digest = cache(
+        lambda path, scene: _digest_of_pixels(read(path, stacks, FULL_RESOLUTION, scene))
+    )
     originals: dict[Row, Row] = {}
     for group in groups.values():
         own_rows, embryos = zip(*group, strict=True)
@@ -88,15 +90,14 @@ def _look_alike(embryos: Sequence[Embryo]) -> Booleans:
     return np.asarray(are_near & (squares[:, None] + squares - 2 * products <= tolerance**2))
 
 
-def _digest_of_pixels(path: str, scene: str, stacks: StackSettings) -> str:
+def _digest_of_pixels(picture: Picture) -> str:
     """Return a digest of a picture's distinct channels, whatever their order, depth and format.
 
     A blank picture has none, since two embryos without signal can both give one.
     """
-    pixels = read_picture(path, stacks, FULL_RESOLUTION, scene).pixels
     digests = {
         short_digest(np.rint(plane * FINEST_LEVELS).astype(np.uint16).tobytes())
-        for plane in np.moveaxis(pixels, 2, 0)
+        for plane in np.moveaxis(picture.pixels, 2, 0)
         if np.ptp(plane) > 0
     }
     return "".join(sorted(digests))

@@ -16,13 +16,13 @@ from embryomap.arrays import Floats, Integers, Points
 from embryomap.imaging.bands import Egg, Strip
 from embryomap.imaging.embryo import Finding
 from embryomap.imaging.picture import Picture
-from embryomap.imaging.standard_view import values_at
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.measure.profiles import traces_of
 from embryomap.measure.sampling import TRACING_TRIANGLES, egg_of, side_for
-from embryomap.measure.sources import Reader, Row, for_each_embryo, keys_of, remembering
+from embryomap.measure.sources import Reader, Row, for_each_embryo, keys_of
 from embryomap.measure.stains import Stain, expression_of, usable_stains
 from embryomap.mesh.cells import Cells
+from embryomap.mesh.sampling import values_at
 from embryomap.mesh.warp import ElasticMesh
 from embryomap.patterns import CORTEX, MIDLINE, PLACES, Banding, Patterns
 from embryomap.plotting.canvas import BLUE, ORANGE, notice, panels, shorten
@@ -60,7 +60,6 @@ def draw_measuring(
     title: str,
 ) -> tuple[Figure, Figure]:
     """Return a dataset's figures of the mesh and of the bands."""
-    read = remembering(read)
 
     def stains_of(examples: pd.DataFrame) -> list[Stain]:
         # All the rows of an embryo are needed, since each dye is measured free of the others.
@@ -136,8 +135,8 @@ def _draw_banded_embryo(axes: Axes, picture: Picture, stain: Stain, banding: Ban
     right, bottom = centre + HALF_PANEL * egg.length
     grid = np.meshgrid(np.linspace(left, right, 400), np.linspace(top, bottom, 200))
     places = egg.to_image(np.dstack(grid)) + expression.corner
-    planes = [values_at(plane, places) for plane in np.moveaxis(picture.for_display(), 2, 0)]
-    shown = np.dstack(planes).astype(np.uint8)
+    planes = values_at(np.moveaxis(picture.for_display(), 2, 0).astype(np.float32), places)
+    shown = np.moveaxis(planes, 0, 2).astype(np.uint8)
     axes.imshow(shown, extent=(left, right, bottom, top), interpolation="none")
     _draw_strip(axes, egg.columns(PLACES, banding.width / 100), BLUE)
     _draw_ap_band(axes, egg, banding)

@@ -15,6 +15,7 @@ from embryomap.embryos import (
 )
 from embryomap.errors import InputError
 from embryomap.io.results.images import (
+    ANOTHER_VIEW,
     AP_PROFILES,
     CONTRADICTED,
     EVERYTHING,
@@ -150,6 +151,11 @@ def image_summary(images: pd.DataFrame, control: str | None = None) -> str:
     if any(is_unsure := images["orientation"] == UNSURE):
         fates = _fates_of_the_unsure(images[is_unsure])
         sentences.append(f"The orientation of {embryos(is_unsure)} is unsure: {fates}.")
+    if any(is_rolled := images["reason"].str.contains(ANOTHER_VIEW)):
+        sentences.append(
+            f"Maps leave out {embryos(is_rolled)} that seemed to show another side than the rest: "
+            "see suggested_view in images.tsv."
+        )
     for what, remark in (("given orientation", CONTRADICTED), ("stated stage", FAR_FROM_STAGE)):
         if any(is_wrong := images["reason"].str.contains(remark)):
             sentences.append(f"The {what} of {embryos(is_wrong)} looks wrong: see images.tsv.")

@@ -9,14 +9,14 @@ from embryomap.arrays import Floats
 from embryomap.errors import InputError, UnusableImageError
 from embryomap.imaging.embryo import Rejection
 from embryomap.imaging.stage import Suggestion
-from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.mesh import read_mesh
 from embryomap.io.sheets.labels import SPELLINGS, parse_flip, parse_statement, parse_view
 from embryomap.measure.channel_files import find_embryos
+from embryomap.measure.memory import Memory
 from embryomap.measure.orienting import Orientation, orient_embryos
 from embryomap.measure.sampling import measure_chunk
-from embryomap.measure.sources import Reader, Row, for_each_embryo, remembering
+from embryomap.measure.sources import Row, for_each_embryo
 from embryomap.measure.staging import suggestion_for
 from embryomap.measure.stains import Stain, join_rows
 from embryomap.mesh.cells import triangle_cells
@@ -39,19 +39,27 @@ class Measured:
     orientation: Orientation
     mesh: ElasticMesh
     stacks: StackSettings
-    read: Reader = field(default=read_picture, repr=False)  # The embryos of a picture share one.
+    memory: Memory = field(repr=False)  # The embryos of a picture share one.
 
     @property
     def stage(self) -> Suggestion | None:
         """The suggested `stage`, `confidence` and `bdgp_range`, or None if the model abstains."""
         return suggestion_for(self.stain.embryo, self.stain.row.view)
 
+    @property
+    def view(self) -> str:
+        """The suggested view: "lateral", "dorsal or ventral", or "" if the model abstains."""
+        return self.stain.embryo.pose.view
+
     def plot(self) -> "Figure":
         """Draw the image under its mesh, beside the pattern that was read from it."""
         from embryomap.measure.figures import MeshedEmbryo, mesh_figure  # Slow to import.
         from embryomap.plotting.embryo import marked
 
-        picture, template = self.stain.picture(self.stacks, read=self.read), self.mesh.template
+        picture, template = (
+            self.stain.picture(self.stacks, read=self.memory.read),
+            self.mesh.template,
+        )
         vertices = picture.from_file(self.stain.warp(self.mesh).vertices)
         name = marked(Path(self.stain.row.embryo_id).name, self.orientation.unsure_of)
         embryo = MeshedEmbryo(name, picture.for_display(), vertices, self.values)
@@ -97,7 +105,8 @@ def measure_image(
     Returns
     -------
     Measured
-        The `values` of the triangles, the `orientation`, the suggested `stage`, and `plot()`.
+        The `values` of the triangles, the `orientation`, the suggested `stage` and `view`, and
+        `plot()`.
 
     Raises
     ------
@@ -174,21 +183,21 @@ def measure_each(
     """
     row = _row(path, **columns)
     stacks, mesh = stacks or StackSettings(), _elastic_mesh(mesh)
-    findings = find_embryos([row], stacks)
+    memory = Memory()
+    findings = find_embryos([row], stacks, memory)
     rows = for_each_embryo([row], findings)
     joined = list(join_rows(rows, findings, measure))
     orientations = orient_embryos([stain for stain in joined if isinstance(stain, Stain)])
-    read = remembering(read_picture) if rows[0].number else read_picture
 
     def outcome(stain: Stain | Rejection) -> Measured | Rejection:
         if isinstance(stain, Rejection):
             return stain
         orientation = orientations[stain.row.embryo_id]
         stain = replace(stain, flip=orientation.flip)
-        values = measure_chunk([stain], mesh, stacks, read)["values"]
+        values = measure_chunk([stain], mesh, stacks, memory)["values"]
         if not values:
             return Rejection("folded mesh: the outline is too irregular to carry the mesh")
-        return Measured(stain, values[0], orientation, mesh, stacks, read)
+        return Measured(stain, values[0], orientation, mesh, stacks, memory)
 
     return {own.number: outcome(stain) for own, stain in zip(rows, joined, strict=True)}
 

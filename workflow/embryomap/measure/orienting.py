@@ -26,10 +26,12 @@ from embryomap.imaging.alignment import (
     leaning,
     measure_asymmetry,
 )
+from embryomap.imaging.anatomy import DORSAL_OR_VENTRAL, LATERAL, SYMMETRIC_VIEWS
 from embryomap.imaging.kinds import FLUORESCENT
 from embryomap.imaging.orientation import flip_of, model_evidence, stated_sides
 from embryomap.imaging.standard_view import coarse_places
 from embryomap.io.results.images import (
+    ANOTHER_VIEW,
     AP_PROFILES,
     AUTOMATIC,
     CONTRADICTED,
@@ -50,7 +52,6 @@ REFERENCE_WEIGHT = 0.7  # Another lab's picture of a gene is less like an embryo
 GIVEN_EVIDENCE = 7  # What a given side tells the other embryos. For its own, it always wins.
 SURE = 0.9  # A side counts as settled from this probability on.
 FAINTEST_STAIN = 0.02  # In transmitted light, a stain this faint is mostly relief and dust.
-SYMMETRIC_VIEWS = ("dorsal", "ventral")  # These have no dorsal side to find.
 UPRIGHT_TILT = 60  # In degrees. A steeper embryo may level either way.
 
 NO_ANTERIOR = (
@@ -58,6 +59,9 @@ NO_ANTERIOR = (
     "one way; set orientation.markers, or give anterior or flip, which its replicates will follow"
 )
 NO_DORSAL = "dorsal unsure: used for AP profiles only; give dorsal or flip in the sheet"
+ROLLED = (
+    f"{ANOTHER_VIEW}: used for AP profiles only; if suggested_view is wrong, give its view or flip"
+)
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,7 @@ def orient_embryos(stains: Sequence[Stain], guides: Guides | None = None) -> dic
     rows = [stain.row for stain in clues.embryos]
     embryos = [stain.embryo for stain in clues.embryos]
     model = model_evidence(
-        np.array([embryo.flip_probabilities for embryo in embryos]),
+        np.transpose([(embryo.pose.anterior_left, embryo.pose.dorsal_up) for embryo in embryos]),
         np.array([embryo.scores.doubt for embryo in embryos]),
         np.array([not embryo.kind.is_transmitted for embryo in embryos]),
     )
@@ -120,16 +124,30 @@ def orient_embryos(stains: Sequence[Stain], guides: Guides | None = None) -> dic
         stated_sides(row.flip, row.anterior, row.dorsal, embryo.ellipse.tilt)
         for row, embryo in zip(rows, embryos, strict=True)
     ])  # fmt: skip
-    has_dorsal = np.array([row.view not in SYMMETRIC_VIEWS for row in rows])
+    is_rolled = np.array([_is_rolled(stain) for stain in clues.embryos])
+    has_dorsal = np.array([row.view not in SYMMETRIC_VIEWS for row in rows]) & ~is_rolled
 
     ap_calls = _call_axis(clues, AP, stated[AP], model[AP], None, np.ones(len(rows), bool))
     # From -1, if anterior is surely on the right, to 1, if it is surely on the left.
     anterior = np.array([call.side * max(2 * call.chance - 1, 0) for call in ap_calls])
     dv_calls = _call_axis(clues, DV, stated[DV], model[DV], anterior, has_dorsal)
     return {
-        row.embryo_id: _orientation(ap, dv, is_lateral)
-        for row, ap, dv, is_lateral in zip(rows, ap_calls, dv_calls, has_dorsal, strict=True)
+        row.embryo_id: _orientation(ap_calls[index], dv_calls[index], has_dorsal[index], rolled)
+        for index, (row, rolled) in enumerate(zip(rows, is_rolled, strict=True))
     }
+
+
+def _is_rolled(stain: Stain) -> bool:
+    """Return whether an embryo shows another side than its dataset, which is lateral if unstated.
+
+    The user's word wins: a flip, a dorsal side, or the view of a picture that has one embryo.
+    """
+    row = stain.row
+    if row.flip or row.dorsal or (row.view and not row.number):
+        return False
+    if row.view in SYMMETRIC_VIEWS:
+        return stain.embryo.pose.view == LATERAL
+    return stain.embryo.pose.view == DORSAL_OR_VENTRAL
 
 
 def _call_axis(
@@ -176,7 +194,7 @@ def _call_axis(
     ]
 
 
-def _orientation(ap: AxisCall, dv: AxisCall, has_dorsal: bool) -> Orientation:
+def _orientation(ap: AxisCall, dv: AxisCall, has_dorsal: bool, is_rolled: bool) -> Orientation:
     """Put the two axes of one embryo together."""
     calls = {"AP": ap, "DV": dv} if has_dorsal else {"AP": ap}
     unsure = [axis for axis, call in calls.items() if call.chance < SURE]
@@ -187,6 +205,8 @@ def _orientation(ap: AxisCall, dv: AxisCall, has_dorsal: bool) -> Orientation:
     unknown = [axis for axis in unsure if not calls[axis].is_mounted]
     if "AP" in unknown:
         used_for, remarks = "", [NO_ANTERIOR]
+    elif is_rolled:
+        used_for, remarks = AP_PROFILES, [ROLLED]
     elif unknown:
         used_for, remarks = AP_PROFILES, [NO_DORSAL]
     else:
@@ -209,7 +229,7 @@ def _orientation(ap: AxisCall, dv: AxisCall, has_dorsal: bool) -> Orientation:
     else:
         source = UNSURE if unsure else AUTOMATIC
     return Orientation(
-        flip=flip_of((ap.side, dv.side)),
+        flip=flip_of((ap.side, 1 if is_rolled else dv.side)),
         source=source,
         unsure_of="_".join(unsure),
         oriented_by=", ".join(dict.fromkeys(grounds)),

@@ -1,18 +1,19 @@
 """Outlining: from an image file to its embryos, or to the reason why it has none.
 
-The embryos' ids are made here, as the keys of what `outline_chunk` finds. Every later step takes
+The embryos' ids are made here, as the keys of what `outline_row` finds. Every later step takes
 its embryos from those, and not from the sheet.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from embryomap.arrays import Booleans, Floats, Points
+from embryomap.arrays import Booleans
 from embryomap.embryos import embryo_id
 from embryomap.errors import UnusableImageError
+from embryomap.imaging.anatomy import read_pose_and_stage
 from embryomap.imaging.background import (
     cutout_white,
     evaluate_surface,
@@ -35,20 +36,15 @@ from embryomap.imaging.kinds import (
 )
 from embryomap.imaging.masks import outlines_in_mask
 from embryomap.imaging.network_inputs import CUTOUT_MARGIN, egg_size
-from embryomap.imaging.orientation_network import RAYS, orientation_features, shipped_model
 from embryomap.imaging.outliner import find_outlines
 from embryomap.imaging.picture import Picture, surroundings
 from embryomap.imaging.quality import Judged, judge
-from embryomap.imaging.stage import Suggestion
-from embryomap.imaging.stage_network import SHORTEST, stage_features, stage_model
 from embryomap.imaging.standard_view import coarse_image_of
 from embryomap.io.microscopes.images import OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.sources import FULL_RESOLUTION, Reader, Row, by_embryo
+from embryomap.measure.sources import FULL_RESOLUTION, Reader, Row
 from embryomap.measure.stains import only_channel
-from embryomap.mesh.ellipse import Ellipse
-from embryomap.mesh.sampling import fill_polygon, interior_pixels
-from embryomap.progress import progress
+from embryomap.mesh.sampling import interior_pixels
 
 THINNEST = 4  # The least minor semi-axis that can be measured, in the file's pixels.
 SHORTEST_IN_REDUCED = 80  # An embryo with fewer pixels is described from the full resolution.
@@ -57,19 +53,11 @@ MIN_GLOW = 2  # An embryo that is this many times as bright as the light behind 
 UNCLEAR_KIND = "unclear kind: the frame is dark, but the embryo does not glow; state its kind"
 
 
-def outline_chunk(
-    rows: Iterable[Row], stacks: StackSettings, read: Reader = read_picture
-) -> dict[str, Finding]:
-    """Outline each picture that the rows name, once, and return the findings by `embryo_id`."""
-    pictures, findings = by_embryo(rows), {}
-    for row in progress(pictures.values(), "Outlines", len(pictures)):
-        found = embryos_in_file(
-            row.path, row.mask_path, stacks, row.scene, row.kind, row.take, read
-        )
-        first_number = 1 if len(found) > 1 else 0
-        for number, finding in enumerate(found, first_number):
-            findings[embryo_id(row.image, row.scene, number)] = finding
-    return findings
+def outline_row(row: Row, stacks: StackSettings, read: Reader = read_picture) -> dict[str, Finding]:
+    """Outline a row's picture, and return the findings by `embryo_id`."""
+    found = embryos_in_file(row.path, row.mask_path, stacks, row.scene, row.kind, row.take, read)
+    numbered = enumerate(found, 1 if len(found) > 1 else 0)
+    return {embryo_id(row.image, row.scene, number): finding for number, finding in numbered}
 
 
 def outline_file(
@@ -93,7 +81,7 @@ def embryos_in_file(
         return embryos_in_picture(
             read(path, stacks, OUTLINING_SIDE, scene),
             _read_mask(mask) if mask else None,
-            cache(lambda: read_picture(path, stacks, FULL_RESOLUTION, scene)),
+            cache(lambda: read(path, stacks, FULL_RESOLUTION, scene)),
             kind,
             take,
         )
@@ -169,12 +157,7 @@ class Setting:
 
     def neighbours_of(self, embryo: Judged, picture: Picture) -> Booleans:
         """Mark the pixels of the other embryos, and of debris."""
-        height, width = picture.pixels.shape[:2]
-        neighbours = np.zeros((height, width), bool)
-        for other in self.outlines:
-            if other is not embryo:
-                neighbours |= fill_polygon(picture.from_file(other.outline), height, width)
-        return neighbours
+        return picture.pixels_in(other.outline for other in self.outlines if other is not embryo)
 
 
 def _tissue(picture: Picture, kind: Kind) -> Picture:
@@ -241,7 +224,7 @@ def _finding(embryo: Judged, kind: Kind, setting: Setting) -> Finding:
     exposure = picture.pixels / picture.ceiling
     with_blur = interior_pixels(traced, picture.pixels.shape, -EDGE_BLUR * egg_size(traced))
     grey = picture.pixels.mean(axis=2)
-    flips = _flip_probabilities(grey, kind, traced, ellipse.tilt)
+    pose, stage = read_pose_and_stage(grey, traced, ellipse.tilt, kind.is_transmitted)
     outlined_from = "cut-out" if white else "photograph"
     return Embryo(
         outline=outline,
@@ -260,28 +243,10 @@ def _finding(embryo: Judged, kind: Kind, setting: Setting) -> Finding:
         projection=picture.projection,
         gamma=picture.gamma,
         size=picture.file_size,
-        flip_probabilities=flips,
+        pose=pose,
         sketch=sketch,
-        stage=_suggest_stage(grey, kind, traced, ellipse.tilt, flips),
+        stage=stage,
     )
-
-
-def _flip_probabilities(grey: Floats, kind: Kind, outline: Points, tilt: float) -> list[float]:
-    """Return the model's probability of each flip. A glowing embryo is judged by shape alone."""
-    features = orientation_features(grey, outline, tilt)
-    if not kind.is_transmitted:
-        features[:, RAYS:] = 0
-    return [round(float(p), 5) for p in shipped_model().probabilities(features)]
-
-
-def _suggest_stage(
-    grey: Floats, kind: Kind, outline: Points, tilt: float, flips: list[float]
-) -> Suggestion | None:
-    """Return the model's stage, for an embryo in transmitted light that is long enough."""
-    length = np.ptp(Ellipse(0, 0, 1, 1, tilt).level(outline)[:, 0])
-    if not kind.is_transmitted or length < SHORTEST:
-        return None
-    return stage_model().suggest(stage_features(grey, outline, tilt), flips)
 
 
 def _read_mask(path: str) -> Picture:

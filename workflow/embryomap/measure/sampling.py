@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import astuple
 from functools import partial
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 
 from embryomap.arrays import Points
 from embryomap.errors import UnusableImageError
+from embryomap.imaging.anatomy import SYMMETRIC_VIEWS
 from embryomap.imaging.bands import SAMPLE_SPACING, Egg, find_tips, is_hollow
 from embryomap.imaging.kinds import FLUORESCENT
 from embryomap.imaging.picture import Picture
-from embryomap.io.microscopes.images import read_picture
+from embryomap.imaging.stain import brightness
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.sources import Reader, remembering
+from embryomap.measure.memory import Memory, digest_of
 from embryomap.measure.stains import Expression, Stain, expression_of
 from embryomap.mesh.ellipse import MIRRORS
 from embryomap.mesh.sampling import triangle_medians
@@ -23,6 +25,7 @@ from embryomap.patterns import AUTO, MIDLINE, PLACES, Banding
 from embryomap.progress import progress
 
 MAP_SHAPE = 40, 200  # Rows from dorsal to ventral, and columns from tip to tip.
+LIT_RIM = 0.25  # A channel lights the whole rim if its dimmest part has this share of its peak.
 PIXELS_PER_TRIANGLE = 50  # A picture is read finely enough to give each median this many pixels.
 READING_SIDES = (400, 800, 1600)  # It is reduced to one of these longest sides.
 TRACING_TRIANGLES = 311  # On any mesh, traces are read from the pixels that serve the default one.
@@ -32,7 +35,7 @@ def measure_chunk(
     stains: Sequence[Stain],
     mesh: ElasticMesh,
     stacks: StackSettings,
-    read: Reader = read_picture,
+    memory: Memory | None = None,
     banding: Banding | None = None,
 ) -> dict[str, list[Any]]:
     """Measure some stains, and return columns with an entry for each that carries the mesh.
@@ -40,30 +43,38 @@ def measure_chunk(
     The columns name each stain and say how it was measured. `values` has its triangles' medians.
     With `banding`, the columns of `trace_stain` follow.
     """
-    read = remembering(read)
+    memory = memory or Memory()
+    shared = digest_of((astuple(mesh), stacks, banding))
     measured: dict[str, list[Any]] = defaultdict(list, embryo_id=[])
     for stain in progress(stains, "Medians", len(stains)):
-        try:
-            vertices = stain.warp(mesh).vertices
-        except UnusableImageError:
-            continue  # The review meets the same fault, and gives its reason in images.tsv.
-        description = {
-            "embryo_id": stain.row.embryo_id,
-            "image": stain.row.image,
-            "channel": stain.row.channel,
-            "seen_dye": stain.seen_dye,
-            "is_on_grey": stain.is_on_grey,
-            "lacks_its_colour": stain.lacks_its_colour,
-            "kind": stain.embryo.kind.name,
-            "measure": stain.measure,
-            "camera_range": stain.embryo.camera.top,
-            "range_is_assumed": stain.embryo.camera.is_assumed,
-        }
-        picture_at = partial(stain.picture, stacks, read=read)
-        readings = _read_stain(stain, mesh, vertices, picture_at, banding)
-        for name, value in (description | readings).items():
+        picture_at = partial(stain.picture, stacks, read=memory.read)
+        work = partial(_measured, stain, mesh, picture_at, banding)
+        for name, value in memory.recall([stain.row], (stain, shared), work).items():
             measured[name].append(value)
     return measured
+
+
+def _measured(
+    stain: Stain, mesh: ElasticMesh, picture_at: Callable[[int], Picture], banding: Banding | None
+) -> dict[str, Any]:
+    """Return one stain's entries, or none if it cannot carry the mesh."""
+    try:
+        vertices = stain.warp(mesh).vertices
+    except UnusableImageError:
+        return {}  # The review meets the same fault, and gives its reason in images.tsv.
+    description = {
+        "embryo_id": stain.row.embryo_id,
+        "image": stain.row.image,
+        "channel": stain.row.channel,
+        "seen_dye": stain.seen_dye,
+        "is_on_grey": stain.is_on_grey,
+        "lacks_its_colour": stain.lacks_its_colour,
+        "kind": stain.embryo.kind.name,
+        "measure": stain.measure,
+        "camera_range": stain.embryo.camera.top,
+        "range_is_assumed": stain.embryo.camera.is_assumed,
+    }
+    return description | _read_stain(stain, mesh, vertices, picture_at, banding)
 
 
 def _read_stain(
@@ -132,12 +143,30 @@ def trace_stain(
     may_be_section = banding.band == AUTO and stain.embryo.kind.name == FLUORESCENT
     if may_be_section or banding.band not in (AUTO, MIDLINE):
         dorsal, ventral = egg.cortex(amount, PLACES, banding.cortex_width / 100)
-        is_section = expression.has_membrane or is_hollow(dorsal, ventral, midline)
+        is_section = expression.has_membrane or (
+            is_hollow(dorsal, ventral, midline) and not _is_whole_mount(stain)
+        )
         traced |= {"dorsal": dorsal, "ventral": ventral, "is_section": is_section}
     if banding.keeps_maps:
         rows, columns = MAP_SHAPE
         traced["map"] = egg.read(amount, egg.columns(columns), rows, egg.length / columns)
     return traced
+
+
+def _is_whole_mount(stain: Stain) -> bool:
+    """Return whether a stain with bright edges lies on a whole embryo, and not in a section.
+
+    A channel that lights the whole rim shows the tissue, which is hollow in a section. If none
+    does, an embryo that is seen from above or below simply has its stain on its flanks.
+    """
+    sketch = stain.embryo.sketch
+    glow = brightness(sketch.pixels, sketch.light)[..., list(stain.embryo.kind.glowing)]
+    rim = np.concatenate([glow[0], glow[-1], glow[:, 0], glow[:, -1]])
+    evenness = np.percentile(rim, 10, axis=0) / (np.percentile(glow, 95, axis=(0, 1)) + 1e-9)
+    if not any(evenness > LIT_RIM):
+        return stain.row.view in SYMMETRIC_VIEWS
+    tissue = glow[..., evenness.argmax()]
+    return not is_hollow(tissue[0], tissue[-1], np.median(tissue[2:-2], axis=0))
 
 
 def egg_of(picture: Picture, stain: Stain, expression: Expression) -> Egg:

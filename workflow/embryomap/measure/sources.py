@@ -1,35 +1,27 @@
-"""Where a job's pixels come from: the rows of the sheet, and the pictures that they name.
-
-However small a copy of a JPEG is wanted, all of it must be unpacked, which takes longer than
-measuring it. So outlining keeps the small copies that it decodes, and later jobs read those.
-"""
+"""Where a job's pixels come from: the rows of the sheet, and the pictures that they name."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import count, takewhile
 from typing import Any
-from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 
-from embryomap.checksums import short_digest
 from embryomap.embryos import embryo_id
 from embryomap.errors import InputError
 from embryomap.imaging.embryo import Embryo, Finding
 from embryomap.imaging.picture import Picture, surroundings
-from embryomap.io.microscopes.images import LONGEST_SIDE, OUTLINING_SIDE, read_picture
-from embryomap.io.microscopes.rasters import Raster, StackSettings, to_picture
+from embryomap.io.microscopes.images import LONGEST_SIDE, read_picture
+from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.sheets.corrections import Correction, read_placed
 from embryomap.limits import MOST_PIXELS
-from embryomap.mesh.polygon import vertical_extent
+from embryomap.mesh.polygon import holds
 from embryomap.patterns import ROW_KEY
 
 Key = tuple[str, str, str]  # A stain's values in the columns of ROW_KEY.
 # A reader takes what `read_picture` takes: the path, the settings, the longest side and the scene.
 Reader = Callable[[str, StackSettings | None, int, str], Picture]
-OPEN_ARCHIVES = 32  # A dataset may have more chunks than a process may open files.
 SMALL_EMBRYO = 0.05  # Half the length of a small embryo, as a fraction of the frame.
 FULL_RESOLUTION = MOST_PIXELS  # As a longest side, this reduces no picture.
 
@@ -89,6 +81,12 @@ class Row:
         return replace(self, image=self.outline_from, path=self.outline_path)
 
     @property
+    def pictures(self) -> list[tuple[str, str]]:
+        """The path and scene of each picture that the row reads."""
+        named = [(self.path, self.scene), (self.outline_path, self.scene), (self.mask_path, "")]
+        return [(path, scene) for path, scene in named if path]
+
+    @property
     def key(self) -> Key:
         return self.embryo_id, self.image, self.channel
 
@@ -146,10 +144,8 @@ def _corrected(row: Row, finding: Finding) -> Row:
 
 def lies_on(correction: Correction, finding: Finding) -> bool:
     """Return whether a correction's position is inside the outline that was found."""
-    if finding.outline is None:
-        return False
-    top, bottom = vertical_extent(finding.outline, np.array([float(correction.x)]))
-    return bool(top[0] <= float(correction.y) <= bottom[0])
+    position = np.array([correction.x, correction.y], float)
+    return finding.outline is not None and bool(holds(finding.outline, position))
 
 
 def centre_of(finding: Finding) -> tuple[int, int] | None:
@@ -185,56 +181,3 @@ def close_up(
 
 def _is_small(finding: Finding) -> bool:
     return isinstance(finding, Embryo) and finding.ellipse.major < SMALL_EMBRYO * max(finding.size)
-
-
-def remembering(read: Reader) -> Reader:
-    """Return a reader that keeps its last pictures, since stains and embryos share them."""
-    return lru_cache(maxsize=2)(read)
-
-
-def keeping(archive: ZipFile) -> Reader:
-    """Return a reader that also saves, in `archive`, each JPEG that it reduces for outlining.
-
-    Such a copy has 8 bits to begin with, so it loses nothing by being saved.
-    """
-    kept = set()
-
-    def read(path: str, stacks: StackSettings | None, longest_side: int, scene: str) -> Picture:
-        picture = read_picture(path, stacks, longest_side, scene)
-        name = _name_in_archive(path, scene)
-        is_reduced = longest_side == OUTLINING_SIDE and max(picture.file_size) > OUTLINING_SIDE
-        is_as_stored = picture.gamma == "srgb" or not picture.is_rgb  # Whatever its kind.
-        if picture.is_jpeg and is_reduced and is_as_stored and name not in kept:
-            kept.add(name)
-            with archive.open(name, "w") as stream:
-                np.save(stream, picture.file_size)
-                np.save(stream, picture.gamma)
-                np.save(stream, np.rint(255 * np.moveaxis(picture.pixels, 2, 0)).astype(np.uint8))
-        return picture
-
-    return read
-
-
-def kept_in(archives: Iterable[str]) -> Reader:
-    """Return a reader that gives the kept copy if it is fine enough, and else reads the file."""
-    opened = lru_cache(maxsize=OPEN_ARCHIVES)(ZipFile)
-    archive_of = {name: archive for archive in archives for name in opened(archive).namelist()}
-
-    def read(path: str, stacks: StackSettings | None, longest_side: int, scene: str) -> Picture:
-        name = _name_in_archive(path, scene)
-        if name in archive_of:
-            with opened(archive_of[name]).open(name) as stream:
-                width, height = np.lib.format.read_array(stream)
-                gamma = str(np.lib.format.read_array(stream))
-                planes = np.lib.format.read_array(stream)
-            if max(planes.shape) > longest_side / 2:
-                is_rgb = len(planes) > 1
-                raster = Raster(np.moveaxis(planes, 0, 2), (int(width), int(height)), is_rgb)
-                return replace(to_picture(raster, longest_side), is_jpeg=True, gamma=gamma)
-        return read_picture(path, stacks, longest_side, scene)
-
-    return read
-
-
-def _name_in_archive(path: str, scene: str) -> str:
-    return short_digest(ascii((path, scene)).encode())

@@ -13,6 +13,7 @@ import pandas as pd
 
 from embryomap import __version__
 from embryomap.checksums import PlannedFiles, replace_text, short_digest
+from embryomap.imaging.anatomy import DORSAL_OR_VENTRAL
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.stage import STAGES, Suggestion
 from embryomap.io.microscopes.images import files_of
@@ -23,6 +24,7 @@ from embryomap.measure.channel_files import find_embryos
 from embryomap.measure.sources import for_each_embryo, rows_of
 
 STAGED_VIEWS = ("", "lateral")  # The model has learnt no other view.
+LAST_BLASTODERM_STAGE = 5  # Until gastrulation, an embryo shows its age from any side.
 # A stated stage is flagged if the embryo has less than this chance of being within one stage of it.
 MIN_CHANCE_OF_STATED_STAGE = 0.02
 LEAST_RANGE_CONFIDENCE = 0.5  # With less, `stage: auto` gives the row no range.
@@ -33,7 +35,10 @@ STAGING_COLUMNS = (
 
 def suggestion_for(embryo: Embryo, view: str) -> Suggestion | None:
     """Return the embryo's suggested stage, if it has one and the model knows its view."""
-    return embryo.stage if view in STAGED_VIEWS else None
+    if embryo.stage is None or view not in STAGED_VIEWS:
+        return None
+    is_from_above = not view and embryo.pose.view == DORSAL_OR_VENTRAL
+    return None if is_from_above and embryo.stage.stage > LAST_BLASTODERM_STAGE else embryo.stage
 
 
 def stage_remark(suggestion: Suggestion | None, stated: str) -> str:
@@ -88,7 +93,7 @@ def _range_or_reason(found: Finding, view: str) -> tuple[str, str]:
     elif found.stage is None:
         why = "the embryo is too small to tell"
     elif suggestion is None:
-        why = f'none is suggested for the view "{view}"'
+        why = f'none is suggested for the view "{view or found.pose.view}"'
     elif suggestion.range_confidence < LEAST_RANGE_CONFIDENCE:
         why = f"it may be {suggestion.bdgp_range}, but that is unsure"
     else:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from embryomap.arrays import Floats, Points
+from embryomap.arrays import Booleans, Floats, Integers, Points
 
 
 def signed_area(polygon: Points) -> float:
@@ -72,12 +72,31 @@ def clip(polygon: Points, beyond: Floats) -> Points:
     return np.array(kept)
 
 
+def holds(polygon: Points, points: Points) -> Booleans:
+    """Return whether each of these (..., 2) points lies inside the polygon."""
+    x, y = np.moveaxis(np.concatenate([polygon, polygon[:1]]) - points[..., None, :], -1, 0)
+    x0, y0, x1, y1 = x[..., :-1], y[..., :-1], x[..., 1:], y[..., 1:]
+    # A point is inside if a ray from it to the right crosses an odd number of sides.
+    is_crossed = ((y0 <= 0) != (y1 <= 0)) & ((x0 * y1 - x1 * y0) * (y1 - y0) > 0)
+    return np.asarray(is_crossed.sum(axis=-1) % 2 == 1)
+
+
 def vertical_extent(polygon: Points, x: Floats) -> tuple[Floats, Floats]:
     """Return the least and the greatest y at which the polygon crosses each x within its span."""
-    (x0, y0), (x1, y1) = polygon.T, np.roll(polygon, -1, axis=0).T
-    along_side = (x[:, None] - x0) / np.where(x1 == x0, 1e-30, x1 - x0)
-    y = y0 + along_side * (y1 - y0)
-    crosses = (along_side >= 0) & (along_side <= 1)
-    least = y.min(axis=1, where=crosses, initial=np.inf)
-    greatest = y.max(axis=1, where=crosses, initial=-np.inf)
+    (x0, y0), (x1, y1) = polygon.T, np.concatenate([polygon[1:], polygon[:1]]).T
+    order = x.argsort()
+    first = x[order].searchsorted(np.minimum(x0, x1))
+    sides, ranks = each_in_ranges(first, x[order].searchsorted(np.maximum(x0, x1), "right"))
+    crossed, slopes = order[ranks], (y1 - y0) / np.where(x1 == x0, np.inf, x1 - x0)
+    y = y0[sides] + (x[crossed] - x0[sides]) * slopes[sides]
+    least, greatest = np.full(len(x), np.inf), np.full(len(x), -np.inf)
+    np.minimum.at(least, crossed, y)
+    np.maximum.at(greatest, crossed, y)
     return least, greatest
+
+
+def each_in_ranges(starts: Integers, stops: Integers) -> tuple[Integers, Integers]:
+    """List every whole number of several ranges. Return the index of its range, and the number."""
+    counts = stops - starts
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (stops - counts.cumsum())[owners]

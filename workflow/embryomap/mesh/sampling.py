@@ -1,46 +1,30 @@
-"""Find the pixels inside an outline, and read one value for each triangle from them."""
+"""Read pixels: those inside an outline, their median in each triangle, and values between them."""
+
+from functools import reduce
 
 import numpy as np
 
 from embryomap.arrays import Booleans, Floats, Integers, Points
-from embryomap.compiled import compiled
 from embryomap.errors import UnusableImageError
-from embryomap.mesh.polygon import outward_normals
+from embryomap.mesh.polygon import each_in_ranges, outward_normals
 
 
 def interior_pixels(outline: Points, shape: tuple[int, ...], rim: float) -> Booleans:
     """Mark the pixels more than `rim` pixels inside the outline, where no background leaks in."""
-    inset = np.ascontiguousarray(outline - rim * outward_normals(outline))
+    inset = outline - rim * outward_normals(outline) if rim else outline
     inside = fill_polygon(inset, shape[0], shape[1])
     if not inside.any():
         raise UnusableImageError("no embryo: the outline holds no pixels")
     return inside
 
 
-@compiled
 def fill_polygon(polygon: Points, height: int, width: int) -> Booleans:
-    """Mark the pixels whose centres lie inside a polygon of positive `signed_area`.
-
-    Each side adds 1 or -1 where it crosses a row. The running sum is the winding number.
-    """
-    turns = np.zeros((height, width + 1), np.int8)
-    for side in range(len(polygon)):
-        x0, y0 = polygon[side - 1]
-        x1, y1 = polygon[side]
-        top, bottom = int(np.ceil(min(y0, y1))), int(np.ceil(max(y0, y1)))
-        for y in range(max(top, 0), min(bottom, height)):
-            crossing = int(np.ceil(x0 + (y - y0) * (x1 - x0) / (y1 - y0)))
-            turns[y, min(max(crossing, 0), width)] += 1 if y1 < y0 else -1
-    inside = np.empty((height, width), np.bool_)
-    for y in range(height):
-        winding = 0
-        for x in range(width):
-            winding += turns[y, x]
-            inside[y, x] = winding > 0
-    return inside
+    """Mark the pixels whose centres lie inside a polygon of positive `signed_area`."""
+    ends = np.concatenate([polygon[1:], polygon[:1]])
+    windings, lengths = _runs(polygon, ends, np.ones(len(polygon), int), height, width)
+    return np.repeat(windings > 0, lengths).reshape(height, width)
 
 
-@compiled
 def triangle_medians(
     values: Floats, usable: Booleans, vertices: Points, triangles: Integers
 ) -> Floats:
@@ -48,72 +32,94 @@ def triangle_medians(
 
     A triangle that holds none takes the usable pixel that is nearest to its centroid.
     """
-    height, width = values.shape
-    medians = np.empty(len(triangles))
-    found = np.empty(height * width + 1, values.dtype)
-    for index in range(len(triangles)):
-        corners = triangles[index]
-        ys = vertices[corners[0], 1], vertices[corners[1], 1], vertices[corners[2], 1]
-        xs = vertices[corners[0], 0], vertices[corners[1], 0], vertices[corners[2], 0]
-        count = 0
-        for y in range(max(int(np.ceil(min(ys))), 0), min(int(np.ceil(max(ys))), height)):
-            left, right = np.inf, -np.inf
-            for a, b in ((0, 1), (1, 2), (2, 0)):
-                if (ys[a] <= y) != (ys[b] <= y):
-                    crossing = xs[a] + (y - ys[a]) * (xs[b] - xs[a]) / (ys[b] - ys[a])
-                    left, right = min(left, crossing), max(right, crossing)
-            for x in range(max(int(np.ceil(left)), 0), min(int(np.ceil(right)), width)):
-                # An unusable pixel is not counted, and so is overwritten by the next.
-                found[count] = values[y, x]
-                count += usable[y, x]
-        if count:
-            medians[index] = _median(found, count)
-        else:
-            medians[index] = _nearest_usable(values, usable, sum(xs) / 3, sum(ys) / 3)
+    starts, ends = vertices[triangles.ravel()], vertices[triangles[:, [1, 2, 0]].ravel()]
+    numbers = np.arange(len(triangles) + 1)  # Triangles count from 1, and 0 is outside the mesh.
+    windings, lengths = _runs(starts, ends, numbers[1:].repeat(3), *values.shape)
+    owners = np.repeat(np.abs(windings).astype(np.uint16), lengths)[usable.ravel()]
+    found = values[usable]
+    by_value = found.argsort()
+    in_order = found[by_value[owners[by_value].argsort(kind="stable")]]
+    counts = np.bincount(owners, minlength=len(numbers))
+    stops, counts = counts.cumsum()[1 : len(numbers)], counts[1 : len(numbers)]
+    lower, upper = (in_order.take(stops - 1 - n // 2, mode="clip") for n in (counts, counts - 1))
+    medians = np.add(lower, upper, dtype=float) / 2
+    if (is_empty := counts == 0).any():
+        centroids = vertices[triangles[is_empty]].mean(axis=1)
+        medians[is_empty] = values[_nearest_usable(usable, centroids)]
     return medians
 
 
-@compiled
-def _median(values: Floats, count: int) -> float:
-    """Return the median of the first `count` values, which are reordered.
+def _runs(
+    starts: Points, ends: Points, weights: Integers, height: int, width: int
+) -> tuple[Integers, Integers]:
+    """Paint polygons from their sides, and return the value and length of each run of pixels.
 
-    This is quickselect. Each pass moves the values below the pivot to the front, and then those
-    equal to it. It always swaps, because a branch on pixel values cannot be predicted.
+    A side adds its weight where it crosses a row going up, and takes it away going down. The
+    running sum along the rows is then the weight of the polygon in which a pixel lies.
     """
-    middle, low, high = count // 2, 0, count
-    while high - low > 1:
-        pivot = values[(low + high) // 2]
-        below = low
-        for index in range(low, high):
-            value = values[index]
-            values[index], values[below] = values[below], value
-            below += value < pivot
-        if middle < below:
-            high = below
-            continue
-        low = below
-        for index in range(below, high):
-            value = values[index]
-            values[index], values[low] = values[low], value
-            low += value <= pivot
-        if middle < low:
-            break
-    upper = float(values[middle])
-    return upper if count % 2 else (upper + float(values[:middle].max())) / 2
+    goes_up = ends[:, 1] < starts[:, 1]
+    # Every side is read from its top, so that two polygons agree on a side that they share.
+    x0, y0 = np.where(goes_up, ends.T, starts.T)
+    x1, y1 = np.where(goes_up, starts.T, ends.T)
+    sides, rows = each_in_ranges(*np.ceil([y0, y1]).clip(0, height).astype(int))
+    x = x0[sides] + (rows - y0[sides]) * (x1 - x0)[sides] / (y1 - y0)[sides]
+    places = rows * width + np.ceil(x).clip(0, width).astype(int)
+    order = places.argsort()
+    steps = np.where(goes_up, weights, -weights)[sides[order]]
+    borders = np.concatenate([[0], places[order], [height * width]])
+    return np.concatenate([[0], steps.cumsum()]), borders[1:] - borders[:-1]
 
 
-@compiled
-def _nearest_usable(values: Floats, usable: Booleans, x: float, y: float) -> float:
-    """Return the usable pixel nearest to (x, y), by searching ever larger squares."""
-    height, width = values.shape
-    reach = 2
-    while True:
-        nearest, value = np.inf, np.nan
-        for row in range(max(int(y) - reach, 0), min(int(y) + reach + 2, height)):
-            for column in range(max(int(x) - reach, 0), min(int(x) + reach + 2, width)):
-                distance = (row - y) ** 2 + (column - x) ** 2
-                if usable[row, column] and distance < nearest:
-                    nearest, value = distance, values[row, column]
-        if nearest <= reach**2 or reach > 2 * (height + width):
-            return value
-        reach *= 2
+def _nearest_usable(usable: Booleans, points: Points) -> tuple[Integers, Integers]:
+    """Return the row and column of the usable pixel that is nearest to each point."""
+    columns, rows = points.round().clip(0, np.array(usable.shape[::-1]) - 1).astype(int).T
+    is_outside = ~usable[rows, columns]
+    # From outside, the nearest pixel lies on the border of the usable ones.
+    border = usable.copy()
+    border[1:-1, 1:-1] &= ~(
+        usable[:-2, 1:-1] & usable[2:, 1:-1] & usable[1:-1, :-2] & usable[1:-1, 2:]
+    )
+    y, x = np.nonzero(border)
+    outside = points[is_outside]
+    nearest = ((x - outside[:, :1]) ** 2 + (y - outside[:, 1:]) ** 2).argmin(axis=1)
+    rows[is_outside], columns[is_outside] = y[nearest], x[nearest]
+    return rows, columns
+
+
+def sample(planes: Floats, x: Floats, y: Floats, radius: int = 0) -> Floats:
+    """Interpolate (..., height, width) planes bilinearly. Past the frame, the edge continues.
+
+    With a `radius`, each value is the mean over a square that reaches so many pixels to each side.
+    The result has the planes' leading axes, followed by those of x and y.
+    """
+    height, width = planes.shape[-2:]
+    flat = _box_means(planes, radius).reshape(*planes.shape[:-2], -1)
+    x, y = x.astype(np.float32).clip(0, width - 1), y.astype(np.float32).clip(0, height - 1)
+    left, top = np.floor(x), np.floor(y)
+    rightwards, downwards = x - left, y - top
+    corners = top.astype(int) * width + left.astype(int)
+
+    def along_row(first: Integers) -> Floats:
+        here = flat.take(first, axis=-1, mode="clip")
+        return np.asarray(here + rightwards * (flat.take(first + 1, axis=-1, mode="clip") - here))
+
+    upper = along_row(corners)
+    return upper + downwards * (along_row(corners + width) - upper)
+
+
+def _box_means(planes: Floats, radius: int) -> Floats:
+    """For the small squares that we use, adding shifted copies is quicker than SciPy's filter."""
+    planes = np.asarray(planes, np.float32)
+    if not radius:
+        return planes
+    height, width = planes.shape[-2:]
+    padded = np.pad(planes, [(0, 0)] * (planes.ndim - 2) + [(radius, radius)] * 2, "symmetric")
+    shifts = range(2 * radius + 1)
+    rows = reduce(np.add, (padded[..., shift : shift + height, :] for shift in shifts))
+    squares = reduce(np.add, (rows[..., shift : shift + width] for shift in shifts))
+    return np.asarray(squares / len(shifts) ** 2)
+
+
+def values_at(planes: Floats, places: Points) -> Floats:
+    """Interpolate planes at (..., 2) places, each of which is an x and a y."""
+    return sample(planes, places[..., 0], places[..., 1])

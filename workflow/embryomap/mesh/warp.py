@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from embryomap.arrays import Floats, Points
-from embryomap.compiled import compiled
 from embryomap.errors import UnusableImageError
 from embryomap.mesh.ellipse import MIRRORS, Ellipse, points_at_polar_angles
 from embryomap.mesh.polygon import arc_lengths, points_along, signed_area, smooth
@@ -117,23 +116,14 @@ def _project(points: Points, outline: Points, smoothing: float) -> Points:
     return points_along(outline, even + offsets)
 
 
-@compiled
 def _nearest_along(points: Points, polygon: Points) -> Floats:
     """Return how far along the polygon it comes nearest to each point."""
-    along = np.zeros(len(points))
-    nearest = np.full(len(points), np.inf)
-    travelled = 0.0
-    for side in range(len(polygon)):
-        x, y = polygon[side]
-        after = (side + 1) % len(polygon)
-        dx, dy = polygon[after, 0] - x, polygon[after, 1] - y
-        length = max(np.sqrt(dx * dx + dy * dy), 1e-12)
-        dx, dy = dx / length, dy / length
-        for index in range(len(points)):
-            px, py = points[index, 0] - x, points[index, 1] - y
-            step = min(max(px * dx + py * dy, 0.0), length)
-            distance = (px - step * dx) ** 2 + (py - step * dy) ** 2
-            if distance < nearest[index]:
-                nearest[index], along[index] = distance, travelled + step
-        travelled += length
-    return along
+    vertices = polygon @ np.array([1, 1j])
+    sides = np.concatenate([vertices[1:], vertices[:1]]) - vertices
+    lengths = np.abs(sides).clip(1e-12)
+    # In each side's own frame, the side runs along the real axis from 0 to its length.
+    offsets = ((points @ np.array([1, 1j]))[:, None] - vertices) * (sides / lengths).conj()
+    steps = offsets.real.clip(0, lengths)
+    squares = np.where(lengths > 1e-12, (offsets.real - steps) ** 2 + offsets.imag**2, np.inf)
+    nearest = squares.argmin(axis=1)
+    return np.asarray((lengths.cumsum() - lengths)[nearest] + steps[range(len(points)), nearest])

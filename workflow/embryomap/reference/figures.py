@@ -64,7 +64,7 @@ def plot(matches: Matches, top: int = 20, query: int = 0) -> Figure:
 def _draw_photograph(axes: Axes, measured: Measured) -> None:
     """Draw a photograph and its outline, turned and mirrored as measured, but not stretched."""
     picture, template = (
-        measured.stain.picture(measured.stacks, read=measured.read),
+        measured.stain.picture(measured.stacks, read=measured.memory.read),
         measured.mesh.template,
     )
     vertices = picture.from_file(measured.stain.warp(measured.mesh).vertices)

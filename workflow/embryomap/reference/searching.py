@@ -316,7 +316,7 @@ def _possible_flips(measured: Measured) -> list[str]:
 def _flipped(measured: Measured, flip: str) -> Measured:
     """Measure the same outlined embryo again under another flip."""
     stain = replace(measured.stain, flip=flip)
-    rows = measure_chunk([stain], measured.mesh, measured.stacks, measured.read)["values"]
+    rows = measure_chunk([stain], measured.mesh, measured.stacks, measured.memory)["values"]
     if not len(rows):
         raise UnusableImageError("folded mesh: the outline is too irregular to carry the mesh")
     return replace(measured, stain=stain, values=rows[0])

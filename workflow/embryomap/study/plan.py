@@ -225,15 +225,12 @@ def _content(path: str, checksum: Callable[[str], str]) -> str:
     return checksum(path) if os.path.isfile(path) else ""
 
 
-def files_read(samples: pd.DataFrame) -> list[str]:
-    """Return every file that these rows read: images, their outlines' files and their masks."""
+def pictures_read(samples: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
+    """Return the files of each image, outline's file and mask of these rows, by path and scene."""
     pictures = [*zip(samples["path"], samples["scene"], strict=True)]
     pictures += zip(samples["outline_path"], samples["scene"], strict=True)
     pictures += [(path, "") for path in samples["mask_path"]]
-    files = (
-        file for path, scene in dict.fromkeys(pictures) if path for file in files_of(path, scene)
-    )
-    return list(dict.fromkeys(files))
+    return {(path, scene): files_of(path, scene) for path, scene in dict.fromkeys(pictures) if path}
 
 
 def source_of(config: Config) -> str:

@@ -19,8 +19,8 @@ from pathlib import Path
 from embryomap import __version__
 from embryomap.checksums import file_checksum, replace_text, short_digest
 from embryomap.errors import InputError
-from embryomap.io.results.folder import MANIFEST, read_manifest
 
+LIBRARY = Path(__file__).parents[1]
 SNAKEMAKE_RECORDS = Path(".snakemake")
 WORK = "work"  # Holds nothing of the user's, and nothing that cannot be made again.
 KEPT = "kept"  # Holds copies of the files that a result has replaced.
@@ -75,6 +75,15 @@ class Workspace:
     def claim(self) -> None:
         """Note that a new run from this working directory has started to write here."""
         self._note_writer(run=uuid.uuid4().hex)
+        for outdated in set(self.memory.parent.glob("*")) - {self.memory}:
+            shutil.rmtree(outdated)
+
+    @cached_property
+    def memory(self) -> Path:
+        """The folder of what jobs remember. It is another for each stamp, and each library."""
+        library = sorted(path.stat().st_mtime_ns for path in LIBRARY.rglob("*.py"))
+        stamp = (self.records / "stamp.json").read_bytes()
+        return self.folder / WORK / "remembered" / short_digest(stamp + repr(library).encode())
 
     def claim_for_job(self, config: object) -> None:
         """Note a job's working directory and config, since a module's `onstart` is not called.
@@ -106,6 +115,8 @@ class Workspace:
     @cached_property
     def written(self) -> dict[str, str]:
         """The checksum of each result as the workflow last wrote it, by its name in the folder."""
+        from embryomap.io.results.folder import MANIFEST, read_manifest  # Slow to import.
+
         checksums = read_manifest(self.folder / MANIFEST)
         for path in sorted(self._checksum_files.glob("*.json")):
             checksums |= json.loads(path.read_bytes())

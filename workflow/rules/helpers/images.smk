@@ -3,7 +3,7 @@
 STACKS = settings("imaging", *STACK_KEYS)
 PICTURE_COLUMNS = ["image", "path", "scene", "outline_from", "outline_path", "number"]
 STAIN_COLUMNS = [*PICTURE_COLUMNS, "channel", "dye", "pixel_size_um"]
-STAIN_COLUMNS += ["flip", "anterior", "dorsal", "placed"]
+STAIN_COLUMNS += ["flip", "anterior", "dorsal", "view", "placed"]
 STAINS = rows(*STAIN_COLUMNS)
 
 
@@ -42,19 +42,25 @@ def image_contents(wildcards):
 def planned_images(wildcards):
     """Return the files of the job's chunk or dataset, if they are the user's own."""
     chunks = [wildcards.chunk] if "chunk" in wildcards.keys() else dataset_of(wildcards).chunks
-    return planned(*(path for chunk in chunks for path in chunk_files(wildcards.dataset, chunk)))
+    return planned_pictures(chunk_pictures(wildcards.dataset, chunk) for chunk in chunks)
 
 
 def pooled_images(wildcards):
-    chunks = [(d.name, chunk) for d in reviewed_with(wildcards.dataset) for chunk in d.chunks]
-    return planned(*(path for names in chunks for path in chunk_files(*names)))
+    datasets = reviewed_with(wildcards.dataset)
+    return planned_pictures(chunk_pictures(d.name, chunk) for d in datasets for chunk in d.chunks)
+
+
+def planned_pictures(groups):
+    pictures = {picture: files for group in groups for picture, files in group.items()}
+    checksums = {path: checksum(path) for files in pictures.values() for path in files}
+    return PlannedFiles(checksums, pictures)
 
 
 @functools.cache
-def chunk_files(dataset, chunk):
+def chunk_pictures(dataset, chunk):
     if SOURCE != "samples":
-        return []
-    return checked(files_read, study().datasets[dataset].chunk(chunk))
+        return {}
+    return checked(pictures_read, study().datasets[dataset].chunk(chunk))
 
 
 def image_source(wildcards):
@@ -111,7 +117,7 @@ def pooled_outlines(wildcards):
 
 def pooled_rows(wildcards):
     samples = pd.concat(dataset.samples for dataset in reviewed_with(wildcards.dataset))
-    return as_params(samples, [*STAIN_COLUMNS, "view", "gene", "condition", "dataset", "stage"])
+    return as_params(samples, [*STAIN_COLUMNS, "gene", "condition", "dataset", "stage"])
 
 
 def orientation_guides(wildcards):
@@ -153,12 +159,13 @@ def atlas_thumbnails(wildcards):
 def excluded_contents(wildcards):
     if SOURCE == "demo":
         return Digested(seed=SEED)
-    return Digested(planned(*excluded_files()).checksums)
+    return Digested(excluded_files(wildcards).checksums)
 
 
-def excluded_files():
+def excluded_files(wildcards):
     """BDGP's excluded images may never have been fetched, and the demo's are not the user's."""
     if SOURCE not in ("samples", "bdgp"):
-        return []
+        return planned()
     rows = excluded_embryos(study()).assign(mask_path="")
-    return checked(files_read, rows[rows["path"].map(os.path.exists).astype(bool)])
+    fetched = rows[rows["path"].map(os.path.exists).astype(bool)]
+    return planned_pictures([checked(pictures_read, fetched)])

@@ -118,18 +118,26 @@ def read_picture(
     analysed raises UnusableImageError, whose text becomes the reason for its rejection.
     """
     stacks = stacks or StackSettings()
+    return picture_of(decode_file(path, stacks, longest_side, scene), stacks, longest_side)
+
+
+def decode_file(path: str | Path, stacks: StackSettings, longest_side: int, scene: str) -> Raster:
+    """Take the slow step of `read_picture`. Only a photograph is reduced while it is decoded."""
     file_format, first_bytes = _identify(path)
     with _rejecting_damage(path):
-        if file_format in PILLOW_READERS:
-            find_scene([""], scene)  # A photograph has one scene, so any other is an error.
-            is_deep = file_format == "PNG" and first_bytes[PNG_DEPTH_OFFSET:] == b"\x10"
-            raster = _decode_with_pillow(path, file_format, is_deep, stacks, longest_side)
-        else:
+        if file_format not in PILLOW_READERS:
             with _open_scenes(path, file_format, stacks) as scenes:
-                raster = decode_scene(scenes[choose_scene(scenes, scene, str(path))], stacks)
-        picture = replace(to_picture(raster, longest_side), is_jpeg=file_format == "JPEG")
+                return decode_scene(scenes[choose_scene(scenes, scene, str(path))], stacks)
+        find_scene([""], scene)  # A photograph has one scene, so any other is an error.
+        is_deep = file_format == "PNG" and first_bytes[PNG_DEPTH_OFFSET:] == b"\x10"
+        raster = _decode_with_pillow(path, file_format, is_deep, stacks, longest_side)
+        return replace(raster, is_photograph=True, is_jpeg=file_format == "JPEG")
+
+
+def picture_of(raster: Raster, stacks: StackSettings, longest_side: int) -> Picture:
+    """Take the quick step of `read_picture`."""
     gamma = choose_gamma(stacks.gamma, raster.gamma, raster.values.dtype)
-    return as_srgb(picture, raster, gamma, stacks.is_transmitted)
+    return as_srgb(to_picture(raster, longest_side), raster, gamma, stacks.is_transmitted)
 
 
 def list_scenes(path: str | Path) -> list[Scene]:

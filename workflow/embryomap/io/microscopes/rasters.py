@@ -68,6 +68,12 @@ class Raster:
     ceiling: float = 1
     pixel_size: tuple[float, float] | None = None  # Width and height in µm.
     gamma: float | None = None  # As in `Scene`.
+    is_photograph: bool = False  # Whether it is from a JPEG, PNG or BMP file.
+    is_jpeg: bool = False
+
+    @property
+    def is_reduced(self) -> bool:
+        return self.values.shape[1::-1] != self.size
 
 
 def decode_scene(scene: Scene, settings: StackSettings) -> Raster:
@@ -169,6 +175,7 @@ def to_picture(raster: Raster, longest_side: int) -> Picture:
         channels=tuple(name.strip() or colour for name, colour in names_and_colours),
         is_rgb=raster.is_rgb,
         projection=raster.projection,
+        is_jpeg=raster.is_jpeg,
         colours=colours,
         camera=raster.camera,
         ceiling=raster.ceiling,

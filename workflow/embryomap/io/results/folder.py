@@ -37,7 +37,7 @@ MATRIX = PATTERN_FILES["matrix"]
 LIBRARIES = (
     "snakemake", "numpy", "scipy", "pandas", "numba", "scikit-image", "scikit-fem", "scikit-learn",
     "imagecodecs", "triangle", "goatools", "networkx", "pillow", "tifffile", "matplotlib",
-    "czifile", "liffile", "nd2", "oiffile", "zarr", "openpyxl",
+    "czifile", "liffile", "nd2", "oiffile", "zarr", "openpyxl", "onnxruntime", "contourpy",
 )  # fmt: skip
 
 

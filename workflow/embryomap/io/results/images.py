@@ -29,7 +29,7 @@ REVIEW_COLUMNS = [
     "orientation", "unsure_of", "oriented_by", "confidence_ap", "confidence_dv", "used_for",
     "doubt", "outline_confidence", "length", "aspect", "misfit", "unclear_edge", "touching",
     "at_frame", "saturated", "mesh_smoothing", "measured_channel", "camera_range", "length_um",
-    "suggested_stage", "stage_confidence", "centre_x", "centre_y", "gamma",
+    "suggested_stage", "stage_confidence", "centre_x", "centre_y", "gamma", "suggested_view",
 ]  # fmt: skip
 # A column of the user's that has one of these names gets `sheet_` in front.
 OUR_COLUMNS = {
@@ -40,6 +40,7 @@ GIVEN, AUTOMATIC, UNSURE = "given", "automatic", "unsure"  # The values of `orie
 EVERYTHING, AP_PROFILES = "everything", "AP profiles"  # The values of `used_for`.
 # Remarks under `reason`, which the summary and the atlas look for.
 CONTRADICTED = "the given orientation is contradicted"
+ANOTHER_VIEW = "seen from another side than its dataset"
 FAR_FROM_STAGE = "far from its stated stage"
 
 # A channel that shows the tissue and no gene: `init` excludes it with one of the first two words.

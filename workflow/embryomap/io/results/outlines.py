@@ -10,6 +10,7 @@ import pandas as pd
 
 from embryomap.arrays import Floats, Points
 from embryomap.embryos import EMBRYO_ID, OK
+from embryomap.imaging.anatomy import Pose
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.kinds import Kind
 from embryomap.imaging.picture import CameraRange
@@ -72,6 +73,7 @@ def _finding(record: dict[str, Any], outline: Points | None, planes: Iterator[Fl
         "kind": Kind(**kind),
         "camera": CameraRange(**record["camera"]),
         "stage": Suggestion(**record["stage"]) if record["stage"] else None,
+        "pose": Pose(**record["pose"]),
         "light": np.array(record["light"]),
         "sketch": CoarseEmbryoImage(*np.stack([next(planes) for _ in kind["channels"]], axis=3)),
     }

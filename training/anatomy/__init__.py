@@ -1,0 +1,1 @@
+"""Train the networks that read an embryo's pose and its stage."""
