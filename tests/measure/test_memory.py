@@ -1,3 +1,6 @@
+import os
+import pickle
+
 import numpy as np
 import pytest
 import tifffile
@@ -87,3 +90,15 @@ def test_a_rerun_reads_only_what_is_new_changed_or_flipped(tmp_path, decoded):
     recalled = run(flips, chunk="b01")
     assert not decoded
     assert np.array_equal(recalled, run(flips, folder=None))
+
+
+def test_a_remembered_file_cannot_run_code(tmp_path):
+    class Harmful:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    (tmp_path / "answers").mkdir()
+    (tmp_path / "answers/job").write_bytes(pickle.dumps({"key": Harmful()}))
+    with pytest.raises(pickle.UnpicklingError, match="mkdir is no data"):
+        Memory(tmp_path, "job").recall([], "question", list)
+    assert not (tmp_path / "made").exists()

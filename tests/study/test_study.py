@@ -6,6 +6,7 @@ from embryomap.errors import InputError
 from embryomap.study.config import refuse_repeated_keys, resolve_config
 from embryomap.study.plan import LARGEST_CHUNKS, assign_chunks, dataset_names, plan_study
 from embryomap.study.resources import Need, Size
+from embryomap.study.workspace import Workspace
 
 
 def plan(folder, matrix, **config):
@@ -91,3 +92,14 @@ def test_a_key_that_is_set_twice_is_named(tmp_path):
 def test_resources_follow_the_size_and_double_on_retry():
     need, size = Need(100, values=10, pairs=2), Size(images=10_000, genes=3000, locations=300)
     assert [need.amount(size, attempt) for attempt in (1, 2)] == [148, 296]
+
+
+def test_a_cluster_job_refuses_a_config_that_was_edited_during_its_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.environ", {})
+    workspace = Workspace(tmp_path)
+    workspace.hold_to_plan([{"seed": 1}, "sheet"], is_cluster_job=False)
+    workspace.hold_to_plan([{"seed": 1}, "sheet"], is_cluster_job=True)
+    for edited in ([{"seed": 2}, "sheet"], [{"seed": 1}, "another sheet"]):
+        with pytest.raises(InputError, match="has changed since this run began"):
+            workspace.hold_to_plan(edited, is_cluster_job=True)
+    Workspace(tmp_path / "another module").hold_to_plan([{"seed": 2}], is_cluster_job=True)

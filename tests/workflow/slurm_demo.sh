@@ -52,12 +52,28 @@ for _ in $(seq 30); do
 done
 [[ $(sinfo --noheader --format %t) == idle ]] || { tail "$scratch"/*.log; exit 1; }
 
-snakemake --snakefile "$project/Snakefile" --directory "$scratch/cluster" \
-    --profile "$project/workflow/profiles/slurm" --slurm-status-command squeue \
-    --slurm-init-seconds-before-status-checks 3 --seconds-between-status-checks 3 "$@"
+on_cluster() {
+    snakemake --snakefile "$project/Snakefile" --directory "$scratch/cluster" \
+        --profile "$project/workflow/profiles/slurm" --slurm-status-command squeue \
+        --slurm-init-seconds-before-status-checks 3 --seconds-between-status-checks 3 "$@"
+}
+on_cluster "$@"
 snakemake --snakefile "$project/Snakefile" --directory "$scratch/local" --cores all "$@"
 
 submitted=$(squeue --noheader --states COMPLETED | wc -l)
 [[ $submitted -gt 0 ]]
 diff "$scratch"/{cluster,local}/results/manifest.tsv
 echo "$submitted SLURM jobs gave the same $(($(wc -l < "$scratch/local/results/manifest.tsv") - 1)) files as a local run."
+
+# The config is edited while a job waits in the queue, and the edit is undone afterwards.
+config=$scratch/cluster/config.yaml
+echo "coclustering: {clusters: [5]}" > "$config"
+scontrol update PartitionName=main State=DOWN
+on_cluster coclusters --retries 0 &
+until [[ $(squeue --noheader --states PENDING) ]]; do sleep 1; done
+echo "{coclustering: {clusters: [5]}, seed: 99}" > "$config"
+scontrol update PartitionName=main State=UP
+if wait $!; then echo "A job used the edited config." && exit 1; fi
+grep --recursive --quiet "has changed since this run began" "$scratch/cluster/.snakemake/slurm_logs"
+[[ -z $(find "$scratch/cluster/results" -path "*/k5/*" -type f) ]]
+echo "The job refused a config that was edited during the run, and wrote nothing."

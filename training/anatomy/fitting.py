@@ -22,7 +22,7 @@ from training.anatomy.examples import (
 from training.anatomy.networks import ACROSS, DOWN, PoseNetwork, StageNetwork, features_of
 from training.fitting import Optimiser, make_repeatable
 
-POSE_STEPS, STAGE_STEPS = 2500, 5000
+POSE_STEPS, STAGE_STEPS = 3000, 4000
 LATERAL, SYNTHETIC, REAL = 34, 9, 5  # The views in a batch for pose. The last two are from above.
 SHAPE_ONLY = 0.25  # The share that is shown as a glowing embryo is, without its texture.
 WRONG_LABELS = 0.003

@@ -101,6 +101,9 @@ if SETTINGS["mesh"]["template"] in MISSING_FILES:
 for problem in MISSING_FILES.values():
     logger.warning(f"{problem} The run will stop unless a rule of yours makes it.")
 
+NAMED_FILES = [] if WAITS_FOR_FILES else user_files(SETTINGS).values()
+checked(WORKSPACE.hold_to_plan, [SETTINGS, *map(checksum, NAMED_FILES)], workflow.remote_exec)
+
 REFERENCE = SETTINGS["reference"] and checked(
     open_reference, SETTINGS["reference"], WORKSPACE.folder
 )

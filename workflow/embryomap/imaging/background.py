@@ -200,14 +200,15 @@ def without_field_stop(picture: Picture) -> Picture:
 
 def _field_of_view(marked: Booleans) -> Booleans | None:
     """Return the largest marked piece with its dents filled, if it is large and nearly convex."""
-    if marked.mean() < MIN_FIELD_FRACTION:
+    if np.count_nonzero(marked) < MIN_FIELD_FRACTION * marked.size:
         return None
     try:
         piece = largest_piece(marked)
     except UnusableImageError:
         return None
     field = _fill_columns(piece) | _fill_columns(piece.T).T
-    is_field = MIN_FIELD_FRACTION < field.mean() < 1 and piece.mean() > 0.9 * field.mean()
+    area = np.count_nonzero(field)
+    is_field = MIN_FIELD_FRACTION < area / field.size < 1 and np.count_nonzero(piece) > 0.9 * area
     return field if is_field else None
 
 

@@ -6,9 +6,8 @@ from urllib.parse import quote
 import pandas as pd
 
 from embryomap.errors import InputError
-from embryomap.io.annotations.anatomy import STAGE_OF_CODE
 from embryomap.io.download_cache import cached_path
-from embryomap.io.sheets.labels import parse_flip, parse_view
+from embryomap.io.sheets.labels import STAGE_OF_CODE, parse_flip, parse_view
 from embryomap.io.sheets.samples import EXTRA_PREFIX, complete
 from embryomap.io.sheets.tables import read_export
 

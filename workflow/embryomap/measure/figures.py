@@ -95,6 +95,10 @@ def mesh_figure(
         return notice(title, NO_EMBRYO)
     title = f"{title}: each embryo with its mesh, and its pattern ({ORIENTATION})"
     figure, axes = panels(2 * len(embryos), 4, (2.7, 1.5), title)
+    # The panels have no ticks or labels, so fixed margins do, and take a third less time.
+    figure.set_layout_engine("none")
+    inch = 1 / figure.get_figheight()
+    figure.subplots_adjust(0.01, 0.05 * inch, 0.99, 1 - 0.75 * inch, wspace=0.04, hspace=0.2)
     for embryo, photo, pattern in zip(embryos, axes[::2], axes[1::2], strict=True):
         photo.imshow(embryo.pixels)
         photo.triplot(*embryo.vertices.T, triangles, color=ORANGE, linewidth=0.3)

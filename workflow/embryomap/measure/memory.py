@@ -9,7 +9,7 @@ can be out of date, and any of it may be deleted.
 import io
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from embryomap.io.microscopes.rasters import Raster, StackSettings
 from embryomap.measure.sources import Reader, Row
 
 Answer = TypeVar("Answer")
+ARRAY_PARTS = ("ndarray", "dtype", "scalar", "_reconstruct", "_frombuffer")
 
 
 def digest_of(value: object) -> str:
@@ -29,6 +30,23 @@ def digest_of(value: object) -> str:
     pickler.fast = True  # This writes a repeated object out again, and not as a reference.
     pickler.dump(value)
     return short_digest(buffer.getvalue())
+
+
+class _DataUnpickler(pickle.Unpickler):
+    """Builds only arrays and our own dataclasses, so that a results folder cannot run code."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        package = module.partition(".")[0]
+        if package == "numpy" and name in ARRAY_PARTS:
+            return super().find_class(module, name)
+        if package == "embryomap" and is_dataclass(found := super().find_class(module, name)):
+            return found
+        raise pickle.UnpicklingError(f"{module}.{name} is no data. Delete work/remembered.")
+
+
+def _load(file: Path) -> Any:
+    with file.open("rb") as stream:
+        return _DataUnpickler(stream).load()
 
 
 @dataclass
@@ -69,7 +87,7 @@ class Memory:
         """A chunk that has been halved has a longer name, so shorter names are tried too."""
         for length in range(len(self.name), 0, -1):
             if self.folder and (file := self.folder / "answers" / self.name[:length]).exists():
-                return dict(pickle.loads(file.read_bytes()))
+                return dict(_load(file))
         return {}
 
     def _read(self, path: str, stacks: StackSettings | None, side: int, scene: str) -> Picture:
@@ -79,7 +97,7 @@ class Memory:
         file = self.folder / "pictures" / key if self.folder else None
         raster = self._last_raster.get(key)
         if raster is None and file and file.exists():
-            raster = pickle.loads(file.read_bytes())
+            raster = _load(file)
         if raster is None or (raster.is_reduced and max(raster.values.shape) <= side / 2):
             raster = decode_file(path, decoding, side, scene)
             if raster.is_photograph and side != OUTLINING_SIDE:

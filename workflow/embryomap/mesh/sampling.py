@@ -37,10 +37,12 @@ def triangle_medians(
     windings, lengths = _runs(starts, ends, numbers[1:].repeat(3), *values.shape)
     owners = np.repeat(np.abs(windings).astype(np.uint16), lengths)[usable.ravel()]
     found = values[usable]
-    by_value = found.argsort()
-    in_order = found[by_value[owners[by_value].argsort(kind="stable")]]
     counts = np.bincount(owners, minlength=len(numbers))
+    # With each triangle's values lifted clear of the last one's, one sort orders them all.
+    lift = 4 * float(np.abs(found).max())
+    in_order = np.sort(found + lift * owners) - lift * np.arange(len(counts)).repeat(counts)
     stops, counts = counts.cumsum()[1 : len(numbers)], counts[1 : len(numbers)]
+    in_order = in_order.astype(values.dtype)
     lower, upper = (in_order.take(stops - 1 - n // 2, mode="clip") for n in (counts, counts - 1))
     medians = np.add(lower, upper, dtype=float) / 2
     if (is_empty := counts == 0).any():

@@ -72,6 +72,22 @@ class Workspace:
                 "If it has crashed, run `snakemake --unlock` there."
             )
 
+    def hold_to_plan(self, plan: object, is_cluster_job: bool) -> None:
+        """Stop a job on a cluster if its `plan` is not the one with which its run began.
+
+        Such a job reads the config and the sheet again. Snakemake would record what it made from
+        an edited one as made from the original. Jobs inherit the run's environment variables.
+        """
+        name = f"EMBRYOMAP_PLAN_{short_digest(bytes(self.folder))}"
+        digest = short_digest(json.dumps(plan, sort_keys=True).encode())
+        if not is_cluster_job:
+            os.environ[name] = digest
+        elif os.environ.get(name, digest) != digest:
+            raise InputError(
+                "The config, or a file that it names, has changed since this run began. "
+                "Start the run again."
+            )
+
     def claim(self) -> None:
         """Note that a new run from this working directory has started to write here."""
         self._note_writer(run=uuid.uuid4().hex)

@@ -9,12 +9,11 @@ from collections import defaultdict
 from embryomap.annotations import Annotations, Names, collect
 from embryomap.errors import InputError, raise_problems
 from embryomap.io.annotations.gene_ids import GeneIds
-from embryomap.io.sheets.labels import BDGP_STAGES
+from embryomap.io.sheets.labels import BDGP_STAGES, STAGE_OF_CODE
 from embryomap.io.sheets.tables import read_export
 
 COLUMN_COUNT = 5
 STAGE_COLUMN = 3
-STAGE_OF_CODE = {str(code): stage for code, stage in enumerate(BDGP_STAGES, 1)}
 # These terms of BDGP's describe a stain or a record, and not a part of the embryo.
 NON_ANATOMICAL_TERMS = frozenset({
     "maternal", "no staining", "ubiquitous", "faint ubiquitous", "strong ubiquitous", "subset",

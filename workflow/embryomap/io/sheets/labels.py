@@ -16,6 +16,7 @@ from embryomap.io.sheets.tables import Table
 
 # In the order of BDGP's stage codes, which count from 1.
 BDGP_STAGES = ("1-3", "4-6", "7-8", "9-10", "11-12", "13-16")
+STAGE_OF_CODE = {str(code): stage for code, stage in enumerate(BDGP_STAGES, 1)}  # In BDGP's files.
 AUTO_STAGE = "auto"  # In place of a stage, this asks for one to be suggested from the image.
 FLIPS = {"none": "none", "ap": "AP", "dv": "DV", "apdv": "AP_DV", "dvap": "AP_DV"}
 # Excel writes TRUE and FALSE in its user's language.
