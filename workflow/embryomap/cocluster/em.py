@@ -18,6 +18,9 @@ EXPLORING_FLOOR = 1e-3
 FINAL_FLOOR = 1e-9
 STEPS_PER_CHECK = 20  # The divergence costs about as much as a step, so it is rarely computed.
 MAX_MOMENTUM = 0.95
+STRIDE = 1.25  # A step with momentum goes this much further than the paper's. At 1.6 it diverges.
+WARM_UP_STEPS = 100
+WARM_UP_ROWS_PER_DOMAIN = 10
 BLOCK_VALUES = 80_000  # A block of rows with this many values fits the processor's cache.
 
 Factors = tuple[Floats, Floats]  # P and Q.
@@ -58,10 +61,11 @@ def fit(
         trial, trial_previous = factors, previous
         steps = min(STEPS_PER_CHECK, max_steps - steps_done)
         for age in range(momentum_age, momentum_age + steps):
-            momentum = min(MAX_MOMENTUM, age / (age + 3)) if age > 0 else 0
+            momentum = min(MAX_MOMENTUM, age / (age + 2)) if age > 0 else 0
             stains = _extrapolate(trial[0], trial_previous[0], momentum, floor)
             locations = _extrapolate(trial[1], trial_previous[1], momentum, floor)
-            trial, trial_previous = take_step(data, stains, locations, floor), trial
+            stride = STRIDE if momentum else 1
+            trial, trial_previous = take_step(data, stains, locations, floor, stride), trial
         reached = divergence(data, *trial)
         gain = divergences[-1] - reached
         if gain > 0:
@@ -78,13 +82,29 @@ def fit(
     return Fit(*factors, tuple(divergences), converged)
 
 
-def em_step(data: Floats, stains: Floats, locations: Floats, floor: float = FINAL_FLOOR) -> Factors:
+def warmed_up(data: Floats, stains: Floats, locations: Floats) -> Factors:
+    """Return a better start than a random one, from a fit to a few of the stains.
+
+    From a random start, most steps are spent while the domains first part, which a few stains show
+    as well as all.
+    """
+    every = len(data) // (WARM_UP_ROWS_PER_DOMAIN * stains.shape[1])
+    if every < 2:
+        return stains, locations
+    few = normalise(data[::every]), unit_columns(stains[::every])
+    locations = fit(*few, locations, max_steps=WARM_UP_STEPS, tolerance=0).locations
+    return unit_columns(data @ locations), locations
+
+
+def em_step(
+    data: Floats, stains: Floats, locations: Floats, floor: float = FINAL_FLOOR, stride: float = 1
+) -> Factors:
     """Take one step as published, without forming its (stains, locations, k) expectation."""
     stain_gains, location_gains = np.empty_like(stains), np.zeros_like(locations)
     for rows, ratio in _ratios(data, stains, locations):
         np.matmul(ratio, locations, out=stain_gains[rows])
         location_gains += ratio.T @ stains[rows]
-    stains, locations = stains * stain_gains, locations * location_gains
+    stains, locations = stains * stain_gains**stride, locations * location_gains**stride
     return unit_columns(stains, floor), unit_columns(locations, floor)
 
 
@@ -117,9 +137,11 @@ def unit_columns(factor: Floats, floor: float = FINAL_FLOOR) -> Floats:
     return np.maximum(scaled, floor / len(factor), out=scaled)
 
 
-def _step_stains_only(data: Floats, stains: Floats, locations: Floats, floor: float) -> Factors:
+def _step_stains_only(
+    data: Floats, stains: Floats, locations: Floats, floor: float, stride: float
+) -> Factors:
     gains = np.concatenate([ratio @ locations for _, ratio in _ratios(data, stains, locations)])
-    return unit_columns(stains * gains, floor), locations
+    return unit_columns(stains * gains**stride, floor), locations
 
 
 def _extrapolate(factor: Floats, previous: Floats, momentum: float, floor: float) -> Floats:

@@ -11,6 +11,7 @@ into the connected components of |K_ij| > lambda, which are solved one at a time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +27,14 @@ OVERSHOOT = 0.7  # Where progress is slow, each update goes this much further th
 SMALL_COMPONENT = 200  # So few genes cost almost nothing, and are solved more exactly than asked.
 # After this many sweeps, only plain ones in double precision are made. Those always converge.
 MAX_FAST_SWEEPS = 40
+
+
+class _Entries(NamedTuple):
+    """A component's part of Theta, by row. To make a SciPy array takes longer than a small fit."""
+
+    rows: Integers
+    columns: Integers
+    values: Floats
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,7 @@ def solve_path(
             if stop - start > 1:
                 solver.warm_start(start, stop, penalty, penalty / previous)
                 block, bound = solver.solve(start, stop, penalty, tolerance, max_sweeps)
-                blocks.append((start + block.row, start + block.col, block.data))
+                blocks.append(block)
                 diagonal[start:stop] = 0
                 violation = max(violation, bound)
         parts = [(all_genes, all_genes, diagonal), *blocks]
@@ -134,7 +143,7 @@ class _Solver:
 
     def solve(
         self, start: int, stop: int, penalty: float, tolerance: float, max_sweeps: int
-    ) -> tuple[sparse.coo_array, float]:
+    ) -> tuple[_Entries, float]:
         """Sweep until the component meets the tolerance. Return its Theta and its violation."""
         is_small = stop - start <= SMALL_COMPONENT
         # The violation is checked once a sweep changes W by less than this. Its bound is a sum over
@@ -171,7 +180,7 @@ class _Solver:
             self.kernel, self.covariance = self.exact_kernel, self.covariance.astype(float)
             self.warm_start(start, stop, penalty, shrink=1)  # The diagonal was rounded too.
 
-    def _precision(self, start: int, stop: int) -> sparse.coo_array:
+    def _precision(self, start: int, stop: int) -> _Entries:
         """Compute Theta from the lassos. Each edge is the mean of its two genes' estimates."""
         counts = self.counts[start:stop]
         rows, slots = np.nonzero(np.arange(counts.max()) < counts[:, None])
@@ -180,26 +189,26 @@ class _Solver:
         explained = np.bincount(rows, betas * covariance[rows, columns], len(counts))
         diagonal = 1 / (covariance.diagonal() - explained)
         halves, genes = -betas * diagonal[rows] / 2, np.arange(len(counts))
-        places = np.concatenate([rows, columns, genes]), np.concatenate([columns, rows, genes])
-        entries = np.concatenate([halves, halves, diagonal])
-        return sparse.csr_array((entries, places), shape=covariance.shape).tocoo()
+        size = len(genes)
+        places = np.concatenate([rows * size + columns, columns * size + rows, genes * (size + 1)])
+        distinct, numbers = np.unique(places, return_inverse=True)
+        values = np.bincount(numbers, np.concatenate([halves, halves, diagonal]))
+        return _Entries(start + distinct // size, start + distinct % size, values)
 
-    def _violation(
-        self, precision: sparse.coo_array, start: int, stop: int, penalty: float
-    ) -> float:
+    def _violation(self, precision: _Entries, start: int, stop: int, penalty: float) -> float:
         """Bound the error of the optimality conditions without inverting Theta.
 
         The conditions are that inverse(Theta) - K is lambda sign(Theta) on the edges, and at most
         lambda in size elsewhere. With R = I - Theta W, inverse(Theta) = W inverse(I - R). So none
         of its entries differs from W's by more than max|W| |R| / (1 - |R|), in the 1-norm.
         """
-        offsets = np.searchsorted(precision.row, np.arange(stop - start + 1))
-        rows, columns = start + precision.row.astype(int), start + precision.col.astype(int)
-        norm = residual_norm(offsets, columns, precision.data, self.covariance, start)
+        rows, columns, values = precision
+        offsets = np.searchsorted(rows, np.arange(start, stop + 1))
+        norm = residual_norm(offsets, columns, values, self.covariance, start)
         if np.isnan(norm) or norm >= 1:
             return np.inf
         gaps = self.covariance[rows, columns] - self.exact_kernel[rows, columns]
-        on_edges = np.abs(gaps - penalty * np.sign(precision.data)).max()
+        on_edges = np.abs(gaps - penalty * np.sign(values)).max()
         elsewhere = largest_difference(self.covariance, self.exact_kernel, start, stop) - penalty
         largest = float(self.covariance.diagonal()[start:stop].max())
         return float(max(on_edges, elsewhere) + largest * norm / (1 - norm))
