@@ -1,13 +1,12 @@
 """The comparison of 200 genes in two conditions, against version 0.2.0: its time and its memory.
 
 The study is a synthetic matrix at the 311 locations of the standard mesh, with 6 embryos a side. In
-a quarter of the genes, the mutant's pattern has moved. Only the job that compares them is timed.
+a quarter of the genes, the mutant's pattern has moved. The two jobs are timed one by one.
 """
 
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +20,11 @@ from embryomap.mesh.cells import triangle_cells
 from embryomap.mesh.meshing import standard_mesh
 
 GENES, EMBRYOS, SHIFT = 200, 6, 5
-SUMMARY = "results/all/given/conditions/summary.tsv"
+JOBS = {
+    "reading": "matrix.tsv.gz",
+    "boundaries": "boundaries.tsv",
+    "comparison": "conditions/summary.tsv",
+}
 
 
 def write_study(folder: Path) -> None:
@@ -41,29 +44,33 @@ def write_study(folder: Path) -> None:
     (folder / "config.yaml").write_text(f"matrix: {matrix}\ncontrol: {CONTROL}\n")
 
 
-def comparing(code: Path, folder: Path) -> tuple[float, float, float]:
-    """Return the seconds of the comparison, its core-seconds, and the peak megabytes of a job."""
+def costs(code: Path, folder: Path) -> dict[str, tuple[float, float]]:
+    """Return each job's core-seconds, with Snakemake's own, and its peak megabytes."""
     folder.mkdir()
     write_study(folder)
-    command = [sys.executable, "-m", "snakemake", SUMMARY, "--cores", "1"]
-    command += ["--snakefile", str(code / "Snakefile")]
-    environment = os.environ | {"PYTHONPATH": str(code / "workflow")}
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(code / "Snakefile"), "-c1"]
+    environment, found = os.environ | {"PYTHONPATH": str(code / "workflow")}, {}
     with open(log := folder / "snakemake.log", "w") as stream:
-        for options in (["--omit-from", "compare_conditions"], []):
-            started = time.perf_counter()
+        for job, table in JOBS.items():
+            target = f"results/all/given/{table}"
             process = subprocess.Popen(
-                command + options, cwd=folder, env=environment, stdout=stream, stderr=stream
+                [*command, target], cwd=folder, env=environment, stdout=stream, stderr=stream
             )
             _, status, usage = os.wait4(process.pid, 0)
             if status:
                 raise RuntimeError(log.read_text()[-5000:])
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+            found[job] = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return found
 
 
 def run(data: Path) -> Iterator[str]:
     with TemporaryDirectory() as name:
         scratch = Path(name)
-        ours, core_seconds, megabytes = comparing(REPOSITORY, scratch / "ours")
-        yield f"ours: {ours:.0f} s, {core_seconds:.0f} core-seconds, {megabytes:.0f} MB"
-        theirs, *_ = comparing(_unpacked(RELEASE, scratch / "released"), scratch / "theirs")
-        yield f"{RELEASE}: {theirs:.0f} s, so ours is {theirs / ours:.1f} times as fast"
+        ours = costs(REPOSITORY, scratch / "ours")
+        theirs = costs(_unpacked(RELEASE, scratch / "released"), scratch / "theirs")
+    for job in ("boundaries", "comparison"):
+        (seconds, megabytes), (old_seconds, old_megabytes) = ours[job], theirs[job]
+        yield (
+            f"{job}: {seconds:.0f} core-seconds and {megabytes:.0f} MB, against {old_seconds:.0f} "
+            f"and {old_megabytes:.0f} in {RELEASE}, so {old_seconds / seconds:.1f} times as fast"
+        )

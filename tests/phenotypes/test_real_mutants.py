@@ -1,8 +1,10 @@
 """Petkova et al.'s maternal mutants read as their raw profiles show them."""
 
 import pytest
+from benchmarks.boundaries import false_changes
 
 import embryomap as em
+from embryomap.phenotypes.age_figures import age_chart
 from embryomap.phenotypes.findings import answers
 
 
@@ -66,6 +68,17 @@ def test_embryos_without_any_pattern_are_all_abnormal_and_have_no_stripes(petkov
     assert found.boundaries.query("condition == 'bcd_nos_tsl' and gene == 'eve'").empty
 
 
+def test_a_shift_of_six_standard_deviations_is_abnormal_in_every_embryo(petkova):
+    row = petkova[1].summary.query("gene == 'Kr' and condition == 'bcd_only_germline_clones'")
+    assert (row["n_abnormal"].item(), row["n_control_abnormal"].item()) == (19, 0)
+
+
+def test_the_figure_against_age_draws_the_embryos_that_a_shift_rests_on(petkova):
+    panel = age_chart(*petkova[:2], "eve", "bcd_only_germline_clones", "wt").panels[0]
+    mutants, controls = (len(mark.x) for mark in panel.marks[:2])
+    assert panel.title.endswith(f"n = {mutants}, {controls}")
+
+
 def test_the_wild_types_domains_are_matched_and_named(petkova):
     expected = petkova[0].stripes.query("condition == 'wt' and expected")
     counts = {"prd": 8, "eve": 7, "run": 7, "kni": 3, "gt": 2, "hb": 2, "Kr": 1}
@@ -74,6 +87,10 @@ def test_the_wild_types_domains_are_matched_and_named(petkova):
     assert (gap["n_showing"] >= 0.95 * gap["n_embryos"]).all()
     prd = list(expected.query("gene == 'prd'")["domain"])
     assert (prd[0], prd[-1]) == ("stripe 1 at 33%", "the domain at 9 to 14%")
+
+
+def test_stripes_that_are_still_forming_are_not_lost_between_two_draws_of_wild_types(shared):
+    assert not false_changes(shared, studies=2).any()
 
 
 def test_the_trunks_boundaries_are_precise_to_about_one_percent(petkova):

@@ -82,7 +82,7 @@ def find_boundaries(
     windows = named_windows(stripes or {}, gene_of_name.get)
     curves = curves_of(traces, windows)
     found = _with_facts(named_stripes(rows, curves, baseline, windows), rows)
-    counts = count_stripes(found, rows, curves, baseline, windows, experiment.ages(rows))
+    counts = count_stripes(found, rows, curves, experiment, windows)
     tables = {
         "boundaries": _boundary_table(found, rows),
         "precision": precision_table(found, counts),

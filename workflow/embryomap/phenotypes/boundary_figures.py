@@ -146,12 +146,16 @@ def _entries(shown: pd.DataFrame, dots: pd.DataFrame, colours: Colours) -> Itera
     shown = shown.sort_values(["expected", "middle"], ascending=[False, True], kind="stable")
     means = dots.groupby(["stripe", "condition", EMBRYO_ID])[LENGTHS].mean()
     tables = {key: own.droplevel([0, 1]) for key, own in means.groupby(level=[0, 1])}
-    for stripe, own in shown.groupby("stripe", sort=False):
-        is_expected, name = own["expected"].iloc[0], own["name"].iloc[0].removeprefix("the ")
+    # A domain that the control lacks is named by where it lies in each condition.
+    for (stripe, name, is_expected), own in shown.groupby(
+        ["stripe", "name", "expected"], sort=False
+    ):
+        name = str(name).removeprefix("the ")
         name = shorten(name if is_expected else f"other {name}", 34)
+        named = set(own["condition"])
         for measure in LENGTHS if is_expected else ("start", "end"):
             label = f"{name}: {measure.replace('_', ' ')}"
-            for condition in (one for one in colours if (stripe, one) in tables):
+            for condition in (one for one in colours if (stripe, one) in tables and one in named):
                 these = tables[stripe, condition]
                 values = these[measure].dropna()
                 if len(values) >= min(len(these), MIN_SHOWING):

@@ -246,24 +246,26 @@ class Experiment:
         return AGE in self.covariates or CLOCK in self.covariates
 
     def compared(self, embryos: GeneEmbryos) -> GeneEmbryos:
-        """Return those of a gene's embryos whose patterns are compared.
-
-        They are at the second factor's control level. Of a long time series, only the controls near
-        the others' ages serve, since a pattern of another age is another pattern.
-        """
+        """Return those of a gene's embryos whose patterns are compared."""
         if not self.factor and AGE not in self.covariates:
             return embryos
         facts = self.facts(embryos.rows)
-        keep, is_control = facts.level == self.control_level, facts.are(self.control)
-        ages = facts.ages
-        others = ages[keep & ~is_control]
+        return embryos.where((facts.level == self.control_level) & self.near_in_age(facts))
+
+    def near_in_age(self, facts: Facts) -> Booleans:
+        """Mark all embryos but those controls of a long time series that are far from the others.
+
+        A pattern of another age is another pattern.
+        """
+        ages, is_control = facts.ages, facts.are(self.control)
+        others = ages[(facts.level == self.control_level) & ~is_control]
         has_ages = 2 * np.isfinite(others).sum() > len(others)
-        if has_ages and np.isfinite(ages[is_control]).sum() > AMPLE_CONTROLS:
-            low, high = np.nanmin(others), np.nanmax(others)
-            beyond = np.maximum(low - ages, ages - high)
-            reach = max((high - low) / 2, np.sort(beyond[is_control])[AMPLE_CONTROLS - 1])
-            keep &= ~(beyond > reach)
-        return embryos.where(keep)
+        if not has_ages or np.isfinite(ages[is_control]).sum() <= AMPLE_CONTROLS:
+            return np.ones(len(ages), bool)
+        low, high = np.nanmin(others), np.nanmax(others)
+        beyond = np.maximum(low - ages, ages - high)
+        reach = max((high - low) / 2, np.sort(beyond[is_control])[AMPLE_CONTROLS - 1])
+        return ~(is_control & (beyond > reach))
 
     def ages(self, rows: pd.DataFrame) -> Floats:
         """Return each row's stated age or else, with clock genes, what their clock reads first."""

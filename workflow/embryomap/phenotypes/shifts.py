@@ -7,6 +7,8 @@ compared as a ratio, and its shift is in percent of the amplitude that it is com
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -137,20 +139,25 @@ def measures(
     """
     key = ["gene", "axis", "stripe"]
     means = found.groupby([*key, *EMBRYO_KEY])[[*MEASURES, "egg_size"]].mean()
-    of_domain = {domain: rows.droplevel(key) for domain, rows in means.groupby(level=key)}
-    embryos_of_gene = stains.drop_duplicates(["gene", *EMBRYO_KEY]).groupby("gene")
-    for gene, domains in counts[counts["expected"]].drop_duplicates(key).groupby("gene"):
-        embryos = embryos_of_gene.get_group(gene)
-        facts, index = experiment.facts(embryos), pd.MultiIndex.from_frame(embryos[EMBRYO_KEY])
-        for domain in domains[key].itertuples(index=False, name=None):
-            table = of_domain.get(domain, means[:0].droplevel(key)).reindex(index)
-            for name in MEASURES:
-                values = table[name].to_numpy(float)
-                in_um = values * table["egg_size"].to_numpy(float) / 100
+    embryos = stains.drop_duplicates(["gene", *EMBRYO_KEY]).reset_index(drop=True)
+    numbered = embryos[["gene", *EMBRYO_KEY]].reset_index(names="embryo")
+    means = means.reset_index().merge(numbered, on=["gene", *EMBRYO_KEY])
+    table, embryo = means[[*MEASURES, "egg_size"]].to_numpy(float), means["embryo"].to_numpy()
+    of_domain, of_gene = means.groupby(key).indices, embryos.groupby("gene").indices
+    domains = counts.loc[counts["expected"], key].drop_duplicates().itertuples(False, None)
+    for gene, own_domains in groupby(domains, itemgetter(0)):
+        facts = experiment.facts(embryos.iloc[of_gene[gene]])
+        is_near = experiment.near_in_age(facts)
+        facts, own = facts.where(is_near), of_gene[gene][is_near]
+        for domain in own_domains:
+            rows = of_domain.get(domain, [])
+            *columns, sizes = pd.DataFrame(table[rows], embryo[rows]).reindex(own).to_numpy().T
+            for name, values in zip(MEASURES, columns, strict=True):
                 if name == AMPLITUDE:
-                    values = 100 * np.log(np.where(values > 0, values, np.nan))
-                    in_um = np.full(len(values), np.nan)
-                yield domain, Measure(name, facts, values, in_um)
+                    logs = 100 * np.log(np.where(values > 0, values, np.nan))
+                    yield domain, Measure(name, facts, logs, np.full(len(values), np.nan))
+                else:
+                    yield domain, Measure(name, facts, values, values * sizes / 100)
 
 
 def _shift(measure: Measure, condition: str, versus: str, control: str, is_gone: bool) -> Record:

@@ -10,6 +10,7 @@ import pandas as pd
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.embryos import EMBRYO_ID
 from embryomap.enrichment.statistics import benjamini_hochberg
+from embryomap.phenotypes.experiment import Experiment, Facts
 from embryomap.phenotypes.stripe_naming import FAINT_FOR_GENE, nearest_controls, siblings_by_gene
 from embryomap.phenotypes.stripes import Curves
 from embryomap.study.selection import Windows
@@ -33,9 +34,8 @@ def count_stripes(
     found: pd.DataFrame,
     rows: pd.DataFrame,
     curves: Mapping[str, Curves],
-    control: str,
+    experiment: Experiment,
     windows: Windows,
-    ages: Floats,
 ) -> pd.DataFrame:
     """Return stripes.tsv. A stripe has a row in each condition, even where no embryo shows it."""
     stripes: dict[tuple[str, str], dict[str, bool]] = {
@@ -51,7 +51,8 @@ def count_stripes(
         stripes.setdefault((gene, axis), {})[name] = expected
         showing.setdefault((gene, axis, name), []).append(row)
 
-    counter, siblings = _Counter(rows, ages), siblings_by_gene(rows)
+    control, siblings = experiment.control, siblings_by_gene(rows)
+    counter = _Counter(rows, experiment.ages(rows))
     records = []
     for (gene, axis), names in stripes.items():
         if axis in curves and gene in siblings:
@@ -74,8 +75,17 @@ def count_stripes(
     table = pd.DataFrame(records).join(typical, on=key)
     table["symbol"] = table["gene"].map(dict(zip(rows["gene"], rows["symbol"], strict=True)))
     table["height"] /= table["control_contrast"]
-    table["domain"] = _domain_names(table, control, windows)
+    places = _places(table, control)
+    table["domain"] = [_domain_name(place, windows) for place in places.to_dict("records")]
     table["change"] = _changes(table)
+    # All against none needs no more proof.
+    for (gene, condition, axis), own in table[table["change"] != ""].groupby(key[:3]):
+        pair = np.concatenate([siblings[gene][name] for name in (control, condition)])
+        spans = places.loc[own.index, ["start", "end"]].to_numpy(float)
+        if own["gain"].abs().max() < 1 and not _profiles_differ(
+            curves[axis], spans, pair, experiment.facts(rows.iloc[pair]), control
+        ):
+            table.loc[own.index, "change"] = ""
     table = table.sort_values(["gene", "condition", "axis"], kind="stable", ignore_index=True)
     return table[COLUMNS].round(dict.fromkeys([*POSITIONS, "height", "even_level"], 3))
 
@@ -161,8 +171,26 @@ def _least_p(showing: int, total: int, control_total: int) -> float:
     return min(fisher_p(count, total, showing - count, control_total) for count in extremes)
 
 
-def _domain_names(table: pd.DataFrame, control: str, windows: Windows) -> list[str]:
-    """Name each stripe by where it lies: in the control if it is expected, and else here."""
+def _profiles_differ(
+    curves: Curves, spans: Floats, rows: Integers, facts: Facts, control: str
+) -> bool:
+    """Say whether the groups' profiles, at equal age, differ in height within any of these spans.
+
+    Stripes that are still forming are matched in some embryos and not in others, and an error in a
+    condition's consensus affects all of its embryos. The profiles themselves have no such fault.
+    """
+    is_measured, is_control = curves.is_measured[rows], facts.condition == control
+    model = facts.model([is_measured & is_control, is_measured & ~is_control])
+    within = (curves.percent >= spans[:, :1]) & (curves.percent <= spans[:, 1:])
+    if model.design is None or not within.any(axis=1).all():
+        return True
+    means = curves.smoothed[rows] @ within.T / within.sum(axis=1)
+    heights = (means - curves.background[rows, None]) / (curves.contrast[rows, None] + 1e-300)
+    return bool(model.contrast(heights).p().min() <= ALPHA / len(spans))
+
+
+def _places(table: pd.DataFrame, control: str) -> pd.DataFrame:
+    """Return where each row's stripe lies: in the control if it is expected, and else here."""
     places = ["start", "peak", "end", "is_gradient", "is_in_row"]
     key = ["gene", "axis", "stripe"]
     # Where a condition does not show a stripe, it lies as in the condition that shows it most.
@@ -171,19 +199,18 @@ def _domain_names(table: pd.DataFrame, control: str, windows: Windows) -> list[s
     lies = table[key].merge(usual[key + places].drop_duplicates(key), "left", key)
     is_own = ~table["expected"] & (table["n_showing"] > 0)
     lies.loc[is_own, places] = table.loc[is_own, places]
+    return lies
 
-    names = []
-    for row in lies.to_dict("records"):
-        where = f" at {row['start']:.0f} to {row['end']:.0f}%" if row["start"] >= 0 else ""
-        if row["is_gradient"] is True:
-            names.append("the gradient")
-        elif row["gene"] in windows:
-            names.append(f'the domain "{row["stripe"]}"{where}')
-        elif row["is_in_row"] == 1:
-            names.append(f"stripe {row['stripe']} at {row['peak']:.0f}%")
-        else:
-            names.append(f"the domain{where}")
-    return names
+
+def _domain_name(place: Mapping[Any, Any], windows: Windows) -> str:
+    where = f" at {place['start']:.0f} to {place['end']:.0f}%" if place["start"] >= 0 else ""
+    if place["is_gradient"] is True:
+        return "the gradient"
+    if place["gene"] in windows:
+        return f'the domain "{place["stripe"]}"{where}'
+    if place["is_in_row"] == 1:
+        return f"stripe {place['stripe']} at {place['peak']:.0f}%"
+    return f"the domain{where}"
 
 
 def fisher_p(count: int, total: int, other_count: int, other_total: int) -> float:
