@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 import embryomap as em
-from benchmarks.whole_workflow import SNAKEFILE
+from benchmarks.versions import REPOSITORY
 from embryomap.cocluster.consensus import adjusted_rand_index
 from embryomap.io.results.matrix import read_matrix
 from embryomap.patterns import Patterns
@@ -47,7 +47,8 @@ def grey_datasets(data: Path) -> list[tuple[str, Patterns]]:
     }
     with TemporaryDirectory() as folder:
         Path(folder, "config.yaml").write_text(json.dumps(config))
-        command = [sys.executable, "-m", "snakemake", *names.values(), "-s", str(SNAKEFILE), "-c2"]
+        command = [sys.executable, "-m", "snakemake", *names.values(), "-c2"]
+        command += ["--snakefile", str(REPOSITORY / "Snakefile")]
         subprocess.run(command, cwd=folder, capture_output=True, check=True)
         return [(stage, read_matrix(Path(folder, name))) for stage, name in names.items()]
 

@@ -17,10 +17,12 @@ from scipy import linalg
 from benchmarks.common import seconds, wu2016
 from embryomap.arrays import Floats
 from embryomap.network.glasso import Solution, solve_path
+from embryomap.settings import NetworkSettings
 
 LAMBDAS = np.linspace(1, 0.5, 21).round(3).tolist()
 CHECKED = (0.9, 0.7, 0.6, 0.5)
 """Optimality takes a dense inverse, so it is measured at these lambdas."""
+TOLERANCES = (NetworkSettings.tolerance, 0.01)  # The default, and the loosest that is allowed.
 PAPER_GENES = 3258
 PEER_SECONDS = 20
 """gglasso and scikit-learn get this long for the whole sweep."""
@@ -28,20 +30,12 @@ PEER_SECONDS = 20
 
 def run(data: Path) -> Iterator[str]:
     values = wu2016(data).values
-    list(solve_path(_kernel(values[:600]), [0.5]))  # Compiles the solver.
+    list(solve_path(_kernel(values[:600]), [0.5], tolerance=1e-9))  # Compiles the solver.
     kernels = {
         "wu2016": _kernel(values),
         "3,258 synthetic genes": _kernel(_more_genes(values)),
     }
     for name, kernel in kernels.items():
-        solutions: list[Solution] = []
-        ours = seconds(lambda: solutions.extend(solve_path(kernel, LAMBDAS)))  # noqa: B023
-        worst = max(
-            _violation(kernel, s.precision.toarray(), s.penalty)
-            for s in solutions
-            if s.penalty in CHECKED
-        )
-        yield f"{name}: ours {ours:.1f} s, violation {worst:.1e}"
         best = np.inf
         for start in ("warm", "cold"):
             taken, violation = _glasso_fast(kernel, start, give_up_after=best)
@@ -50,9 +44,21 @@ def run(data: Path) -> Iterator[str]:
                 "stopped, being the slower" if np.isnan(violation) else f"violation {violation:.1e}"
             )
             yield f"{name}: glassoFast {start} {taken:.1f} s, {outcome}"
-        yield f"{name}: {best / ours:.1f}x faster than the better of the two"
+        for tolerance in TOLERANCES:
+            ours, violation = _our_sweep(kernel, tolerance)
+            yield (
+                f"{name}: at a tolerance of {tolerance}, ours {ours:.1f} s, violation "
+                f"{violation:.1e}: {best / ours:.1f}x the speed of the better of the two"
+            )
         for peer in (_gglasso, _scikit_learn):
             yield f"{name}: {peer.__name__.strip('_')} {_within_patience(peer, kernel)}"
+
+
+def _our_sweep(kernel: Floats, tolerance: float) -> tuple[float, float]:
+    solutions: list[Solution] = []
+    taken = seconds(lambda: solutions.extend(solve_path(kernel, LAMBDAS, tolerance=tolerance)))
+    checked = [one for one in solutions if one.penalty in CHECKED]
+    return taken, max(_violation(kernel, one.precision.toarray(), one.penalty) for one in checked)
 
 
 def _kernel(values: Floats) -> Floats:

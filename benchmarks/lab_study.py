@@ -1,140 +1,137 @@
-"""A lab's study of photographs: the wait for its atlas, and the cost of a further photograph.
+"""What a lab waits for: a small study, further photographs, a slide, and a large stack."""
 
-Core-seconds are the whole machine's busy time in /proc/stat, which misses no process, whether or
-not it is waited for. So this needs Linux, and a machine that does nothing else.
-"""
-
-import os
-import shutil
-import subprocess
-import sys
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean, median
-from tempfile import TemporaryDirectory, mkdtemp
 
-from PIL import Image, ImageOps
+import numpy as np
+import pandas as pd
+import tifffile
+from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
-RELEASE = "6c24598"  # Version 0.2.0.
-REPOSITORY = Path(__file__).parents[1]
-PHOTOGRAPHS, GENES, REPEATS = 60, 3, 3
-FEW, MANY, REPLICATES = 200, 2000, 20
-DECODES = 200
+from benchmarks.outlines import write_slide
+from benchmarks.versions import new_folder, ours, project, released
+from embryomap.demo.design import MODULES
+from embryomap.demo.files import render_embryo
 
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    core_seconds: float
-
-
-@dataclass(frozen=True)
-class Version:
-    """A copy of the workflow, with a numba cache of its own that is empty at first."""
-
-    code: Path
-    cache: Path
-
-    def cost(self, study: Path, target: str) -> Cost:
-        """Of one run from nothing, on two cores."""
-        folder = Path(mkdtemp(dir=study))
-        (folder / "config.yaml").write_text(f"samples: {study / 'samples.tsv'}\n")
-        command = [sys.executable, "-m", "snakemake", target, "--cores", "2"]
-        command += ["--snakefile", str(self.code / "Snakefile")]
-        own = {"PYTHONPATH": str(self.code / "workflow"), "NUMBA_CACHE_DIR": str(self.cache)}
-        environment = os.environ | own | {"PYTHONDONTWRITEBYTECODE": ""}
-        with open(log := folder / "snakemake.log", "w") as stream:
-            started, busy = time.perf_counter(), _busy_seconds()
-            failed = subprocess.call(
-                command, cwd=folder, env=environment, stdout=stream, stderr=stream
-            )
-            cost = Cost(time.perf_counter() - started, _busy_seconds() - busy)
-        if failed:
-            raise RuntimeError(log.read_text()[-5000:])
-        return cost
+SIZE = (1520, 1080)
+REPLICATES = 20  # Of each gene.
+SMALL_STUDY, REPEATS = 60, 3
+FEW, MANY, ADDED = 100, 2000, 10
+SLIDE_EMBRYO = 200  # Its length in pixels.
+STACK = (100, 4, 2048, 2048)
 
 
 def run(data: Path) -> Iterator[str]:
-    with TemporaryDirectory() as name:
-        scratch = Path(name)
-        originals = [
-            mirrored
-            for path in sorted(data.glob("bdgp-photos/*.jp*"))
-            if Image.open(path).size == (1520, 1080)
-            for mirrored in _mirrorings(path, scratch)
-        ]
-        ours = Version(REPOSITORY, scratch / "our_cache")
-        released = Version(_unpacked(RELEASE, scratch / "released"), scratch / "released_cache")
-        yield from _to_the_atlas(ours, released, _study(originals, PHOTOGRAPHS, GENES))
-        yield _further_photograph(ours, originals)
+    yield from small_study(data)
+    yield from further_photographs(data)
+    yield large_stack()
 
 
-def _mirrorings(path: Path, folder: Path) -> Iterator[Path]:
-    """Save a photograph in its four poses, since identical replicates would count once."""
-    image = JpegImageFile(path)
-    poses = image, ImageOps.mirror(image), ImageOps.flip(image), image.rotate(180)
-    for number, pose in enumerate(poses):
-        target = folder / f"{path.stem}_{number}.jpg"
-        pose.save(target, qtables=image.quantization, subsampling=get_sampling(image))
-        yield target
-
-
-def _to_the_atlas(ours: Version, released: Version, study: Path) -> Iterator[str]:
-    first = [version.cost(study, "all").seconds for version in (ours, released)]
+def small_study(data: Path) -> Iterator[str]:
+    sheet = _sheet(data, SMALL_STUDY).assign(condition=np.resize(["wt", "mut"], SMALL_STUDY))
+    config = {"samples": _saved(sheet), "control": "wt"}
+    versions = [replace(version, cache=new_folder()) for version in (ours(), released())]
+    first = [version.run(project(config)) for version in versions]
     # In turn, since a machine's speed drifts.
-    warm = [[v.cost(study, "all").seconds for v in (ours, released)] for _ in range(REPEATS)]
-    our_time, their_time = map(median, zip(*warm, strict=True))
+    warm = [[version.run(project(config)) for version in versions] for _ in range(REPEATS)]
+    our_run, their_run = (
+        replace(own[0], seconds=median(cost.seconds for cost in own))
+        for own in zip(*warm, strict=True)
+    )
+    yield f"{SMALL_STUDY} photographs of a mutant and its control: {our_run.beside(their_run)}"
+    yield our_run.costliest()
     yield (
-        f"{PHOTOGRAPHS} photographs of {GENES} genes, to the atlas: ours {our_time:.1f} s, "
-        f"{RELEASE} {their_time:.1f} s: {our_time / their_time:.2f}x its time"
+        f"the first run after installing: {first[0].seconds / our_run.seconds:.2f}x a later one's "
+        f"time; 0.2.0 {first[1].seconds / their_run.seconds:.2f}x"
     )
+
+
+def further_photographs(data: Path) -> Iterator[str]:
+    sheet = _sheet(data, MANY + ADDED)
+    studies = [project({"samples": _saved(sheet[:count])}) for count in (FEW, MANY)]
+    decodes = [_decoding(sheet["image"][:FEW])]
+    few, many = (ours().run(study, "matrix") for study in studies)
+    decodes.append(_decoding(sheet["image"][:FEW]))
+    further = (many.core_seconds - few.core_seconds) / (MANY - FEW)
     yield (
-        f"with an empty numba cache: ours {first[0]:.1f} s ({first[0] - our_time:.1f} s more), "
-        f"{RELEASE} {first[1]:.1f} s"
+        f"a further photograph between {FEW} and {MANY:,}: {further * 1e3:.1f} core-ms, Pillow's "
+        f"decoding {mean(decodes) * 1e3:.1f}: {further / mean(decodes):.2f}x its time"
+    )
+    yield f"{many.costliest()}; {many.memory()}"
+
+    (studies[1] / "config.yaml").write_text(f"samples: {_saved(sheet)}\n")
+    added = ours().run(studies[1], "matrix")
+    read = {path for paths in added.jobs["images"] for path in paths}
+    yield (
+        f"adding {ADDED} to {MANY:,}: {len(read)} photographs are read, in "
+        f"{added.seconds / many.seconds:.2f}x the first run's time"
+    )
+
+    slide = write_slide(data, "stained", FEW, SLIDE_EMBRYO, new_folder())[0]
+    study = project({"samples": _saved(sheet[:1].assign(image=slide))})
+    cost = ours().run(study, "matrix")
+    found = len(pd.read_csv(study / "results/embryos.tsv", sep="\t"))
+    yield (
+        f"a slide with {found} embryos: {cost.core_seconds:.1f} core-s, {FEW} photographs "
+        f"{few.core_seconds:.1f}: {cost.core_seconds / few.core_seconds:.2f}x their cost"
     )
 
 
-def _further_photograph(ours: Version, originals: Sequence[Path]) -> str:
-    decodes, costs = [_decoding(originals)], []
-    for count in (FEW, MANY):
-        costs.append(ours.cost(_study(originals, count, -(-count // REPLICATES)), "matrix"))
-        decodes.append(_decoding(originals))
-    further, decode = (costs[1].core_seconds - costs[0].core_seconds) / (MANY - FEW), mean(decodes)
-    return (
-        f"a further photograph between {FEW:,} and {MANY:,}: {further * 1e3:.1f} core-ms, "
-        f"Pillow's decode {decode * 1e3:.1f}: {further / decode:.2f}x its time"
-    )
+def large_stack() -> str:
+    """Run a synthetic confocal file of 3.4 GB, with a gene in each of its four channels."""
+    rng, path = np.random.default_rng(0), new_folder() / "stack.ome.tif"
+    channels = np.zeros(STACK[1:], np.uint16)
+    for channel, name in zip(channels, MODULES, strict=False):
+        cutout = render_embryo(MODULES[name], rng, (1600, 640))
+        channel[700:1340, 200:1800] = 12 * (255 - cutout[..., 1].astype(np.uint16))
+    planes = (channel // (1 + abs(z - 50) // 10) for z in range(STACK[0]) for channel in channels)
+    tifffile.imwrite(path, planes, shape=STACK, dtype="uint16", metadata={"axes": "ZCYX"})
+    sheet = pd.DataFrame({"image": path, "gene": list("abcd"), "channel": range(1, 5)})
+    cost = ours().run(project({"samples": _saved(sheet.assign(flip="none"))}))
+    path.unlink()
+    readers = ", ".join(cost.jobs["rule"][cost.jobs["images"].map(bool)])
+    return f"a stack of {STACK}: {cost.seconds:.0f} s, opened by {readers}; {cost.memory()}"
 
 
-def _study(originals: Sequence[Path], photographs: int, genes: int) -> Path:
-    """A folder of links to the originals, with a sheet that gives no flips."""
-    folder = Path(mkdtemp(dir=originals[0].parent))
-    lines = ["image\tgene\tstage\tview\n"]
-    for index in range(photographs):
-        (folder / f"{index}.jpg").hardlink_to(originals[index % len(originals)])
-        lines.append(f"{index}.jpg\tgene{index * genes // photographs}\t4-6\tlateral\n")
-    (folder / "samples.tsv").write_text("".join(lines))
-    return folder
+def _sheet(data: Path, count: int) -> pd.DataFrame:
+    """Return a sheet of photographs that all differ, and whose flips are not given."""
+    originals = sorted(p for p in data.glob("bdgp-photos/*.jp*") if Image.open(p).size == SIZE)
+    with ProcessPoolExecutor() as pool:
+        paths = list(pool.map(partial(_variant, originals, _photographs()), range(count)))
+    genes = [f"gene{index // REPLICATES}" for index in range(count)]
+    return pd.DataFrame({"image": paths, "gene": genes, "stage": "4-6", "view": "lateral"})
 
 
-def _unpacked(commit: str, folder: Path) -> Path:
-    archive = folder.with_suffix(".tar")
-    subprocess.run(["git", "archive", "--output", archive, commit], cwd=REPOSITORY, check=True)
-    shutil.unpack_archive(archive, folder)
-    return folder
+_photographs = cache(new_folder)
 
 
-def _decoding(originals: Sequence[Path]) -> float:
-    """The core-seconds in which Pillow decodes one photograph in full."""
+def _variant(originals: list[Path], folder: Path, number: int) -> Path:
+    """Save a real photograph, mirrored, stretched a little and lit anew, in its own quality."""
+    rng, path = np.random.default_rng(number), folder / f"{number}.jpg"
+    original = JpegImageFile(originals[number % len(originals)])
+    left, top, right, bottom = rng.integers(1, 40, 4)
+    part = original.crop((left, top, SIZE[0] - right, SIZE[1] - bottom))
+    across, down = rng.choice([-1, 1], 2)
+    pixels = np.asarray(part.resize(SIZE, Image.Resampling.NEAREST))[::down, ::across]
+    image = Image.fromarray(pixels).point((np.arange(768) % 256 * rng.uniform(0.85, 1)).round())
+    image.save(path, qtables=original.quantization, subsampling=get_sampling(original))
+    return path
+
+
+def _saved(sheet: pd.DataFrame) -> Path:
+    sheet.to_csv(path := new_folder() / "samples.tsv", sep="\t", index=False)
+    return path
+
+
+def _decoding(paths: "pd.Series[Path]") -> float:
+    """Return the core-seconds in which Pillow decodes one photograph in full."""
     started = time.process_time()
-    for index in range(DECODES):
-        Image.open(originals[index % len(originals)]).load()
-    return (time.process_time() - started) / DECODES
-
-
-def _busy_seconds() -> float:
-    user, nice, system, _, _, irq, soft_irq = map(int, Path("/proc/stat").read_text().split()[1:8])
-    return (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK")
+    for path in paths:
+        Image.open(path).load()
+    return (time.process_time() - started) / len(paths)

@@ -4,18 +4,14 @@ The study is a synthetic matrix at the 311 locations of the standard mesh, with 
 a quarter of the genes, the mutant's pattern has moved. The two jobs are timed one by one.
 """
 
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.lab_study import RELEASE, REPOSITORY, _unpacked
 from benchmarks.simulated_embryos import CONTROL, MUTANT, SHAPES
+from benchmarks.versions import Cost, new_folder, ours, released
 from embryomap.mesh.cells import triangle_cells
 from embryomap.mesh.meshing import standard_mesh
 
@@ -44,33 +40,10 @@ def write_study(folder: Path) -> None:
     (folder / "config.yaml").write_text(f"matrix: {matrix}\ncontrol: {CONTROL}\n")
 
 
-def costs(code: Path, folder: Path) -> dict[str, tuple[float, float]]:
-    """Return each job's core-seconds, with Snakemake's own, and its peak megabytes."""
-    folder.mkdir()
-    write_study(folder)
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(code / "Snakefile"), "-c1"]
-    environment, found = os.environ | {"PYTHONPATH": str(code / "workflow")}, {}
-    with open(log := folder / "snakemake.log", "w") as stream:
-        for job, table in JOBS.items():
-            target = f"results/all/given/{table}"
-            process = subprocess.Popen(
-                [*command, target], cwd=folder, env=environment, stdout=stream, stderr=stream
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                raise RuntimeError(log.read_text()[-5000:])
-            found[job] = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    return found
-
-
 def run(data: Path) -> Iterator[str]:
-    with TemporaryDirectory() as name:
-        scratch = Path(name)
-        ours = costs(REPOSITORY, scratch / "ours")
-        theirs = costs(_unpacked(RELEASE, scratch / "released"), scratch / "theirs")
-    for job in ("boundaries", "comparison"):
-        (seconds, megabytes), (old_seconds, old_megabytes) = ours[job], theirs[job]
-        yield (
-            f"{job}: {seconds:.0f} core-seconds and {megabytes:.0f} MB, against {old_seconds:.0f} "
-            f"and {old_megabytes:.0f} in {RELEASE}, so {old_seconds / seconds:.1f} times as fast"
-        )
+    costs: list[list[Cost]] = []
+    for version in (ours(), released()):
+        write_study(folder := new_folder())
+        costs.append([version.run(folder, f"results/all/given/{table}") for table in JOBS.values()])
+    for job, our_cost, their_cost in zip(JOBS, *costs, strict=True):
+        yield f"{job}: {our_cost.beside(their_cost)}; {our_cost.memory()}"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -117,27 +118,37 @@ def slide(
     return pixels, labels
 
 
+@cache
+def _cut_out(data: Path, kind: str) -> list[tuple[Floats, Booleans]]:
+    """Return BDGP's stained embryos, or another lab's fluorescent ones, with their masks."""
+    embryos = []
+    for path, mask in masked_pictures(data, "bdgp-photos" if kind == "stained" else "other-labs"):
+        (box,) = ndimage.find_objects(mask.astype(int))
+        pixels = np.asarray(Image.open(path).convert("RGB"))[box]
+        if kind == "stained":
+            embryos.append((1 - pixels / np.median(pixels[~mask[box]], axis=0), mask[box]))
+        elif path.stem.startswith("longitudinal"):
+            embryos.append((pixels / 255, mask[box]))
+    return embryos
+
+
+def write_slide(
+    data: Path, kind: str, count: int, length: int, folder: Path
+) -> tuple[Path, Integers]:
+    """Save a synthetic slide of real embryos, and return its path and its label image."""
+    pixels, labels = slide(_cut_out(data, kind), count, length, seed=count)
+    pixels = 0.85 * (1 - pixels) if kind == "stained" else pixels + 0.03
+    pixels += np.random.default_rng(0).normal(0, 0.005, pixels.shape)
+    path = folder / f"{kind}{count}.tif"
+    Image.fromarray((255 * pixels.clip(0, 1)).astype(np.uint8)).save(path)
+    return path, labels
+
+
 def slides(data: Path, folder: Path) -> Iterator[str]:
-    """Score slides of BDGP's photographed embryos, and of another lab's fluorescent ones."""
-    stained, glowing, outcomes = [], [], []
-    for source in MASKS:
-        for path, mask in masked_pictures(data, source):
-            pixels, (box,) = (
-                np.asarray(Image.open(path).convert("RGB")),
-                ndimage.find_objects(mask.astype(int)),
-            )
-            if source == "bdgp-photos":
-                light = np.median(pixels[box][~mask[box]], axis=0)
-                stained.append((1 - pixels[box] / light, mask[box]))
-            elif path.stem.startswith("longitudinal"):
-                glowing.append((pixels[box] / 255, mask[box]))
-    for name, embryos in (("stained", stained), ("fluorescent", glowing)):
+    outcomes = []
+    for name in ("stained", "fluorescent"):
         for count, length in SLIDES:
-            pixels, labels = slide(embryos, count, length, seed=count)
-            pixels = 0.85 * (1 - pixels) if name == "stained" else pixels + 0.03
-            pixels += np.random.default_rng(0).normal(0, 0.005, pixels.shape)
-            path = folder / f"{name}{count}.tif"
-            Image.fromarray((255 * pixels.clip(0, 1)).astype(np.uint8)).save(path)
+            path, labels = write_slide(data, name, count, length, folder)
             verdicts: Counter[str] = Counter()
             for found in embryos_in_file(str(path)):
                 if found.outline is not None and found.scores is not None:

@@ -193,7 +193,7 @@ class _Solver:
         places = np.concatenate([rows * size + columns, columns * size + rows, genes * (size + 1)])
         distinct, numbers = np.unique(places, return_inverse=True)
         values = np.bincount(numbers, np.concatenate([halves, halves, diagonal]))
-        return _Entries(start + distinct // size, start + distinct % size, values)
+        return _Entries(start + distinct // size, start + distinct % size, values.astype(float))
 
     def _violation(self, precision: _Entries, start: int, stop: int, penalty: float) -> float:
         """Bound the error of the optimality conditions without inverting Theta.
