@@ -121,6 +121,11 @@ def test_a_soft_domain_at_a_tip_is_no_gradient(end, softness):
     assert set(found.boundaries["stripe"]) == {"1"}
 
 
+def test_a_dark_rim_is_no_domain():
+    found = measure(study(domains((30, 40)) + (PERCENT < 1.5), []))
+    assert list(found.stripes["domain"]) == ["the domain at 30 to 40%"]
+
+
 def test_the_cortices_of_a_section_are_no_stripes():
     traces = study(domains((8, 16), (84, 92)), [])
     across = replace(traces, profiles={"DV": Profile(PERCENT, traces.profiles["AP"].values)})

@@ -7,7 +7,6 @@ rule compare_conditions:
     """Compare each gene's pattern, level and embryos with the control's."""
     input:
         **PATTERNS,
-        **{f"found_{key}": path for key, path in tables(Boundaries).items()},
         traces=TRACES,
         guard=guard("compare_conditions"),
     output:
@@ -24,6 +23,7 @@ rule compare_conditions:
         mem_mb=needs(800, images=150, values=300),
         runtime=needs(10, images=5),
     params:
+        stripes=lambda wildcards: study().windows_in(wildcards.dataset),
         control=control,
         settings=settings("conditions", "alpha", "permutations", "reference_gene", seed=SEED),
         design=design,

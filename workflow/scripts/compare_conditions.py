@@ -3,17 +3,22 @@ from dataclasses import replace
 
 from _job import job
 
-from embryomap import compare_conditions
+from embryomap import compare_conditions, find_boundaries
 from embryomap.io.results.matrix import read_patterns
 from embryomap.phenotypes.age_figures import age_pages
+from embryomap.phenotypes.ages import age_column
 from embryomap.phenotypes.comparison_figures import abnormal_pages, condition_pages
-from embryomap.phenotypes.tables import Boundaries
+from embryomap.phenotypes.tables import MIN_SCREEN_CONDITIONS
 from embryomap.plotting.canvas import save_pages
 
 gc.freeze()  # Each page is collected once it is saved, which need not search the libraries.
 params = job.params
 patterns = read_patterns(job.input, params.control)
-boundaries = Boundaries({key: job.input[f"found_{key}"] for key in Boundaries.tables()})
+# Only the figure against age and a screen's ranks need the shifts. They are found again here, so
+# that this job need not wait for the boundaries' figures.
+boundaries = None
+if age_column(patterns.listing) or patterns.listing["condition"].nunique() >= MIN_SCREEN_CONDITIONS:
+    boundaries = find_boundaries(patterns, stripes=params.stripes, **params.design)
 comparison = compare_conditions(patterns, boundaries=boundaries, **params.design, **params.settings)
 comparison.write(job.output)
 comparison.origin = replace(comparison.origin, title=params.title, view=params.view)

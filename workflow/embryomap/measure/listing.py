@@ -1,5 +1,6 @@
 """images.tsv, which lists every stain of the study and what became of it, and its summary."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -234,9 +235,9 @@ def _stage_gap(own: pd.DataFrame, controls: pd.DataFrame) -> float:
     gap = (own["stage"] - own["gene"].map(controls.groupby("gene")["stage"].mean())).mean()
     if abs(gap) < MIN_STAGE_GAP:
         return 0
-
-    from scipy.stats import mannwhitneyu  # Slow to import.
-
-    gene_means = pd.concat([own, controls]).groupby("gene")["stage"].mean()
-    residuals = [group["stage"] - group["gene"].map(gene_means) for group in (own, controls)]
-    return 0 if mannwhitneyu(*residuals).pvalue > MAX_STAGE_GAP_P else float(gap)
+    # This is Mann and Whitney's test by the normal approximation. scipy.stats is slow to import.
+    both = pd.concat([own, controls])
+    ranks = (both["stage"] - both.groupby("gene")["stage"].transform("mean")).rank().to_numpy()
+    error = ranks.std(ddof=1) * math.sqrt(1 / len(own) - 1 / len(both))
+    z = abs(ranks[: len(own)].mean() - ranks.mean()) / error
+    return 0 if math.erfc(z / math.sqrt(2)) > MAX_STAGE_GAP_P else float(gap)

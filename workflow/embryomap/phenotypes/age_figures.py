@@ -20,11 +20,11 @@ MAX_PAGES = 48
 MARGIN = 0.08  # Around the dots, as a share of their range.
 
 
-def age_pages(boundaries: Boundaries, comparison: Comparison) -> Iterator[Figure]:
+def age_pages(boundaries: Boundaries | None, comparison: Comparison) -> Iterator[Figure]:
     """Yield a page for each gene and comparison, beginning with the clearest shifts."""
-    shifts = boundaries.shifts.dropna(subset="p").sort_values("p", kind="stable")
     pages = 0
-    if comparison.embryos["age"].notna().any():
+    if boundaries and comparison.embryos["age"].notna().any():
+        shifts = boundaries.shifts.dropna(subset="p").sort_values("p", kind="stable")
         for pair in shifts[["gene", "condition", "versus"]].drop_duplicates().to_numpy():
             if pages < MAX_PAGES and (chart := age_chart(boundaries, comparison, *pair)):
                 pages += 1

@@ -6,6 +6,7 @@ An `Experiment` is the study's design. It gives the `Facts` of any embryos, and 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -271,9 +272,7 @@ class Experiment:
         """Return each row's stated age or else, with clock genes, what their clock reads first."""
         if CLOCK not in self.covariates:
             return ages_of(rows).to_numpy()
-        return (
-            self.covariates[CLOCK][0].reindex(pd.MultiIndex.from_frame(rows[EMBRYO_KEY])).to_numpy()
-        )
+        return _of_embryos(self.covariates[CLOCK], rows)[:, 0]
 
     def versus(self, condition: str) -> list[str]:
         """Return what a condition is compared with: the control, and then its `contrasts`."""
@@ -282,19 +281,16 @@ class Experiment:
 
     def facts(self, rows: pd.DataFrame) -> Facts:
         """Return the facts of these rows of `described_traces`, which are of one gene."""
-        index = pd.MultiIndex.from_frame(rows[EMBRYO_KEY])
-        level = pd.Series("", rows.index)
-        if self.factor:
-            level = rows[self.factor].map(as_level)
+        level = rows[self.factor].map(as_level) if self.factor else [""] * len(rows)
         # An unstained embryo shows no dye, and would be blank in any. It joins the commonest.
-        has_dye = rows["dye"] != ""
-        dye = rows["dye"].where(has_dye, next(iter(rows["dye"][has_dye].mode()), ""))
+        dyes = rows["dye"].tolist()
+        commonest = mode(sorted(filter(None, dyes)) or [""])
         return Facts(
             rows["condition"].to_numpy(str),
             rows["batch"].to_numpy(str),
-            dye.to_numpy(str),
-            level.to_numpy(str),
-            {name: table.reindex(index).to_numpy(float) for name, table in self.covariates.items()},
+            np.array([dye or commonest for dye in dyes], str),
+            np.array(level, str),
+            {name: _of_embryos(table, rows) for name, table in self.covariates.items()},
             self.control_level,
             is_clock=bool(rows["gene"].isin(self.clock_genes).any()),
         )
@@ -321,6 +317,10 @@ def share_rescued(model: Model, values: Floats) -> tuple[float, float, float]:
         return np.nan, np.nan, np.nan
     root = np.sqrt(max(b**2 - a * c, 0))
     return (undone.difference / whole.difference).item(), (b - root) / a, (b + root) / a
+
+
+def _of_embryos(table: pd.DataFrame, rows: pd.DataFrame) -> Floats:
+    return table.reindex(pd.MultiIndex.from_frame(rows[EMBRYO_KEY])).to_numpy(float)
 
 
 def _is_shared(batch: Integers, group: Integers, used: Booleans) -> Booleans:

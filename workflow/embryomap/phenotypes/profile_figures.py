@@ -72,8 +72,8 @@ def heat_map_pages(traces: Traces, control: str | None, most: int, title: str) -
         return
     colours = _colours(traces, control)
     heading = (
-        f"{title}\nA line for each of n embryos, from its least (white) to its most, sorted by its "
-        f"stain's centre\n{_scope(traces, genes)}"
+        f"{title}\nA line for each embryo, from its least (white) to its most, sorted by its "
+        f"stain's centre\nIn brackets: embryos; {_scope(traces, genes)}"
     )
     for shown, columns, rows in _in_pages(genes):
         figure = _page(columns, 1.5 + 2.2 * rows, heading, left=1.2)
@@ -204,9 +204,9 @@ def _draw_heat_map(axes: Axes, gene: Traces, colours: Colours) -> None:
         axes.plot([-2, -2], [first, last], color=colours[condition], lw=4, solid_capstyle="butt")
         if first:
             axes.axhline(first, color="black", linewidth=0.6)
-        labels[(first + last) / 2] = f"{shorten(condition, 14)}\nn = {len(values)}".strip()
+        labels[(first + last) / 2] = f"{shorten(condition, 12)} ({len(values)})".strip()
         first = last
-    axes.set_yticks(list(labels), list(labels.values()))
+    axes.set_yticks(list(labels), list(labels.values()), size=8)
     axes.set(xlim=(-3, 100), ylim=(max(first, 1), 0), aspect="auto")
 
 

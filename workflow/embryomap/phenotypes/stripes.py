@@ -23,6 +23,7 @@ from embryomap.kmeans import sums_by_label
 MIN_PLACES = 8  # A profile with fewer known places is not measured.
 DETECTION_SCALE = 0.7  # This smoothing is under a nucleus's width, and well under a stripe's.
 NOISE_DISTANCE = 1.0  # Values that lie closer share nuclei and blur, and so share their noise.
+RIM = 2.5  # This near the outline, a pixel says more about the egg than about the gene.
 TIP_WIDTH = 10.0  # This near a tip, the egg is thin and reads low.
 MEDIAN_ABSOLUTE_NORMAL = 0.6745
 
@@ -245,7 +246,8 @@ def find_stripes(curves: Curves, is_patterned: Booleans) -> dict[int, list[Strip
     rise = height - np.maximum(np.where(has_start, left, 0), np.where(has_end, right, 0))
 
     is_uniform = (span[:, 0] < UNIFORM_MARGIN) & (span[:, 1] > 100 - UNIFORM_MARGIN)
-    keep = np.isfinite(peak) & ~is_uniform
+    is_rim = (span[:, 1] < RIM) | (span[:, 0] > 100 - RIM)
+    keep = np.isfinite(peak) & ~is_uniform & ~is_rim
     columns = (row, first, last, start, peak, end, span, height, rise, faint, plain)
     by_row: dict[int, list[Stripe]] = {}
     for stripe in map(Stripe, *(column[keep].tolist() for column in columns)):

@@ -23,6 +23,7 @@ from embryomap.phenotypes.registration import (
     register,
     unshift,
 )
+from embryomap.phenotypes.stripes import RIM
 
 # The names of the traits, as the column `change` gives them.
 AP_POSITION = "AP position"
@@ -39,7 +40,6 @@ FLANK_CHANGE = (
 # error rate. Every other trait has the weight 1.
 WHOLE_AP_SHIFT_WEIGHT = 5
 
-RIM = 2.5  # This near the outline, a pixel says more about the egg than about the gene.
 BIN_LENGTH = 2.0  # Shape is compared in bins of this length,
 BINS_ACROSS = 10  # and in this many bins from the dorsal to the ventral edge.
 MIN_PROFILE_SHARE = 0.4  # A profile with less of the pattern's height says nothing of its position.
