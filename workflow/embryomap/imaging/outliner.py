@@ -36,6 +36,7 @@ FINDER_LENGTH = 34  # With shorter embryos, the finder looks again at twice the 
 REFINER_LENGTH = 140  # A shorter embryo is refined on a crop of the full resolution.
 LARGEST_FINDER_SIDE = 2048
 OTHER_SCALES = (0.7, 1.3)
+SURE_CORE = 0.9  # At those scales a core needs this probability, so that cores which touch part.
 CROP_SIDE = 400
 LARGE_EMBRYO = 0.55  # As a fraction of the frame.
 MIN_RELATIVE_LENGTH = 0.55  # The eggs in one picture are alike, so a far shorter thing is none.
@@ -88,15 +89,18 @@ def _search(image: Picture, in_full: Callable[[], Picture]) -> list[Found]:
             if is_last or max(sizes, default=0) > LARGE_EMBRYO * frame:
                 return doubtful
         side *= 2
-    # Embryos of a crowd that run together at one scale often come apart at another.
+    # Embryos of a crowd that run together at one scale often come apart at another. A chain of
+    # them can leave no doubtful outline behind, if the refiner has settled on one of its links.
     for scale in OTHER_SCALES:
-        if 1 < len(_sure(found)) < len(found):
-            rough = _look(image, in_full, round(scale * min(side, frame)))
+        if len(_sure(found)) > 1 and len(found) > 2:
+            rough = _look(image, in_full, round(scale * min(side, frame)), SURE_CORE)
             found = _refined_in_turn(rough, found, image, in_full)
     return found
 
 
-def _look(image: Picture, in_full: Callable[[], Picture], side: int) -> list[Points]:
+def _look(
+    image: Picture, in_full: Callable[[], Picture], side: int, least_core: float = 0.5
+) -> list[Points]:
     """Return the finder's outlines, in the file's pixels, for a copy of at most this size."""
     if side > max(image.pixels.shape[:2]) and image.reduction.max() > 1:
         image = _in_two_planes(in_full())
@@ -105,7 +109,9 @@ def _look(image: Picture, in_full: Callable[[], Picture], side: int) -> list[Poi
         "finder", finder_input(np.moveaxis(view.pixels, 2, 0), side > FINDER_SIDE)
     )
     height, width = view.pixels.shape[:2]
-    return [view.to_file(outline) for outline in rough_outlines(logits[:, :height, :width])]
+    return [
+        view.to_file(outline) for outline in rough_outlines(logits[:, :height, :width], least_core)
+    ]
 
 
 def _sure(found: list[Found]) -> list[Found]:
@@ -116,11 +122,11 @@ def _in_two_planes(picture: Picture) -> Picture:
     return replace(picture, pixels=np.moveaxis(brightness_and_colour(picture.pixels), 0, 2))
 
 
-def rough_outlines(logits: Floats) -> list[Points]:
+def rough_outlines(logits: Floats, least_core: float = 0.5) -> list[Points]:
     """Give each pixel of the finder's bodies to the nearest core. Trace each, the largest first."""
     body, core = expit(logits)
     is_body = body > 0.5
-    cores, count = ndimage.label(is_body & (core > 0.5))
+    cores, count = ndimage.label(is_body & (core > least_core))
     if count == 0:
         return []
     owners = np.ones_like(cores)

@@ -96,7 +96,7 @@ def mesh_figure(
     title = f"{title}: each embryo with its mesh, and its pattern ({ORIENTATION})"
     figure, axes = panels(2 * len(embryos), 4, (2.7, 1.5), title)
     # The panels have no ticks or labels, so fixed margins do, and take a third less time.
-    figure.set_layout_engine("none")
+    figure.set_layout_engine(None)
     inch = 1 / figure.get_figheight()
     figure.subplots_adjust(0.01, 0.05 * inch, 0.99, 1 - 0.75 * inch, wspace=0.04, hspace=0.2)
     for embryo, photo, pattern in zip(embryos, axes[::2], axes[1::2], strict=True):

@@ -76,8 +76,9 @@ def gather(
 
 def _gather_traces(rows: pd.DataFrame, arrays: Mapping[str, Floats], band: str) -> Traces:
     """Make Traces from the measured rows, and the arrays that `trace_stain` gave for them."""
-    sizes = rows.reindex(columns=["length_um", "height_um"]).round(1)
-    described = rows[DESCRIBING].join(sizes)
+    # Each of an embryo's files shows its tips a little differently, but it has one length.
+    sizes = rows.reindex(columns=["length_um", "height_um"]).groupby(rows[EMBRYO_ID])
+    described = rows[DESCRIBING].join(sizes.transform("median").round(1))
     if rows.empty:
         return Traces.from_rows(described, {})
     if band == AUTO:
