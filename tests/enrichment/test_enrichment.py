@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import embryomap as em
 from embryomap.annotations import collect, restrict
+from embryomap.cocluster.tables import Domains
 from embryomap.enrichment.enriching import (
     EnrichmentSettings,
     GeneClusters,
@@ -19,6 +21,7 @@ from embryomap.enrichment.enriching import (
 from embryomap.enrichment.statistics import benjamini_hochberg, stratify, tabulate_tails
 from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.annotations.gene_ontology import read_gene_ontology
+from embryomap.io.results.result import Origin
 
 EVERYTHING = EnrichmentSettings(min_term_size=5, list_up_to_p=1)
 
@@ -78,6 +81,43 @@ def test_much_photographed_genes_enrich_no_cluster_by_their_numbers_alone():
 
     assert studies_with_a_term(counts) <= 3
     assert studies_with_a_term(None) > 30
+
+
+def test_trying_several_maps_finds_no_more_false_terms_than_trying_one():
+    rng, genes = np.random.default_rng(0), [f"g{n}" for n in range(400)]
+    source = collect("a", {(g,): [f"t{t}" for t in rng.choice(10, 4)] for g in genes})
+    maps = [
+        pd.DataFrame({"gene": genes, "cluster": rng.integers(k, size=400)}) for k in range(2, 10)
+    ]
+    stacked = pd.concat(maps, keys=range(2, 10), names=["k"]).reset_index("k")
+    settings = EnrichmentSettings(permutations=400)
+
+    def false_studies(table):
+        null = null_table(GeneClusters.of(table, {g: g for g in genes}), [source], settings, 0)
+        return null.query("rule == 'fdr'")["permutations_with_any"].sum()
+
+    assert false_studies(stacked) <= 0.05 * 400
+    assert sum(map(false_studies, maps)) > 0.15 * 400
+
+
+def test_each_map_gets_its_own_rows_and_the_rate_of_all():
+    genes = [f"g{n:02}" for n in range(60)]
+    source = collect("a", {(g,): [f"t{n // 10}"] for n, g in enumerate(genes)})
+    origin = Origin(symbols={g: g for g in genes}, stain_counts=dict.fromkeys(genes, 1))
+
+    def map_of(labels):
+        members = pd.DataFrame({"gene": genes, "cluster": labels})
+        tiles = members.assign(cluster=np.arange(60) % labels.max() + 1)
+        fit = pd.DataFrame({"k": [labels.max()]})
+        return Domains({"genes": members, "tile_genes": tiles, "fit": fit}, origin)
+
+    maps = [map_of(np.arange(60) % 2 + 1), map_of(np.arange(60) // 10 + 1)]
+    found = em.enrich(maps, [source], list_up_to_p=1, permutations=9)
+    alone = em.enrich(maps[1], [source], list_up_to_p=1, permutations=9)
+    assert list(found.of_k(6).terms["p"]) == list(alone.terms["p"])
+    assert list(found.of_k(6).terms["fdr"]) == pytest.approx(list(alone.terms["fdr"] * 8 / 6))
+    counts = found.null.query("rule == 'fdr'")[["k", "enriched_clusters", "enriched_tiles"]]
+    assert counts.to_numpy().tolist() == [[2, 0, 0], [6, 6, 0]]
 
 
 def test_shuffles_keep_each_clusters_share_of_each_stratum():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from embryomap.io.results.matrix import PATTERN_FILES, read_genes, read_matrix, write_patterns
+from embryomap.io.results.matrix import PATTERN_FILES, read_background, read_matrix, write_patterns
 from embryomap.patterns import Patterns
 
 ROWS = pd.DataFrame(
@@ -30,5 +30,5 @@ def test_the_background_is_the_controls_genes(tmp_path, rows, control, expected)
     files = {key: tmp_path / name for key, name in PATTERN_FILES.items()}
     files["gene_matrix"] = tmp_path / "genes.tsv.gz"
     write_patterns(Patterns.from_rows(rows, ["t0", "t1"], np.ones((len(rows), 2))), files)
-    assert dict(read_genes(files["gene_matrix"], files["symbols"], control)["symbol"]) == expected
+    assert read_background(files, control).symbols == expected
     assert read_matrix(files["matrix"]).of_control(control).symbols == expected

@@ -67,7 +67,8 @@ def test_nothing_runs_when_nothing_changed(project):
 def test_a_new_k_runs_that_k_and_what_summarises_it(project):
     pending = project.configure(**changed(**{"coclustering.clusters": [2, 3]})).pending()
     own = ["cocluster", "name_domains", "enrich_coclusters", "summarise_coclusters"]
-    assert pending == dict.fromkeys([*own, *SUMMARIES], 1)
+    # The maps share one false discovery rate, so the terms of the other k are listed again.
+    assert pending == dict.fromkeys([*own, *SUMMARIES], 1) | {"name_domains": 2}
 
 
 # For each key: a new value, a rule that must run again, and the fits that may.

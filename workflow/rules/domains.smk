@@ -1,5 +1,5 @@
 from embryomap.cocluster.tables import ENRICHED, SUMMARY, DomainNames, Domains
-from embryomap.enrichment.tables import DomainTerms
+from embryomap.enrichment.tables import DomainTerms, TermsOfMaps
 
 FITTING = settings(
     "coclustering", "method", "restarts", "max_steps", "tolerance", "splits", seed=SEED
@@ -10,6 +10,13 @@ if "transcription_factors" in FILES:
     NAMED_BY.append(FACTORS)
 elif "gaf" in ANNOTATIONS:
     NAMED_BY.append(ANNOTATIONS["gaf"])
+
+# One job tests the terms of all k, since they share a false discovery rate. Each k takes its part.
+TERMS_OF_MAPS, TERMS_OF_K = {}, {}
+if ANNOTATIONS:
+    TERMS_OF_MAPS = {key: f"{GRID_WORK}/{kind.name}" for key, kind in TermsOfMaps.tables().items()}
+    TERMS_OF_K = tables(DomainTerms)
+    TERMS_OF_K["terms_figure"] = figure(f"{GRID}/coclusters/k{{k}}/enrichment", "Enrichment")
 
 
 rule cocluster:
@@ -37,9 +44,10 @@ rule cocluster:
 
 
 rule name_domains:
-    """Rank the markers of each domain of one k, name it, and draw the map."""
+    """Rank the markers of each domain of one k, name it, list its terms, and draw them."""
     input:
         **tables(Domains, "domains", "genes", "fit"),
+        **TERMS_OF_MAPS,
         gene_matrix=GENE_MATRIX,
         symbols=PATTERNS["symbols"],
         cells=PATTERNS["cells"],
@@ -48,6 +56,7 @@ rule name_domains:
         guard=guard("name_domains"),
     output:
         **tables(DomainNames),
+        **TERMS_OF_K,
         map=figure(f"{GRID}/coclusters/k{{k}}/domains", "Domains"),
         stability=figure(f"{GRID}/coclusters/k{{k}}/stability", "Domains"),
     log:
@@ -72,8 +81,8 @@ rule name_domains:
 rule summarise_coclusters:
     """Compare the values of k."""
     input:
+        **TERMS_OF_MAPS,
         fits=each_k(rules.cocluster.output.fit),
-        nulls=each_k(tables(DomainTerms)["null"]) if ANNOTATIONS else [],
         guard=guard("summarise_coclusters"),
     output:
         table=f"{GRID}/{SUMMARY.name}",

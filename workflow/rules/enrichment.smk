@@ -1,4 +1,4 @@
-from embryomap.enrichment.tables import COVERAGE, DomainTerms, HubTerms, ModuleTerms
+from embryomap.enrichment.tables import COVERAGE, HubTerms, ModuleTerms
 
 ANNOTATION_FILES = {
     "gaf": ["ontology", "gaf"],
@@ -63,25 +63,24 @@ rule count_annotated:
 
 
 rule enrich_coclusters:
-    """Test the co-clusters of one k for enriched terms."""
+    """Test the co-clusters of every k for enriched terms, at one false discovery rate."""
     input:
         **BACKGROUND,
-        genes=rules.cocluster.output.genes,
-        tile_genes=rules.cocluster.output.tile_genes,
+        genes=each_k(rules.cocluster.output.genes),
+        tile_genes=each_k(rules.cocluster.output.tile_genes),
+        fits=each_k(rules.cocluster.output.fit),
         guard=guard("enrich_coclusters"),
     output:
-        **tables(DomainTerms),
-        figure=figure(f"{GRID}/coclusters/k{{k}}/enrichment", "Enrichment"),
+        **TERMS_OF_MAPS,
     log:
-        f"{GRID_LOGS}/enrich_coclusters.k{{k}}.log",
+        f"{GRID_LOGS}/enrich_coclusters.log",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(1000, images=20),
+        mem_mb=needs(1000, images=60),
         runtime=needs(10),
     params:
-        title=title,
         control=control,
         stage=anatomy_stage,
         settings=settings("enrichment", seed=SEED),
@@ -125,6 +124,5 @@ rule enrich_network:
 if ANNOTATIONS:
     adds_to_atlas(ANNOTATIONS.values())
     adds_to("coclusters", rules.count_annotated.output)
-    adds_to("coclusters", rules.enrich_coclusters.output)
     adds_to("network", rules.count_annotated.output)
     adds_to("network", rules.enrich_network.output, when=has_network)

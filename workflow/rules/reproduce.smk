@@ -19,16 +19,15 @@ use rule cocluster as cocluster_as_published with:
 use rule enrich_coclusters as enrich_as_published with:
     input:
         **BACKGROUND,
-        genes=rules.cocluster_as_published.output.genes,
-        tile_genes=rules.cocluster_as_published.output.tile_genes,
+        genes=[rules.cocluster_as_published.output.genes],
+        tile_genes=[rules.cocluster_as_published.output.tile_genes],
+        fits=[rules.cocluster_as_published.output.fit],
         guard=guard("enrich_as_published"),
     output:
         **paper_tables(DomainTerms),
-        figure=[f"{GRID_WORK}/paper/k{{k}}/enrichment.png"],
     log:
         f"{GRID_LOGS}/enrich_as_published.k{{k}}.log",
     params:
-        title=title,
         control=control,
         stage=anatomy_stage,
         settings=settings("enrichment", stratified=False, seed=SEED),

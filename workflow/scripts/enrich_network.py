@@ -2,16 +2,11 @@ from _job import job
 
 from embryomap import enrich
 from embryomap.io.annotations.sources import read_annotations
-from embryomap.io.results.matrix import read_genes
-from embryomap.io.results.result import Origin
+from embryomap.io.results.matrix import read_background
 from embryomap.network.tables import Network
 from embryomap.plotting.canvas import save
 
-genes = read_genes(job.input.gene_matrix, job.input.symbols, job.params.control)
-origin = Origin(
-    job.params.title, symbols=dict(genes["symbol"]), stain_counts=dict(genes["n_images"])
-)
-network = Network(job.input, origin)
+network = Network(job.input, read_background(job.input, job.params.control, job.params.title))
 sources = read_annotations(job.input.annotations, job.params.stage)
 
 of_modules = enrich(network, sources, **job.params.settings)

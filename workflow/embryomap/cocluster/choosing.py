@@ -9,7 +9,7 @@ from embryomap.errors import InputError
 
 STABLE = 0.75  # At this mean Jaccard index, a restart finds most of each domain again.
 AGREEMENT_NOISE = 0.05  # The agreement between halves varies by about this much between splits.
-ENRICHED_COLUMNS = ["source", "enriched_clusters", "enriched_tiles", "null_enriched_clusters"]
+ENRICHED_COLUMNS = ["k", "source", "enriched_clusters", "enriched_tiles", "null_enriched_clusters"]
 
 
 def summarise(fits: Sequence[pd.DataFrame], ks: Sequence[int], genes: int) -> pd.DataFrame:
@@ -21,17 +21,13 @@ def summarise(fits: Sequence[pd.DataFrame], ks: Sequence[int], genes: int) -> pd
     return summary
 
 
-def count_enriched(nulls: Mapping[int, pd.DataFrame]) -> pd.DataFrame:
-    """Make enriched.tsv from the enrichment_null.tsv of each k.
+def count_enriched(null: pd.DataFrame) -> pd.DataFrame:
+    """Make enriched.tsv from the comparison of all maps with chance.
 
     For each k and source, it counts the domains and the tiles that have a significant term.
     """
-    rows = [
-        {"k": k, **row}
-        for k, null in nulls.items()
-        for row in null[null["rule"] == "fdr"].to_dict("records")
-    ]
-    return pd.DataFrame(rows, columns=["k", *ENRICHED_COLUMNS])
+    ours = null[null["rule"] == "fdr"].sort_values("k", kind="stable")
+    return ours.reindex(columns=ENRICHED_COLUMNS)
 
 
 def suggest_k(summary: pd.DataFrame) -> int | None:

@@ -10,8 +10,10 @@ Counts and p-values are (clusters, terms) arrays throughout.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 from scipy.special import gammaln
 
@@ -95,24 +97,26 @@ def tabulate_tails(drawn: Integers, carriers: Integers, totals: Integers) -> Tai
     `drawn` is the (clusters, strata) sizes of the clusters, `carriers` the (terms, strata) sizes of
     the terms, and `totals` the sizes of the strata.
     """
-    # Terms of like size are tabulated together, since most need only a short table.
-    magnitudes = np.ceil(np.log2(carriers.sum(axis=1) + 1))
     tables, offsets, used = [np.empty(0)], np.zeros((len(drawn), len(carriers)), np.int64), 0
-    for magnitude in np.unique(magnitudes):
-        distinct, row_of_term = np.unique(
-            carriers[magnitudes == magnitude], axis=0, return_inverse=True
-        )
-        chances: Floats = np.ones((len(drawn), len(distinct), 1))
-        most = min(drawn.sum(axis=1).max(initial=0), distinct.sum(axis=1).max())
+    for clusters, terms in product(_of_like_size(drawn), _of_like_size(carriers)):
+        distinct, row_of_term = np.unique(carriers[terms], axis=0, return_inverse=True)
+        chances: Floats = np.ones((len(clusters), len(distinct), 1))
+        most = min(drawn[clusters].sum(axis=1).max(), distinct.sum(axis=1).max())
         for stratum, total in enumerate(totals):
-            here = _hypergeometric(drawn[:, stratum], distinct[:, stratum], total)
+            here = _hypergeometric(drawn[clusters, stratum], distinct[:, stratum], total)
             chances = _convolve(chances, here)[..., : most + 1]
         tails = chances[..., ::-1].cumsum(axis=2)[..., ::-1]
         tables.append((tails / tails[..., :1]).ravel())  # So rounding cannot take a p above 1.
         starts = np.arange(0, tails.size, tails.shape[2]).reshape(tails.shape[:2])
-        offsets[:, magnitudes == magnitude] = used + starts[:, row_of_term]
+        offsets[np.ix_(clusters, terms)] = used + starts[:, row_of_term]
         used += tails.size
     return Tails(np.concatenate(tables), offsets)
+
+
+def _of_like_size(sizes: Integers) -> list[Integers]:
+    """Group the rows whose sums are within a factor of 2, since most need only a short table."""
+    magnitudes = np.ceil(np.log2(sizes.sum(axis=1) + 1))
+    return [np.flatnonzero(magnitudes == magnitude) for magnitude in np.unique(magnitudes)]
 
 
 def _hypergeometric(drawn: Integers, carriers: Integers, total: int) -> Floats:
@@ -125,7 +129,7 @@ def _hypergeometric(drawn: Integers, carriers: Integers, total: int) -> Floats:
         log_ways = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
         return np.where(is_possible, log_ways, -np.inf)
 
-    overlap = np.arange(min(drawn.max(initial=0), carriers.max()) + 1)
+    overlap = np.arange(min(drawn.max(), carriers.max()) + 1)
     sizes, row_of_term = np.unique(carriers, return_inverse=True)
     drawn, carriers = drawn[:, None, None], sizes[:, None]
     ways = log_choose(carriers, overlap) + log_choose(total - carriers, drawn - overlap)
@@ -138,11 +142,10 @@ def _convolve(first: Floats, second: Floats) -> Floats:
     An FFT would be quicker, but would lose the small chances that matter here.
     """
     shorter, longer = sorted([first, second], key=lambda chances: chances.shape[2])
-    width = longer.shape[2]
-    summed = np.zeros((*longer.shape[:2], width + shorter.shape[2] - 1))
-    for count in range(shorter.shape[2]):
-        summed[..., count : count + width] += shorter[..., count, None] * longer
-    return summed
+    reach = shorter.shape[2] - 1
+    padded = np.pad(longer, [(0, 0), (0, 0), (reach, reach)])
+    windows = sliding_window_view(padded, reach + 1, axis=2)
+    return np.asarray(np.einsum("ctsw,ctw->cts", windows, shorter[..., ::-1].copy()))
 
 
 def benjamini_hochberg(p: Floats, up_to: float = 1.0) -> Floats:
@@ -169,11 +172,5 @@ def enrichment_rules(fdr: float) -> dict[str, Rule]:
     return {
         "fdr": lambda p: benjamini_hochberg(p, up_to=fdr) <= fdr,
         "zhang": lambda p: p < ZHANG_P,
-        "gini": lambda p: bonferroni(p) < GINI_BONFERRONI,
+        "gini": lambda p: p * p.shape[1] < GINI_BONFERRONI,
     }
-
-
-def count_hits(rule: Rule, p: Floats) -> tuple[int, int]:
-    """Count the clusters that have an enriched term, and the enriched pairs of cluster and term."""
-    is_enriched = rule(p)
-    return int(is_enriched.any(axis=1).sum()), int(is_enriched.sum())

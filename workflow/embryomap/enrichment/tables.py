@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from embryomap.errors import InputError
 from embryomap.io.results.result import Result, ResultTable
 
 if TYPE_CHECKING:
@@ -34,6 +35,22 @@ class DomainTerms(Enrichment):
     group_name = "Co-cluster"
     terms = _terms("coclusters/k{k}/enrichment", "co-cluster terms")
     null = ResultTable("coclusters/k{k}/enrichment_null.tsv", sheet="co-cluster null")
+
+
+class TermsOfMaps(Enrichment):
+    """The terms of the co-clusters of several k, which share one false discovery rate."""
+
+    terms = _terms("domain_terms")
+    null = ResultTable("domain_terms_null.tsv")
+
+    def of_k(self, k: int) -> DomainTerms:
+        """Return the part that concerns one map."""
+        tables = {"terms": self.terms, "null": self.null}
+        own = {key: table[table["k"] == k].drop(columns="k") for key, table in tables.items()}
+        return DomainTerms(own, self.origin)
+
+    def plot(self) -> "Figure":
+        raise InputError("These are the terms of several maps. Draw one, as in .of_k(10).plot().")
 
 
 class ModuleTerms(Enrichment):

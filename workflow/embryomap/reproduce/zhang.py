@@ -103,7 +103,7 @@ def affinity_propagation(evidence: Evidence, title: str) -> Outcome:
     varied = patterns.where(np.ptp(patterns.values, axis=1) > 0)
     labels = _propagate(varied.values, coclusters["k"].iloc[0], seed)
     groups = {
-        "co-clustering": coclusters,
+        "co-clustering": coclusters[["gene", "cluster"]],
         "affinity propagation": varied.rows.assign(cluster=labels),
     }
     tables = {}

@@ -15,6 +15,7 @@ import pandas as pd
 
 from embryomap.embryos import with_embryo_ids
 from embryomap.io.results.images import read_images, with_listing
+from embryomap.io.results.result import Origin
 from embryomap.io.results.tables import (
     read_arrays,
     read_table,
@@ -96,13 +97,14 @@ def read_matrix(matrix: str | Path) -> Patterns:
     return read_patterns(present | {"matrix": matrix})
 
 
-def read_genes(gene_matrix: str, symbols: str, control: str | None) -> pd.DataFrame:
-    """Return the `symbol` and `n_images` of the control's genes, without reading any values."""
+def read_background(files: Mapping[str, Any], control: str | None, title: str = "") -> Origin:
+    """Read the control's genes, with their symbols and numbers of stains, but no values."""
     columns = ["gene", "condition", "n_images"]
-    genes = read_table(gene_matrix, only=columns).reindex(columns=columns)
+    genes = read_table(files["gene_matrix"], only=columns).reindex(columns=columns)
     if control is not None:
         genes = genes[genes["condition"] == control]
-    return read_table(symbols).merge(genes).set_index("gene")
+    genes = read_table(files["symbols"]).merge(genes).set_index("gene")
+    return Origin(title, symbols=dict(genes["symbol"]), stain_counts=dict(genes["n_images"]))
 
 
 def read_gene_means(files: Mapping[str, Any], control: str | None, view: str) -> Patterns:
