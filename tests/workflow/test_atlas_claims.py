@@ -117,7 +117,7 @@ def reference(tmp_path_factory):
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, reference):
     folder, rng = tmp_path_factory.mktemp("study"), np.random.default_rng(1)
-    values = {f"scrambled{n}": rng.permutation(stain("ventral", rng)) for n in range(10)}
+    values = {f"scrambled{n}": rng.permutation(stain("ventral", rng)) for n in range(60)}
     values |= {name: stain("ventral", rng) for name in ("belly", "ventral00", "lost")}
     values |= {"blank": 0 * X, "uniform": 10 + stain("ventral", rng)}
     patterns = store_patterns(folder, values, ["lost"], reference=str(reference.folder))
@@ -162,11 +162,11 @@ def test_every_number_on_domains_and_terms_is_its_tables(opened, reference):
         f"{k} domains, which are regions",
         f"{np.sum(names['term'] != '')} of {k} domains are named",
         f"agree at {fit['half_agreement']:.2f}",
-        f"each explains {fit['explained']:.1%}",
+        f"Each explains {fit['explained']:.1%}",
         f"tiles, explain {fit['tiles_explained']:.1%}",
-        f"anatomy: {enriched} of {reference.domains().genes['cluster'].nunique()} domains",
-        f"against {null['enriched_tiles']} tile",
-        f"shuffled, {null['null_enriched_clusters']:.2f} domains",
+        f"genes of {enriched} of {reference.domains().genes['cluster'].nunique()} domains",
+        f"those of {null['enriched_tiles']} tile",
+        f"against {null['null_enriched_clusters']:.2f} on average",
         f"(p = {null['p_enriched_clusters']:.2g})",
     ):
         assert said in findings
@@ -209,6 +209,17 @@ def test_a_domain_shows_the_evidence_for_its_name(opened, reference, tmp_path):
     expect(evidence.locator(".term-genes a")).to_have_text(domain["term_markers"].split(", "))
     saved = download(page, page.locator("#domain-map + .controls"), "SVG", tmp_path)
     assert saved.name == "domains_k4_4-6.svg"
+    caption = " ".join(ElementTree.parse(saved).getroot().itertext())
+    assert "Stage 4-6: domains at k = 4. Anterior is left and dorsal up." in caption
+    assert f"{domain['cluster']}: {domain['name']}" in caption
+
+
+def test_the_first_screen_has_a_key_to_the_named_domains(opened, reference):
+    domain = reference.domains().names.query("term == 'posterior cells'").iloc[0]
+    page = opened(reference, "findings")
+    expect(page.locator(".preview")).to_contain_text("Anterior is left")
+    page.locator(".preview li", has_text="posterior cells").get_by_role("link").first.click()
+    expect(page.locator("#view h2")).to_contain_text(f"Domain {domain['cluster']} of")
 
 
 def test_what_was_chosen_in_one_domain_does_not_follow_to_the_next(opened, reference):
@@ -262,7 +273,7 @@ def test_placement_says_what_it_placed_and_what_it_could_not(opened, study, refe
     rank = study.table(PLACEMENT.name).set_index("gene")["own_rank"]["ventral00"]
     for said in (
         "1 pattern could not be placed",
-        "3 of 14 patterns match",
+        "3 of 64 patterns match",
         "with 180 genes",
         f"{int(rank <= 10)} of 1 patterns find their own gene",
         f"would give {10 / 180:.1f}",

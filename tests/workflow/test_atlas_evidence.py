@@ -13,6 +13,7 @@ from lab_support import download, first_column
 from playwright.sync_api import expect
 from support import table
 
+from embryomap.phenotypes import atlas_content
 from embryomap.phenotypes.boundary_figures import boundary_chart
 from embryomap.plotting.chart_drawing import draw_chart
 
@@ -54,6 +55,28 @@ def test_a_finding_lists_its_embryos_by_its_measure_and_each_opens(page, study):
     expect(page.locator("[data-table=embryos]")).to_contain_text("of 20")
     page.locator("[data-table=embryos]").get_by_role("link", name=OUTLIER).click()
     expect(page.locator("dialog")).to_contain_text(f"end {ends['end'].iloc[0]:.4g}%")
+
+
+def test_the_findings_open_on_a_grid_of_verdicts_that_lead_to_their_comparisons(page, study):
+    page.goto(study[0])
+    rows = page.locator(".overview tr")
+    expect(rows.first.locator("th")).to_have_text(["Kr", "bcd"])
+    expect(rows.nth(1).locator("th, td")).to_have_text(["mut", "shifted", "no difference found"])
+    rows.nth(1).locator(".differs a").click()
+    expect(page.locator("#comparison h2")).to_have_text("Kr in mut, against wt")
+
+
+def test_every_finding_leads_to_charts_however_many_there_are(page, tmp_path, monkeypatch):
+    monkeypatch.setattr(atlas_content, "MAX_CHARTED_COMPARISONS", 0)
+    conditions = np.repeat(["wt", "mut"], 6)
+    edges = 58 + 8 * (conditions == "mut") + np.random.default_rng(0).normal(0, 0.3, 12)
+    embryos = pd.DataFrame({"embryo": range(12), "condition": conditions, "edge": edges})
+    address, _, _ = atlas_of(profile_study(embryos), tmp_path)
+    page.goto(address)
+    expect(page.locator("#findings")).to_contain_text("the charts of 1 comparison")
+    page.locator(".answers li a").first.click()
+    chart(page, "profiles of Kr").get_by_role("button", name="Enlarge").click()
+    expect(page.locator("dialog h3")).to_have_text("All embryos: profiles of Kr in wt, mut")
 
 
 def test_a_finding_of_extent_lists_the_embryos_own_extents(page, study):

@@ -201,7 +201,7 @@ def test_findings_open_on_the_answers_and_link_to_what_they_name(page, grid):
     )
     expect(page.locator("#findings .nowrap").first).to_contain_text("p = ")
     expect(page.locator("#findings img, #findings b")).to_have_count(0)
-    answers = page.locator("#findings h2 + .answers")
+    answers = page.locator("#findings h2 + .answers li")
     address = answers.get_by_role("link", name="ventral0").first.get_attribute("href")
     assert address == "#conditions?dataset=nc14_lateral&gene=ventral0&condition=mut"
     marker = page.locator("#findings li a[href^='#genes']").first

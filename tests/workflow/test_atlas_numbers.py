@@ -10,6 +10,7 @@ from lab_support import whole_run
 from support import table
 
 from embryomap import __version__
+from embryomap.network.atlas import CROWDED
 from embryomap.phenotypes.stripe_matching import SURE
 from embryomap.phenotypes.stripes import TIP_WIDTH
 from embryomap.report import write_atlas
@@ -101,10 +102,13 @@ def claims_of_network(grid, config):
     yield f"{len(modules)} are in {modules['cluster'].nunique()} modules"
     yield f"gave {modules['cluster'].nunique()} modules"
     yield f"at lambda {summary['lambda']:g}"
-    for column in ("share_of_edges", "share_of_genes"):
-        shares = places[column].groupby(places["x"] // 0.2).sum().reindex(range(5), fill_value=0)
-        yield ", ".join(f"{share:.0%}" for share in shares)
-    yield f"{(edges['support'] >= 0.5).mean():.0%} of edges return"
+    fifths = places[["share_of_edges", "share_of_genes"]].groupby(places["x"] // 0.2).sum()
+    fifth = (fifths["share_of_edges"] - fifths["share_of_genes"]).idxmax()
+    of_edges, of_genes = fifths.loc[fifth]
+    if of_edges - of_genes >= CROWDED:
+        yield f"from {20 * fifth:.0f} to {20 * fifth + 20:.0f}% of egg length holds {of_edges:.0%}"
+        yield f"but {of_genes:.0%} of the stain"
+    yield f"{(edges['support'] >= 0.5).mean():.0%} of the edges are firm"
     used = with_penalty(config["network"], penalty_for(total, config["network"]["penalty"]))
     yield f"closest to {used['edges_per_gene']} edges"
     tried = sweep["lambda"]

@@ -9,6 +9,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -41,6 +42,13 @@ def render_page(
     atlases = dataset_atlases(run)
     sections = [section for section in sections if any(map(section.has_run, atlases))]
 
+    leading = [section for section in sections if section.leads]
+    others = [section for section in sections if not section.leads]
+    answers = [(atlas, findings_by_heading(atlas, leading)) for atlas in atlases]
+    for atlas, found in answers:
+        for sentence in chain.from_iterable(found.values()):
+            atlas.linked.extend(place for _, place in sentence.spans if place)
+
     omitted = []
     if len(run.grids) > 1:
         omitted.append(f"Only {run.grids[0]} is shown, not {', '.join(run.grids[1:])}.")
@@ -52,8 +60,6 @@ def render_page(
     }
     omitted += [f"{atlas.title}: {'; '.join(atlas.omitted)}." for atlas in atlases if atlas.omitted]
 
-    leading = [section for section in sections if section.leads]
-    others = [section for section in sections if not section.leads]
     main_script = _module_name(ASSETS / "script/main.js")
     views = [_module_name(section.assets / "view.js") for section in sections if section.content]
     templates = Environment(
@@ -68,7 +74,7 @@ def render_page(
         images=image_facts(run.images),
         bands=_bands(atlases),
         names=run.gene_names["status"].value_counts().to_dict(),
-        answers=[(atlas, findings_by_heading(atlas, leading)) for atlas in atlases],
+        answers=answers,
         findings=[(atlas, findings_by_heading(atlas, others)) for atlas in atlases],
         address=_address,
         omitted=omitted,

@@ -58,7 +58,8 @@ class Budget:
 class DatasetAtlas:
     """One dataset of a run, on its coarsest grid.
 
-    Whoever leaves something out to stay within the `budget` describes it in `omitted`.
+    Whoever leaves something out to stay within the `budget` describes it in `omitted`. What the
+    findings have `linked` to should be the last to go.
     """
 
     run: Run
@@ -66,17 +67,22 @@ class DatasetAtlas:
     title: str
     budget: Budget
     omitted: list[str] = field(default_factory=list)
+    linked: list[Place] = field(default_factory=list)
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False)
 
-    def has(self, table: ResultTable) -> bool:
-        return f"{self.folder}/{table.name}" in self.run.files
+    def has(self, table: ResultTable, **wildcards: int) -> bool:
+        return f"{self.folder}/{table.name.format(**wildcards)}" in self.run.files
 
     def table(self, table: ResultTable, **wildcards: int) -> pd.DataFrame | None:
         """Read a table of this dataset, or return None if the run did not write it."""
-        return self.run.read(table, self.folder, **wildcards)
+        return self.required(table, **wildcards) if self.has(table, **wildcards) else None
 
     def required(self, table: ResultTable, **wildcards: int) -> pd.DataFrame:
-        """Read a table of this dataset that the run must have written."""
-        return table.read(self.run.path(f"{self.folder}/{table.name.format(**wildcards)}"))
+        """Read a table that the run must have written. Findings, methods and views share it."""
+        name = f"{self.folder}/{table.name.format(**wildcards)}"
+        if name not in self._tables:
+            self._tables[name] = table.read(self.run.path(name))
+        return self._tables[name]
 
     def result(self, kind: type[R], **wildcards: int) -> R:
         """Return an analysis's result, with what its figures need."""
@@ -116,8 +122,13 @@ def pack_table(table: pd.DataFrame | None, columns: Sequence[str] | None = None)
     if table is None:
         return None
     table = table[[name for name in columns or table.columns if name in table]]
-    rows = [[json_value(value) for value in row] for row in table.itertuples(index=False)]
-    return {"columns": list(table.columns), "rows": rows}
+    packed = [_json_column(column) for _, column in table.items()]
+    return {"columns": list(table.columns), "rows": list(map(list, zip(*packed, strict=True)))}
+
+
+def _json_column(column: pd.Series) -> list[Any]:
+    is_plain = column.dtype.kind in "iub" and not column.hasnans
+    return column.tolist() if is_plain else [json_value(value) for value in column.tolist()]
 
 
 def pack_patterns(values: Floats) -> Json:

@@ -26,6 +26,7 @@ from embryomap.tissue import FEWEST_GENES_FOR_TISSUE
 # The findings give this many domains as examples, each with this many markers.
 EXAMPLE_DOMAINS = 3
 EXAMPLE_MARKERS = 3
+FIRM_AGREEMENT = 0.8  # Below this adjusted Rand index, two maps differ plainly to the eye.
 MARKER_COLUMNS = ["cluster", "gene", "rank", "score", "transcription_factor", "unnamed", "n_images"]
 
 
@@ -86,9 +87,15 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
             "Stability is how far a domain keeps its place when the fit starts afresh: "
             "1 is the same place every time, and 0 is no overlap."
         )
-    yield from _name_findings(atlas.required(DomainNames.names, k=k), k)
     yield Detail(map_verdict(fit))
+    names = atlas.required(DomainNames.names, k=k)
+    yield from _name_findings(names, k)
     yield from term_findings(atlas, DomainTerms, "domain", k=k)
+    if atlas.has(DomainTerms.null, k=k) and any(names["term"]):
+        yield Detail(
+            "A name weighs the patterns of all genes, while enrichment counts only the genes that "
+            "were assigned to the domain. So a domain can have one without the other."
+        )
 
 
 def choice_verdict(summary: pd.DataFrame, fit: pd.Series) -> Sentence:
@@ -127,8 +134,12 @@ def map_verdict(fit: pd.Series) -> str:
         )
     tested = (
         f"Maps from two random halves of the genes agree at {fit['half_agreement']:.2f} (1 is the "
-        f"same map, and 0 is chance), and each explains {fit['explained']:.1%} of the variance in "
-        "the genes that it has not seen."
+        "same map, and 0 is chance)"
+    )
+    if fit["half_agreement"] < FIRM_AGREEMENT:
+        tested += ", so other genes would move many borders"
+    tested += (
+        f". Each explains {fit['explained']:.1%} of the variance in the genes it has not seen."
     )
     if pd.isna(fit["beats_tiles"]):
         return f"{tested} Without positions, there are no tiles (plain patches) to compare it with."

@@ -103,24 +103,23 @@ def term_findings(
         yield Sentence(_against_chance(row, group), " The strongest: ", joined("; ", examples), ".")
     without = null[null["enriched_clusters"] == 0]
     if tested := ", ".join(without["source"][without["terms_tested"] > 0]):
-        yield f"No {group} has a significant term in {tested}."
+        yield f"No {group} is enriched for a term of {tested}."
     if untested := ", ".join(without["source"][without["terms_tested"] == 0]):
         yield Detail(f"No term of {untested} has enough of these genes to be tested.")
 
 
 def _against_chance(row: Mapping[Any, Any], group: str) -> str:
     """Set one source's count of enriched groups beside chance and, for a map, beside tiles."""
-    enriched, tiles = row["enriched_clusters"], row.get("enriched_tiles")
-    text = f"{row['source']}: {enriched} of {row['clusters']} {group}s with genes "
-    text += "has a significant term" if enriched == 1 else "have a significant term"
-    if tiles is not None:
-        text += f", against {counted(tiles, 'tile')} (patches drawn from positions alone)"
-    text += (
-        f". With the gene names shuffled, {row['null_enriched_clusters']:.2f} {group}s have one on "
-        f"average (p = {row['p_enriched_clusters']:.2g})."
+    text = (
+        f"The genes of {row['enriched_clusters']} of {row['clusters']} {group}s are enriched for a "
+        f"term of {row['source']}, against {row['null_enriched_clusters']:.2f} on average with the "
+        f"gene names shuffled (p = {row['p_enriched_clusters']:.2g})."
     )
-    if tiles is not None and tiles >= enriched:
-        text += " By this count the map is no better than tiles."
+    if tiles := row.get("enriched_tiles"):
+        text += (
+            f" So are those of {counted(tiles, 'tile')} (patches drawn from positions alone), so "
+            "the terms do not vouch for the borders."
+        )
     return text
 
 

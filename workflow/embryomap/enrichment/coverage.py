@@ -81,12 +81,12 @@ def coverage_warnings(table: pd.DataFrame) -> list[str]:
                 f"{source} annotates only {worst['n_annotated']:,} of {worst['n_genes']:,} genes"
                 f"{where(low)}, so its terms say little about the rest."
             )
-        dropped = rows[rows["n_dropped"] > 0]
-        if len(dropped):
-            dropped = dropped.sort_values("n_dropped", ascending=False, kind="stable")
-            sentences.append(
-                f"{source} dropped {dropped['n_dropped'].iloc[0]:,} of the genes' annotations"
-                f"{where(dropped)}, whose terms the ontology lacks or has retired without a "
-                "replacement. Use an ontology and a GAF of the same date."
-            )
+    dropped = table[table["n_dropped"] > 0].sort_values("n_dropped", ascending=False, kind="stable")
+    if len(dropped):
+        worst_dataset = dropped[dropped["dataset"] == dropped["dataset"].iloc[0]]
+        sentences.append(
+            f"{', '.join(worst_dataset['source'])} dropped {worst_dataset['n_dropped'].sum():,} of "
+            f"the genes' annotations{where(dropped)}, whose terms the ontology lacks or has "
+            "retired without a replacement. Use an ontology and a GAF of the same date."
+        )
     return sentences

@@ -24,6 +24,8 @@ from embryomap.network.tables import KERNEL, NETWORKS, Network, along_the_egg
 from embryomap.settings import penalty_for, with_penalty
 from embryomap.tissue import FEWEST_GENES_FOR_TISSUE
 
+CROWDED = 0.1  # A fifth of the egg is named if its share of edges exceeds its stain's by this much.
+
 
 def content(atlas: DatasetAtlas) -> Json:
     """Pack the selected network and the sweep or, if no network was found, the reason."""
@@ -104,28 +106,32 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
         "An edge joins genes with like patterns, and a module is a group of them. ",
         "That means co-expression, not regulation.",
     )
+    yield from map(Detail, _edge_findings(atlas))
+    yield from term_findings(atlas, ModuleTerms, "module")
     yield Detail(
         f"This is the network at lambda {summary['lambda']:g}. "
         "Lambda is the penalty on edges: the higher it is, the fewer are kept."
     )
-    yield from map(Detail, _edge_findings(atlas))
-    yield from term_findings(atlas, ModuleTerms, "module")
 
 
 def _edge_findings(atlas: DatasetAtlas) -> Iterator[str]:
-    """Say where the edges lie, how often they return in resamples, and if anatomy supports them."""
+    """Say how often the edges return in resamples, where they lie, and if anatomy supports them."""
+    support = atlas.required(Network.edges)["support"]
+    if support.notna().all():
+        yield (
+            f"{(support >= 0.5).mean():.0%} of the edges are firm: they return in at least half of "
+            "the networks that were fitted to resampled data."
+        )
     places = atlas.required(Network.places)
     if places["x"].notna().any():
         fifths = along_the_egg(places, 5)
-        edges = ", ".join(f"{share:.0%}" for share in fifths["share_of_edges"])
-        genes = ", ".join(f"{share:.0%}" for share in fifths["share_of_genes"])
-        yield (
-            f"From anterior to posterior, the fifths of the egg hold {edges} of the positive "
-            f"edges, against {genes} of the genes' patterns."
-        )
-    support = atlas.required(Network.edges)["support"]
-    if support.notna().all():
-        yield f"{(support >= 0.5).mean():.0%} of edges return in half of the resamples or more."
+        fifth = (fifths["share_of_edges"] - fifths["share_of_genes"]).to_numpy().argmax()
+        edges, genes = fifths[["share_of_edges", "share_of_genes"]].iloc[fifth]
+        if edges - genes >= CROWDED:
+            yield (
+                f"The network is uneven: the stretch from {20 * fifth} to {20 * fifth + 20}% of "
+                f"egg length holds {edges:.0%} of the positive edges, but {genes:.0%} of the stain."
+            )
     if (agreement := atlas.table(Network.agreement)) is not None:
         for row in agreement[agreement["selected"]].dropna().to_dict("records"):
             yield (

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from embryomap.arrays import Floats, Integers
+from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.atlas.charts import ChartStore
 from embryomap.atlas.section import DatasetAtlas, Json, json_value, pack_table
-from embryomap.embryos import EMBRYO_ID
+from embryomap.embryos import EMBRYO_ID, counted
 from embryomap.patterns import MOST_MAPS, Traces
 from embryomap.phenotypes.age_figures import age_chart
 from embryomap.phenotypes.boundary_figures import boundary_chart, shown_stripes
@@ -28,6 +28,7 @@ from embryomap.phenotypes.comparison_figures import (
     typical_and_abnormal,
 )
 from embryomap.phenotypes.experiment import Facts
+from embryomap.phenotypes.findings import THROUGHOUT
 from embryomap.phenotypes.groups import GeneEmbryos, described_traces, one_stain_per_embryo
 from embryomap.phenotypes.levels import Brightness
 from embryomap.phenotypes.overview import is_screen
@@ -55,8 +56,10 @@ PICTURE_BYTES_PER_VALUE = 0.6
 CHART_BYTES_PER_VALUE = 0.85
 VALUES_PER_BOUNDARY_ROW = 150
 # A chart takes tens of milliseconds to work out, so only so many comparisons and genes get theirs.
+# A comparison that a finding leads to always does.
 MAX_CHARTED_COMPARISONS = 60
 MAX_CHARTED_GENES = 40
+MIN_CHARTED_STAINS = 8  # Among more genes, one with fewer stains has only its embryos' own cards.
 MAX_SCREENED_GENES = 4  # Each is a column of the screen's table.
 
 
@@ -146,6 +149,8 @@ class Packer:
     def charts_of_genes(self) -> dict[str, list[Json]]:
         """Chart the profiles and boundaries of the genes that have the most embryos."""
         counts = self.traces.rows.groupby("gene").size().sort_values(ascending=False, kind="stable")
+        if len(counts) > MAX_CHARTED_GENES:
+            counts = counts[counts >= MIN_CHARTED_STAINS]
         charts = {}
         for gene in counts.index[:MAX_CHARTED_GENES]:
             if not self.store.is_full:
@@ -192,13 +197,16 @@ class Packer:
             "rows": pack_table(summary.loc[order]),
             "details": list(details.values()),
             "embryos": pack_table(self.comparison.embryos, columns),
+            "throughout": THROUGHOUT,
             "screen": self._screen() if is_screen(summary) else None,
         }
 
     def _add_figures(self, summary: pd.DataFrame, details: Mapping[Any, Json]) -> None:
         """Give the first comparisons their `charts` and their `pictures`, as far as those fit."""
         genes = scored_embryos(self.comparison)
-        rows = summary[summary["gene"].isin(genes)].to_dict("index")
+        summary = summary[summary["gene"].isin(genes)]
+        is_linked = self._are_linked(summary)
+        rows = pd.concat([summary[is_linked], summary[~is_linked]]).to_dict("index")
         for index, row in rows.items():
             own = genes[row["gene"]]
             is_apart = own.are(row["condition"], row["versus"]) & ~are_compared(own, row)
@@ -209,7 +217,7 @@ class Packer:
             if row["level_differs"] or NARROWER in row["change"] or EXPANDED in row["change"]:
                 gene = row["gene"]
                 details[index]["levels"] = _levels(genes[gene], brightness(gene), row)
-        for index, row in islice(rows.items(), MAX_CHARTED_COMPARISONS):
+        for index, row in islice(rows.items(), max(MAX_CHARTED_COMPARISONS, is_linked.sum())):
             if not self.store.is_full:
                 details[index]["charts"] = self._charts_of_comparison(row, genes[row["gene"]])
         bytes_left = PICTURE_BYTES_PER_VALUE * self.atlas.budget.values
@@ -222,7 +230,16 @@ class Packer:
             details[index]["pictures"] = pictures
         for part in ("charts", "pictures"):
             if missing := sum(part not in details[index] for index in rows):
-                self.atlas.omitted.append(f"the {part} of {missing:,} comparisons")
+                self.atlas.omitted.append(f"the {part} of {counted(missing, 'comparison')}")
+
+    def _are_linked(self, summary: pd.DataFrame) -> Booleans:
+        """Say which rows of the summary a finding leads to."""
+        linked = {
+            (place.get("gene"), place.get("condition"), place.get("versus", self.atlas.run.control))
+            for place in self.atlas.linked
+        }
+        rows = summary[["symbol", "condition", "versus"]].itertuples(index=False, name=None)
+        return np.array([row in linked for row in rows], bool)
 
     def _charts_of_comparison(self, row: Row, embryos: GeneEmbryos) -> Json:
         gene, pair = row["gene"], [row["versus"], row["condition"]]

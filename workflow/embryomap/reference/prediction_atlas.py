@@ -67,16 +67,25 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
         )
         if "curated" in likely and likely["curated"].notna().any():
             checked = likely["curated"].dropna().astype(bool)
-            text += f" Curators agree with {checked.sum():,} of {len(checked):,} such predictions."
+            known = predictions.dropna(subset="curated")
+            share_of_term = known["curated"].astype(float).groupby(known["term"]).mean()
+            guessed = share_of_term[likely.dropna(subset="curated")["term"]].sum()
+            text += (
+                f" Curators agree with {checked.sum():,} of {len(checked):,} such predictions, "
+                f"where genes picked at random would give {guessed:,.0f}."
+            )
         yield Detail(f"{text} The best predicted term is {best['term']} (AUC {best['auc']:.2f}).")
     conflicts = atlas.required(PredictedTerms.conflicts)
     if len(conflicts):
         genes = conflicts.groupby("conflict")["gene"].nunique()
-        yield Detail(
-            f"Worth a second look: {counted(genes.get(MISSING, 0), 'gene')} whose pictures show a "
-            f"term that was not curated, and {genes.get(UNSUPPORTED, 0):,} whose pictures do not "
-            "show a curated term."
-        )
+        clauses = {
+            MISSING: "whose pictures show a term that was not curated",
+            UNSUPPORTED: "whose pictures do not show a curated term",
+        }
+        told = [
+            f"{counted(genes[kind], 'gene')} {clauses[kind]}" for kind in clauses if kind in genes
+        ]
+        yield Detail(f"Worth a second look: {', and '.join(told)}.")
 
 
 def methods(atlas: DatasetAtlas) -> Json:

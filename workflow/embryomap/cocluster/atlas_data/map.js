@@ -6,6 +6,7 @@ import { figureName, svgButton } from "../../atlas/page_data/script/download.js"
 import {
   borderPath, cellShapes, embryoSvg, labelPositions, mixColours, regionColours, stainColour,
 } from "../../atlas/page_data/script/embryo.js";
+import { orientationNote } from "../../atlas/page_data/script/widgets.js";
 
 const ARROW_STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 
@@ -78,7 +79,8 @@ export function tilesCard(dataset, fit) {
     const map = embryoSvg(dataset, domainShapes(dataset, labels));
     const score = explained !== undefined && `: ${(100 * explained).toFixed(1)}% explained`;
     const name = figureName(dataset, title.toLowerCase(), `k${fit.k}`);
-    return captioned(map, html("strong", {}, title), score, " ", svgButton(name, map));
+    const caption = `${dataset.title}: ${title.toLowerCase()} at k = ${fit.k}. ${orientationNote(dataset)}`;
+    return captioned(map, html("strong", {}, title), score, " ", svgButton(name, map, caption));
   }
   const hasTiles = fit.tiles.some(Boolean);
   return card(

@@ -9,7 +9,7 @@ import { figureName, svgButton } from "../../atlas/page_data/script/download.js"
 import { patternPicture } from "../../atlas/page_data/script/embryo.js";
 import { go, link, place, remember } from "../../atlas/page_data/script/state.js";
 import { column, dataTable } from "../../atlas/page_data/script/table.js";
-import { asPercent, counted, formatted, present } from "../../atlas/page_data/script/util.js";
+import { asPercent, counted, formatted, groupBy, present } from "../../atlas/page_data/script/util.js";
 import { geneColumns, geneLink, orientationNote, reveal } from "../../atlas/page_data/script/widgets.js";
 import { chanceCard, resetTerms, termTable } from "../../enrichment/atlas_data/terms.js";
 import { clickableMap, numberedMap, territoryMap, tilesCard } from "./map.js";
@@ -58,11 +58,14 @@ function mapCard(dataset, fit, chosen) {
   function draw() {
     const showsStability = place.shade === "stability";
     const map = clickableMap(dataset, fit, { chosen, onChoose, showsStability });
+    const stabilityNote = showsStability ? " Orange marks where restarts disagree." : "";
     const help = html("span", { class: "quiet" },
-      orientationNote(dataset), " Click a domain, or use the arrows and Enter.",
-      showsStability && " Orange marks where restarts disagree.");
+      orientationNote(dataset), " Click a domain, or use the arrows and Enter.", stabilityNote);
     stabilityButton.setAttribute("aria-pressed", showsStability);
-    setChildren(figure, map, controls(svgButton(figureName(dataset, "domains", `k${fit.k}`, showsStability && "stability"), map), help));
+    const name = figureName(dataset, "domains", `k${fit.k}`, showsStability && "stability");
+    const key = records(fit.clusters).map((domain) => `${domain.cluster}: ${domain.name}`).join("; ");
+    const save = svgButton(name, map, `${dataset.title}: domains at k = ${fit.k}. ${orientationNote(dataset)}${stabilityNote}`, key);
+    setChildren(figure, map, controls(save, help));
   }
 
   draw();
@@ -182,9 +185,10 @@ function geneCard(dataset, gene) {
 
   function item(fit) {
     const names = new Map(records(fit.clusters).map((row) => [row.cluster, row.name]));
-    const links = (rows) => rows.map(({ cluster }, index) => [
+    const links = (rows) => rows.map(({ cluster, weight }, index) => [
       index > 0 && "; ",
       link({ ...domainPlace(dataset, fit, cluster), scroll: null }, `domain ${cluster}, ${names.get(cluster)}`),
+      weight > 0 && ` (${asPercent(weight)} of a stain's pattern)`,
     ]);
     const assigned = rowsOfGene(fit.members);
     const marked = rowsOfGene(fit.markers).filter((row) => row.rank <= TOP_MARKERS).sort((a, b) => b.score - a.score);
@@ -195,9 +199,17 @@ function geneCard(dataset, gene) {
   return card(html("h3", {}, `Domains: ${dataset.title}`), html("ul", {}, fitsWithMaps(dataset).map(item)));
 }
 
+// Show the map, with the numbers of the domains that each anatomy term names.
 function preview(dataset) {
   const fit = defaultFit(dataset);
   if (!fit) return null;
   const anchor = link({ view: "domains", dataset: dataset.name, k: null }, numberedMap(dataset, fit.labels));
-  return withAttributes(anchor, { "aria-label": "Explore the domains" });
+  const numbers = (domains) => domains.map(({ cluster }, index) =>
+    [index > 0 && ", ", link(domainPlace(dataset, fit, cluster), String(cluster))]);
+  const named = groupBy(records(fit.clusters).filter(({ term }) => term), ({ name }) => name.split(" (")[0]);
+  return [
+    withAttributes(anchor, { "aria-label": "Explore the domains" }),
+    quiet(`The ${fit.k} domains. ${orientationNote(dataset)}`),
+    html("ul", { class: "quiet" }, [...named].map(([name, domains]) => html("li", {}, `${name}: `, numbers(domains)))),
+  ];
 }

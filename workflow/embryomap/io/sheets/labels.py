@@ -162,7 +162,7 @@ def dataset_title(stage: str, view: str, synthetic: bool = False) -> str:
     if view:
         parts.append(view)
     if not parts:
-        return "All images"
+        return "All embryos"
     title = ", ".join(parts)
     return title[0].upper() + title[1:]
 

@@ -133,6 +133,7 @@ function stripeTable({ stripes }) {
 export function boundariesCard(dataset, id) {
   if (!dataset.boundaries || !dataset.hasPositions) return null;
   const boundaries = boundariesOf(dataset, id);
+  const charts = dataset.boundaries.charts[id];
   const comparisons = dataset.conditions ? rowsWhere(dataset.conditions.rows, "gene", id).sort(byPValue) : [];
   const links = comparisons.slice(0, 8).map(({ symbol: gene, condition, versus }) =>
     link({ view: "conditions", dataset: dataset.name, gene, condition, versus }, `${condition} against ${versus}`));
@@ -140,5 +141,9 @@ export function boundariesCard(dataset, id) {
     html("h3", {}, "Boundaries"),
     controls(links, comparisons.length > links.length && `and ${comparisons.length - links.length} more`),
     absenceOfBoundaries(boundaries)
-      ?? [chartRow(dataset, dataset.boundaries.charts[id]), stripeTable(boundaries), precisionTable(boundaries)]);
+      ?? [
+        charts ? chartRow(dataset, charts) : quiet("Open an embryo to see these on its picture and its profile."),
+        stripeTable(boundaries),
+        precisionTable(boundaries),
+      ]);
 }

@@ -13,6 +13,7 @@ import {
 } from "./boundaries.js";
 import { embryoDetails } from "./embryo.js";
 import { abnormalEmbryosCard, differenceStrip, mapsCard } from "./maps.js";
+import { boundaryChanges, overview } from "./overview.js";
 import { rankedEmbryos } from "./ranking.js";
 
 export default {
@@ -22,6 +23,7 @@ export default {
   geneCard: (dataset, gene) => boundariesCard(dataset, dataset.genes[gene]),
   unmappedGeneCard: boundariesCard,
   embryoDetails,
+  overview,
   evidence,
 };
 
@@ -36,8 +38,6 @@ function evidence(dataset, { gene, condition, versus = content.control }) {
 
 const comparisonLink = ({ symbol, condition, versus }, text = symbol) =>
   link({ gene: symbol, condition, versus, axis: null, stripe: null, measure: null }, text);
-// The tables store anything smaller as 0.
-const pText = (p) => (p === 0 ? "<\u00a01e-44" : formatted(p));
 const geneColumn = column("Gene", "symbol", (row) => comparisonLink(row));
 
 // The rows come with the surest difference first.
@@ -82,19 +82,12 @@ function screenCard({ conditions: { screen } }, comparisons) {
 }
 
 function comparisonTable(dataset, rows) {
-  const keyOf = ({ gene, condition, versus = content.control }) => JSON.stringify([gene, condition, versus]);
-  const shifts = groupBy(records(dataset.boundaries.shifts), keyOf);
-  const stripes = groupBy(records(dataset.boundaries.stripes), keyOf);
+  const changesOf = boundaryChanges(dataset);
 
   function shiftCount(row) {
     if (dataset.boundaries.leftOut.includes(row.gene)) return "see shifts.tsv";
-    const tested = (shifts.get(keyOf(row)) ?? []).filter(({ fdr }) => fdr !== null);
-    return tested.length ? `${tested.filter(({ found }) => found).length} of ${tested.length}` : "not tested";
-  }
-
-  function changedStripeCounts(row) {
-    const changed = (stripes.get(keyOf(row)) ?? []).filter(({ change }) => change);
-    return [...groupBy(changed, ({ change }) => change)].map(([change, some]) => `${some.length} ${change}`).join(", ");
+    const { tested, shifted } = changesOf(row);
+    return tested ? `${shifted} of ${tested}` : "not tested";
   }
 
   const columns = [
@@ -102,9 +95,9 @@ function comparisonTable(dataset, rows) {
     column("Condition", "condition"),
     column("Against", "versus"),
     { title: "Pattern", value: patternVerdict },
-    column("p", "p", ({ p }) => pText(p)),
+    column("p", "p"),
     { title: "Measures shifted", value: shiftCount },
-    { title: "Domains", value: changedStripeCounts },
+    { title: "Domains", value: (row) => changesOf(row).domains },
     column("Extent ratio", "extent_ratio"),
     column("Level ratio", "level_ratio", (row) => html(row.level_differs ? "strong" : "span", {}, formatted(row.level_ratio))),
     column("Abnormal", "n_abnormal"),
@@ -134,7 +127,7 @@ function comparisonCards(dataset, row) {
           verdictList(row),
           stripeChanges(boundaries),
           chartRow(dataset, charts.profiles),
-          lostItsCharts && quiet("Its charts did not fit in the atlas, which has those of the surest differences."),
+          lostItsCharts && quiet("Its charts did not fit in the atlas, which has those of the findings and the surest differences."),
         ],
         rankedEmbryos(dataset, row, boundaries))),
     dataset.hasPositions && card(
@@ -151,7 +144,7 @@ function comparisonCards(dataset, row) {
 }
 
 function verdictList(row) {
-  const test = row.tested ? ` (p ${row.p ? "= " : ""}${pText(row.p)}, FDR ${pText(row.fdr)})` : "";
+  const test = row.tested ? ` (p = ${formatted(row.p)}, FDR ${formatted(row.fdr)})` : "";
   const embryos = present([
     `${row.n_embryos} against ${row.n_control}`,
     row.n_left_out > 0 && `${row.n_left_out} left out`,

@@ -26,6 +26,7 @@ const lastPlaceInTab = new Map();
 //   unmappedGeneCard(dataset, id)     the same, for a gene that has no map in the dataset
 //   embryoDetails(dataset, specimen)  what it has measured in an embryo, for that embryo's card
 //   preview(dataset)                  a picture beside the dataset's findings
+//   overview(dataset)                 a table above the study's answers
 //   evidence(dataset, place)          a chart beside the study's first answer, which links to that place
 export function start(sections) {
   const views = new Map();
@@ -64,10 +65,12 @@ function prepareFindings(sections) {
     const [dataset, first] = [datasetNamed(answers.dataset.name), answers.querySelector("li a")];
     const figures = sections.map((section) => section.evidence?.(dataset, placeInAddress(first?.hash ?? "")));
     setChildren(answers.querySelector(".evidence"), figures);
+    setChildren(answers.querySelector(".overview"), sections.map((section) => section.overview?.(dataset)));
   }
-  findings.querySelectorAll(".preview").forEach((preview, index) => {
-    setChildren(preview, sections.map((section) => section.preview?.(datasets[index])));
-  });
+  for (const finding of findings.querySelectorAll(".finding")) {
+    const dataset = datasetNamed(finding.dataset.name);
+    setChildren(finding.querySelector(".preview"), sections.map((section) => section.preview?.(dataset)));
+  }
 }
 
 function drawPage(views) {
