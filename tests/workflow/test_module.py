@@ -41,7 +41,7 @@ def test_under_a_prefix_it_runs_to_the_atlas_on_a_sheet_that_a_users_rule_makes(
 def test_it_plans_every_job_of_the_demo(tmp_path, has_prefix):
     project = as_module(tmp_path, has_prefix).configure(seed=1)
     pending = project.pending("embryomap_all", "embryomap_reproduce")
-    assert {"embryomap_enrich_network", "embryomap_experiment"} <= set(pending)
+    assert {"embryomap_find_modules", "embryomap_experiment"} <= set(pending)
     assert "flies/flies" not in project.run("embryomap_all", "embryomap_reproduce", "--dry-run")
 
 

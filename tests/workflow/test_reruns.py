@@ -66,9 +66,7 @@ def test_nothing_runs_when_nothing_changed(project):
 
 def test_a_new_k_runs_that_k_and_what_summarises_it(project):
     pending = project.configure(**changed(**{"coclustering.clusters": [2, 3]})).pending()
-    own = ["cocluster", "name_domains", "enrich_coclusters", "summarise_coclusters"]
-    # The maps share one false discovery rate, so the terms of the other k are listed again.
-    assert pending == dict.fromkeys([*own, *SUMMARIES], 1) | {"name_domains": 2}
+    assert pending == dict.fromkeys(["cocluster", "name_domains", *SUMMARIES], 1)
 
 
 # For each key: a new value, a rule that must run again, and the fits that may.
@@ -108,10 +106,10 @@ KEYS = {
     "network.resamples": (3, "select_network", set()),
     "network.modules": (2, "find_modules", set()),
     "network.hub_fraction": (0.5, "find_modules", set()),
-    "enrichment.min_term_size": (3, "enrich_coclusters", set()),
-    "enrichment.fdr": (0.1, "enrich_network", set()),
-    "enrichment.list_up_to_p": (1, "enrich_network", set()),
-    "enrichment.permutations": (11, "enrich_coclusters", set()),
+    "enrichment.min_term_size": (3, "name_domains", set()),
+    "enrichment.fdr": (0.1, "find_modules", set()),
+    "enrichment.list_up_to_p": (1, "find_modules", set()),
+    "enrichment.permutations": (11, "name_domains", set()),
     "profiles.band": ("cortex", "measure", FITS - {"outline"}),
     "profiles.width": (10, "measure", FITS - {"outline"}),
     "profiles.cortex_width": (5, "measure", FITS - {"outline"}),
@@ -141,7 +139,7 @@ def test_new_annotations_redo_no_fit(project):
     (project.folder / "sets.gmt").write_text("belly\tna\tventral0\tventral1\tanterior0\n")
     os.utime(project.folder / "sets.gmt", (0, 0))
     pending = project.pending()
-    assert "enrich_coclusters" in pending
+    assert "name_domains" in pending
     assert not FITS & set(pending)
 
 

@@ -1,22 +1,23 @@
 from embryomap.cocluster.tables import ENRICHED, SUMMARY, DomainNames, Domains
-from embryomap.enrichment.tables import DomainTerms, TermsOfMaps
+from embryomap.enrichment.tables import DomainTerms
 
 FITTING = settings(
     "coclustering", "method", "restarts", "max_steps", "tolerance", "splits", seed=SEED
 )
-FACTORS = f"{WORK}/annotations/transcription_factors.npz"
-NAMED_BY = [ANNOTATIONS["anatomy"]] if "anatomy" in ANNOTATIONS else []
-if "transcription_factors" in FILES:
-    NAMED_BY.append(FACTORS)
-elif "gaf" in ANNOTATIONS:
-    NAMED_BY.append(ANNOTATIONS["gaf"])
-
-# One job tests the terms of all k, since they share a false discovery rate. Each k takes its part.
-TERMS_OF_MAPS, TERMS_OF_K = {}, {}
-if ANNOTATIONS:
-    TERMS_OF_MAPS = {key: f"{GRID_WORK}/{kind.name}" for key, kind in TermsOfMaps.tables().items()}
-    TERMS_OF_K = tables(DomainTerms)
-    TERMS_OF_K["terms_figure"] = figure(f"{GRID}/coclusters/k{{k}}/enrichment", "Enrichment")
+FACTORS = [f"{WORK}/annotations/transcription_factors.npz"]
+BACKGROUND = dict(
+    gene_matrix=GENE_MATRIX, symbols=PATTERNS["symbols"], annotations=list(ANNOTATIONS.values())
+)
+SUMMARY_FILES = dict(
+    summary=f"{GRID}/{SUMMARY.name}",
+    enriched=[f"{GRID}/{ENRICHED.name}"] if ANNOTATIONS else [],
+    figure=figure(f"{GRID}/coclusters/summary", "Domains"),
+)
+# One job describes all the maps of a dataset, since their terms share a false discovery rate.
+# A small dataset has only the lower k, and a rule's outputs are fixed, so each such list of k has a
+# copy of the rule. Snakemake takes the first copy whose inputs can be made.
+NAMING_RULES = {"name_domains": KS}
+NAMING_RULES |= {f"name_domains_up_to_k{KS[n - 1]}": KS[:n] for n in range(len(KS) - 1, 0, -1)}
 
 
 rule cocluster:
@@ -43,68 +44,45 @@ rule cocluster:
         "../scripts/cocluster.py"
 
 
-rule name_domains:
-    """Rank the markers of each domain of one k, name it, list its terms, and draw them."""
-    input:
-        **tables(Domains, "domains", "genes", "fit"),
-        **TERMS_OF_MAPS,
-        gene_matrix=GENE_MATRIX,
-        symbols=PATTERNS["symbols"],
-        cells=PATTERNS["cells"],
-        unsure=PATTERNS["unsure"],
-        annotations=NAMED_BY,
-        guard=guard("name_domains"),
-    output:
-        **tables(DomainNames),
-        **TERMS_OF_K,
-        map=figure(f"{GRID}/coclusters/k{{k}}/domains", "Domains"),
-        stability=figure(f"{GRID}/coclusters/k{{k}}/stability", "Domains"),
-    log:
-        f"{GRID_LOGS}/name_domains.k{{k}}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs(1000, values=60),
-        runtime=needs(5),
-    params:
-        control=control,
-        stage=anatomy_stage,
-        view=view,
-        title=title,
-    message:
-        "Naming and drawing those domains"
-    script:
-        "../scripts/name_domains.py"
+for naming_rule, ks in NAMING_RULES.items():
+
+    rule:
+        """Name and draw the domains of every k, test them for enriched terms, and compare the maps."""
+        name:
+            naming_rule
+        input:
+            **files_of_each(ks, fitted_files),
+            **BACKGROUND,
+            cells=PATTERNS["cells"],
+            unsure=PATTERNS["unsure"],
+            factors=FACTORS if "transcription_factors" in FILES else [],
+            enough_genes=missing_unless_supported(ks[-1]),
+            guard=guard(naming_rule),
+        output:
+            **files_of_each(ks, naming_files),
+            **SUMMARY_FILES,
+        log:
+            f"{GRID_LOGS}/name_domains.log",
+        conda:
+            ENVIRONMENT
+        threads: 1
+        resources:
+            mem_mb=needs(1000, images=60, values=60),
+            runtime=needs(20),
+        params:
+            ks=ks,
+            control=control,
+            stage=anatomy_stage,
+            view=view,
+            title=title,
+            enrichment=settings("enrichment", seed=SEED) if ANNOTATIONS else {},
+            summary=settings(ks=KS, genes=lambda wildcards: dataset_of(wildcards).control_genes),
+        message:
+            "Naming, testing and drawing those domains"
+        script:
+            "../scripts/name_domains.py"
 
 
-rule summarise_coclusters:
-    """Compare the values of k."""
-    input:
-        **TERMS_OF_MAPS,
-        fits=each_k(rules.cocluster.output.fit),
-        guard=guard("summarise_coclusters"),
-    output:
-        table=f"{GRID}/{SUMMARY.name}",
-        enriched=[f"{GRID}/{ENRICHED.name}"] if ANNOTATIONS else [],
-        figure=figure(f"{GRID}/coclusters/summary", "Domains"),
-    log:
-        f"{GRID_LOGS}/summarise_coclusters.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs(500),
-        runtime=needs(5),
-    params:
-        title=title,
-        settings=settings(ks=KS, genes=lambda wildcards: dataset_of(wildcards).control_genes),
-    message:
-        "Comparing the maps of domains"
-    script:
-        "../scripts/summarise_coclusters.py"
-
-
-adds_to("coclusters", rules.cocluster.output, rules.name_domains.output)
-adds_to("coclusters", rules.summarise_coclusters.output, when=supported_ks)
+workflow.ruleorder(*NAMING_RULES)
+adds_to("coclusters", rules.cocluster.output, list(flatten(naming_files("{k}").values())))
+adds_to("coclusters", list(flatten(SUMMARY_FILES.values())), when=supported_ks)

@@ -1,3 +1,4 @@
+from embryomap.enrichment.tables import HubTerms, ModuleTerms
 from embryomap.network.tables import FIGURES, KERNEL, NETWORKS, Network
 from embryomap.settings import PENALTIES, lambdas, with_penalty
 
@@ -12,6 +13,14 @@ SWEPT = dict(kernel=f"{GRID_WORK}/{KERNEL}", networks=f"{GRID_WORK}/{NETWORKS}")
 SELECTED_TABLES = ["sweep", "edges", "places"]
 if "anatomy" in ANNOTATIONS:
     SELECTED_TABLES.append("agreement")
+NETWORK_TERMS = {}
+if ANNOTATIONS:
+    NETWORK_TERMS = dict(
+        **tables(ModuleTerms),
+        **{f"hub_{key}": path for key, path in tables(HubTerms).items()},
+        terms_figure=figure(f"{GRID}/network/enrichment", "Enrichment"),
+        hub_terms_figure=figure(f"{GRID}/network/hub_enrichment", "Enrichment"),
+    )
 
 
 rule sweep_lambdas:
@@ -87,15 +96,17 @@ rule select_network:
 
 
 rule find_modules:
-    """Cluster the selected network spectrally, find its hubs, and draw it."""
+    """Cluster the selected network spectrally, find its hubs, test both for terms, and draw them."""
     input:
         **SWEPT,
         **tables(Network, "sweep", "edges", "places"),
+        **BACKGROUND,
         cells=PATTERNS["cells"],
         guard=guard("find_modules"),
     output:
         **tables(Network, "modules", "hubs", "genes", "degrees", "summary"),
         **{f"{name}_figure": figure(f"{GRID}/network/{name}", "Network") for name in FIGURES},
+        **NETWORK_TERMS,
         graphml=f"{GRID}/network/network.graphml",
     log:
         f"{GRID_LOGS}/find_modules.log",
@@ -104,9 +115,12 @@ rule find_modules:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(800, pairs=30),
-        runtime=needs(10, pairs=0.4),
+        mem_mb=needs(1000, images=20, pairs=30),
+        runtime=needs(15, pairs=0.4),
     params:
+        control=control,
+        stage=anatomy_stage,
+        enrichment=settings("enrichment", seed=SEED) if ANNOTATIONS else {},
         title=title,
         settings=settings("network", "modules", "hub_fraction", seed=SEED),
     message:

@@ -16,21 +16,31 @@ use rule cocluster as cocluster_as_published with:
         settings=settings(*PAPER_FITTING, method="paper", splits=0, seed=SEED),
 
 
-use rule enrich_coclusters as enrich_as_published with:
+rule enrich_as_published:
+    """Test the co-clusters of one k for enriched terms, without strata."""
     input:
         **BACKGROUND,
-        genes=[rules.cocluster_as_published.output.genes],
-        tile_genes=[rules.cocluster_as_published.output.tile_genes],
-        fits=[rules.cocluster_as_published.output.fit],
+        genes=rules.cocluster_as_published.output.genes,
+        tile_genes=rules.cocluster_as_published.output.tile_genes,
         guard=guard("enrich_as_published"),
     output:
         **paper_tables(DomainTerms),
     log:
         f"{GRID_LOGS}/enrich_as_published.k{{k}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs(1000, images=20),
+        runtime=needs(10),
     params:
         control=control,
         stage=anatomy_stage,
         settings=settings("enrichment", stratified=False, seed=SEED),
+    message:
+        "Testing what each domain's genes have in common"
+    script:
+        "../scripts/enrich_as_published.py"
 
 
 rule cocluster_shuffled:

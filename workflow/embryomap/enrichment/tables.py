@@ -40,8 +40,8 @@ class DomainTerms(Enrichment):
 class TermsOfMaps(Enrichment):
     """The terms of the co-clusters of several k, which share one false discovery rate."""
 
-    terms = _terms("domain_terms")
-    null = ResultTable("domain_terms_null.tsv")
+    terms = _terms("enrichment")
+    null = ResultTable("enrichment_null.tsv")
 
     def of_k(self, k: int) -> DomainTerms:
         """Return the part that concerns one map."""

@@ -75,9 +75,17 @@ def save(figure: Figure, paths: Iterable[str]) -> None:
     """Save a figure to each path. No date is stored, so the same figure gives the same bytes."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        _fix_layout(figure)
         for path in paths:
             figure.savefig(path, metadata={"CreationDate": None} if path.endswith(".pdf") else None)
-            figure.set_layout_engine("none")  # The next format reuses this layout.
+
+
+def _fix_layout(figure: Figure) -> None:
+    """Lay a figure out once. Otherwise matplotlib lays it out and draws it twice for each file."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        with mpl.rc_context({"figure.autolayout": False}):  # None means whatever this says.
+            figure.set_layout_engine(None)
 
 
 def save_pages(pages: Iterable[Figure], png: str, pdf: str) -> None:
@@ -87,6 +95,7 @@ def save_pages(pages: Iterable[Figure], png: str, pdf: str) -> None:
     with warnings.catch_warnings(), PdfPages(pdf, metadata={"CreationDate": None}) as book:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for number, page in enumerate(pages):
+            _fix_layout(page)
             book.savefig(page)
             if number == 0:
                 page.savefig(png)

@@ -55,12 +55,11 @@ def title(wildcards):
     return dataset_title(dataset_of(wildcards).stage, dataset_of(wildcards).view, SOURCE == "demo")
 
 
-def figure(stem, category):
+def figure(stem, category, **labels):
     """Return the outputs of a figure: a PNG, which `snakemake --report` shows, and a PDF."""
     name = Path(stem).name.strip("{}")
-    labels = {
-        key: f"{{{key}}}" for key in ("dataset", "grid", "k", "experiment") if f"{{{key}}}" in stem
-    }
+    wildcards = [key for key in ("dataset", "grid", "experiment") if f"{{{key}}}" in stem]
+    labels = {key: f"{{{key}}}" for key in wildcards} | labels
     caption = str(WORKFLOW / "captions" / f"{name}.rst")
     png = report(
         f"{stem}.png", caption=caption, category=category, labels={"figure": name} | labels
@@ -126,11 +125,33 @@ def retry_policy(wildcards):
     )
 
 
-def each_k(pattern):
-    """Return an input function that gives this file for each k that the job's dataset supports."""
-    return lambda wildcards: expand(
-        pattern, k=supported_ks(dataset_of(wildcards)), **dict(wildcards)
-    )
+def missing_unless_supported(k):
+    """Return an input function that asks for a file that no rule makes, if k is too large."""
+    return lambda wildcards: [] if k in supported_ks(dataset_of(wildcards)) else f"{k} genes"
+
+
+def fitted_files(k):
+    """Return the tables of one map from which it is named and tested."""
+    files = tables(Domains, "domains", "genes", "tile_genes", "fit")
+    return {key: path.replace("{k}", str(k)) for key, path in files.items()}
+
+
+def naming_files(k):
+    """Return the tables and figures that describe one map."""
+    folder, files = f"{GRID}/coclusters/k{k}", tables(DomainNames)
+    figures = {
+        "map": figure(f"{folder}/domains", "Domains", k=str(k)),
+        "stability": figure(f"{folder}/stability", "Domains", k=str(k)),
+    }
+    if ANNOTATIONS:
+        files |= tables(DomainTerms)
+        figures["terms_figure"] = figure(f"{folder}/enrichment", "Enrichment", k=str(k))
+    return {key: path.replace("{k}", str(k)) for key, path in files.items()} | figures
+
+
+def files_of_each(ks, files_of):
+    """Return the named files of all these k, under names such as `k10_genes`."""
+    return {f"k{k}_{key}": path for k in ks for key, path in files_of(k).items()}
 
 
 def counterpart_for_terms(wildcards):
