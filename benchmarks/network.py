@@ -1,61 +1,34 @@
 """The network with a penalty for each gene, beside the paper's single lambda and beside chance."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-import yaml
 
 import embryomap as em
+from benchmarks.domains import grey_datasets
 from embryomap.annotations import Annotations
-from embryomap.io.annotations.sources import read_annotations
-from embryomap.io.results.matrix import read_matrix
+from embryomap.io.annotations.anatomy import read_anatomy
+from embryomap.io.annotations.gene_ids import read_gene_ids
 from embryomap.network.graph import Edges
 from embryomap.network.selected import StoredKernel
 from embryomap.network.support import agreement_table
 from embryomap.network.tables import Network, along_the_egg
 from embryomap.patterns import Patterns
 
-SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
 PATTERNING_GENES = ["hb", "Kr", "kni", "gt", "eve", "h", "sog", "rho"]
-GREY_STAGES = ("13-16", "9-10", "4-6")
 NOISE_GENES = 100
 
 
 def run(data: Path) -> Iterator[str]:
-    data = data.resolve()
-    annotations = {
-        "gene_ids": f"{data}/annotations/fbgn_annotation_ID.tsv.gz",
-        "anatomy": f"{data}/annotations/insitu_annot.csv.gz",
-    }
-    wu = {"values": f"{data}/wu2016/values.tsv.gz", "locations": f"{data}/wu2016/locations.tsv"}
-    studies: dict[str, tuple[dict[str, object], dict[str, str]]] = {
-        "wu2016": ({"matrix": wu | {"stage": "4-6"}}, {"4-6": "4-6/given"}),
-        "grey": (
-            {"samples": f"{data}/flyexpress-grey/samples.tsv"},
-            {stage: f"{stage}_lateral/mesh311" for stage in GREY_STAGES},
-        ),
-    }
-    for name, (source, grids) in studies.items():
-        with TemporaryDirectory() as scratch:
-            matrices = {stage: f"results/{grid}/matrix.tsv.gz" for stage, grid in grids.items()}
-            terms = "results/work/annotations/anatomy.npz"
-            _make(Path(scratch), source | {"annotations": annotations}, *matrices.values(), terms)
-            for stage, matrix in matrices.items():
-                anatomy = read_annotations([f"{scratch}/{terms}"], stage)
-                for line in compare(read_matrix(Path(scratch, matrix)), anatomy):
-                    yield f"{name} {stage}, {line}"
-
-
-def _make(folder: Path, config: dict[str, object], *targets: str) -> None:
-    (folder / "study.yaml").write_text(yaml.safe_dump(config))
-    options = ["--snakefile", str(SNAKEFILE), "--configfile", "study.yaml", "--cores", "2"]
-    command = [sys.executable, "-m", "snakemake", *targets, *options]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    ids = data / "annotations/fbgn_annotation_ID.tsv.gz"
+    wu = em.read_matrix(data / "wu2016/values.tsv.gz", data / "wu2016/locations.tsv", gene_ids=ids)
+    stages = read_anatomy(str(data / "annotations/insitu_annot.csv.gz"), read_gene_ids(str(ids)))
+    datasets = [("wu2016", "4-6", wu), *(("grey", *pair) for pair in grey_datasets(data.resolve()))]
+    for name, stage, patterns in datasets:
+        for line in compare(patterns, [each for each in stages if each.stage == stage]):
+            yield f"{name} {stage}, {line}"
 
 
 def compare(patterns: Patterns, anatomy: list[Annotations]) -> Iterator[str]:

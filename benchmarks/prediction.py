@@ -13,9 +13,9 @@ from embryomap.io.annotations.anatomy import read_anatomy
 from embryomap.io.annotations.gene_ids import read_gene_ids
 from embryomap.network.graph import informative
 from embryomap.patterns import Patterns
+from embryomap.reference.tables import FEWEST_GENES
 from embryomap.reference.term_model import FOLDS, learn, stratified_folds
 
-FEWEST_GENES = 20
 NEAREST = 10
 SEEDS = 3
 

@@ -10,12 +10,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from atlas_support import check_every_number, claims_of_any_study, claims_of_domains, prose
 from lab_support import download, first_column, whole_run
 from playwright.sync_api import expect
 
 import embryomap as em
 from embryomap.cocluster.choosing import summarise
 from embryomap.cocluster.tables import SUMMARY, DomainNames
+from embryomap.cocluster.territories import FALSE_NAME_RATE
 from embryomap.demo.design import MODULES
 from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.annotations.sources import read_sources
@@ -131,6 +133,12 @@ def study(tmp_path_factory, reference):
     return finished(results)
 
 
+def atlas(run):
+    if not (path := run.folder.parent / "report.html").exists():
+        write_atlas(whole_run(run.folder), path)
+    return path
+
+
 @pytest.fixture
 def opened(browser):
     """Opens a run's atlas at a place."""
@@ -138,65 +146,73 @@ def opened(browser):
     page.on("pageerror", faults.append)
 
     def open_at(run, place):
-        if not (path := run.folder.parent / "report.html").exists():
-            write_atlas(whole_run(run.folder), path)
-        page.goto(f"{path.as_uri()}#{place}")
+        page.goto(f"{atlas(run).as_uri()}#{place}")
         return page
 
     yield open_at
     assert not faults
 
 
-def prose(page, name):
-    return " ".join(page.locator(f"#{name}").text_content().split())
+def claims_of_matrix(embryos, measured):
+    yield f"{embryos} embryos were used, with {embryos} stains of {embryos} genes"
+    yield from claims_of_any_study(embryos, embryos)
+    yield f"{measured} embryos, with {measured} stains of {measured} genes"
 
 
-def test_every_number_on_domains_and_terms_is_its_tables(opened, reference):
-    page = opened(reference, "findings")
-    fit = reference.table(SUMMARY.name).query("suggested").iloc[0]
-    names, k = reference.domains().names, fit["k"]
-    null = reference.domain_terms().null.query("rule == 'fdr'").iloc[0]
-    enriched = reference.domain_terms().terms.query("significant")["cluster"].nunique()
-    findings = prose(page, "findings")
-    for said in (
-        f"{k} domains, which are regions",
-        f"{np.sum(names['term'] != '')} of {k} domains are named",
-        f"agree at {fit['half_agreement']:.2f}",
-        f"Each explains {fit['explained']:.1%}",
-        f"tiles, explain {fit['tiles_explained']:.1%}",
-        f"genes of {enriched} of {reference.domains().genes['cluster'].nunique()} domains",
-        f"those of {null['enriched_tiles']} tile",
-        f"against {null['null_enriched_clusters']:.2f} on average",
-        f"(p = {null['p_enriched_clusters']:.2g})",
-    ):
-        assert said in findings
-    first_use = re.search(r".{20}tiles.{25}", findings)[0]
-    assert re.search("we call tiles|tiles, which are", first_use)
-    methods = prose(page, "methods")
-    for said in (
-        f"k = 3, 4 clusters, of which {k} is reported",
-        f"consensus of {fit['restarts']} restarts",
-        f"with {null['permutations']} permutations",
-        "halved at random once",
-    ):
-        assert said in methods
+def claims_of_enrichment(run):
+    found, settings = run.domain_terms(), run.provenance["config"]["enrichment"]
+    null = found.null.query("rule == 'fdr'").iloc[0]
+    best = found.terms.query("significant").sort_values(["p", "term"]).drop_duplicates("cluster")
+    yield f"genes of {len(best)} of {run.domains().genes['cluster'].nunique()} domains"
+    yield f"{null['permutations_with_any']} of {settings['permutations']} tries"
+    yield f"give {null['enriched_tiles']}, so"
+    for term in best.head(3).itertuples():
+        yield f"{term.name} (domain {term.cluster})"
+    yield f"at least {settings['min_term_size']} of those genes"
+    yield f"false discovery rate of {settings['fdr']}"
+    yield f"with {settings['permutations']} permutations"
 
 
-def test_every_number_on_predicted_terms_is_its_tables(opened, reference):
-    page = opened(reference, "findings")
-    accuracy = reference.table("term_accuracy.tsv").set_index("term")
-    likely = reference.table("predicted_terms.tsv").query("likely")
-    assert (len(accuracy), np.sum(accuracy["auc"] >= 0.7), accuracy["offered"].sum()) == (6, 5, 4)
-    assert "0.7 was reached by 5 of 6 terms" in prose(page, "methods")
-    assert "of which 4 were body parts" in prose(page, "methods")
-    for said in (
-        "4 of 6 terms, learnt from this run",
-        f"{likely['term'].nunique()} of them reach a probability of 0.5",
-        f"a term to {likely['gene'].nunique()} genes",
-        f"agree with {likely['curated'].sum()} of {len(likely)} such",
-        f"(AUC {accuracy.query('offered')['auc'].max():.2f})",
-    ):
-        assert said in prose(page, "findings")
+def claims_of_predictions(run):
+    accuracy, predicted = run.table("term_accuracy.tsv"), run.table("predicted_terms.tsv")
+    likely, offered = predicted.query("probability >= 0.5 and offered"), accuracy.query("offered")
+    yield f"{len(offered)} of {len(accuracy)} terms, learnt"
+    yield "AUC of at least 0.7"
+    yield f"0.7 was reached by {np.sum(accuracy['auc'] >= 0.7)} of {len(accuracy)} terms"
+    yield f"of which {len(offered)} were body parts"
+    yield f"{likely['term'].nunique()} of them reach a probability of 0.5"
+    yield f"a term to {likely['gene'].nunique()} genes"
+    yield f"(AUC {offered['auc'].max():.2f})"
+    if "curated" in likely:
+        yield f"agree with {likely['curated'].sum()} of {len(likely)} such"
+        share = accuracy.set_index("term")["n_genes"] / predicted["gene"].nunique()
+        yield f"at random would give {share[likely['term']].sum():.0f}"
+
+
+def test_every_number_on_domains_terms_and_predictions_is_its_tables(reference):
+    claims = [*claims_of_matrix(180, 180), *claims_of_domains(reference.folder / GRID)]
+    claims += [*claims_of_enrichment(reference), *claims_of_predictions(reference)]
+    assert {"0.7 was reached by 5 of 6 terms", "of which 4 were body parts"} <= set(claims)
+    check_every_number(atlas(reference), [*claims, f"significant at {FALSE_NAME_RATE}"])
+    first_use = re.search(r"(?i)tiles.{25}", prose(atlas(reference))[0])[0]
+    assert first_use.startswith("tiles, which are")
+
+
+def test_every_number_on_placement_is_its_tables(study):
+    rank = study.table(PLACEMENT.name).set_index("gene")["own_rank"]["ventral00"]
+    claims = [
+        *claims_of_matrix(65, 64),
+        *claims_of_predictions(study),
+        "1 pattern could not be placed",
+        "3 of 64 patterns match",
+        "reference is 4-6, with 180 genes",
+        f"{int(rank <= 10)} of 1 pattern",
+        f"top 10; chance alone would give {10 / 180:.1f}",
+        "of 180 genes",
+        "its 3 fixed domains",
+        "to 99% of random patterns",
+    ]
+    check_every_number(atlas(study), claims)
 
 
 def test_a_domain_shows_the_evidence_for_its_name(opened, reference, tmp_path):
@@ -270,16 +286,6 @@ def test_a_search_claims_no_more_than_placement(reference, study):
 
 def test_placement_says_what_it_placed_and_what_it_could_not(opened, study, reference, tmp_path):
     page = opened(study, "findings")
-    rank = study.table(PLACEMENT.name).set_index("gene")["own_rank"]["ventral00"]
-    for said in (
-        "1 pattern could not be placed",
-        "3 of 64 patterns match",
-        "with 180 genes",
-        f"{int(rank <= 10)} of 1 patterns find their own gene",
-        f"would give {10 / 180:.1f}",
-    ):
-        assert said in prose(page, "findings")
-    assert "of 180 genes" in prose(page, "methods")
     expect(opened(study, "placement?gene=lost").locator("#placed")).to_contain_text("Not measured")
     expect(opened(study, "placement?gene=scrambled0").locator("#placed h3")).to_have_count(0)
 

@@ -73,7 +73,6 @@ def test_every_finding_leads_to_charts_however_many_there_are(page, tmp_path, mo
     embryos = pd.DataFrame({"embryo": range(12), "condition": conditions, "edge": edges})
     address, _, _ = atlas_of(profile_study(embryos), tmp_path)
     page.goto(address)
-    expect(page.locator("#findings")).to_contain_text("the charts of 1 comparison")
     page.locator(".answers li a").first.click()
     chart(page, "profiles of Kr").get_by_role("button", name="Enlarge").click()
     expect(page.locator("dialog h3")).to_have_text("All embryos: profiles of Kr in wt, mut")

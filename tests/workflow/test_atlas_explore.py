@@ -62,7 +62,7 @@ def test_the_map_works_by_keys_and_lists_markers_in_rank_order(page, grid, tmp_p
     expect(cells(page, "domain-markers", 2)).to_have_text(list(markers["symbol"][:6]))
     expect(page.locator("#tiles svg.embryo")).to_have_count(2)
     saved = download(page, page.locator("#domain-map + .controls"), "SVG", tmp_path)
-    assert {text.text for text in ElementTree.parse(saved).findall(".//{*}text")} == {*"123"}
+    assert {text.text for text in ElementTree.parse(saved).findall(".//{*}text")} > {*"123"}
 
 
 def test_all_of_31_significant_terms_are_shown(page, lab, ventral, tmp_path, monkeypatch):

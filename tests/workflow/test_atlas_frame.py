@@ -51,7 +51,7 @@ def test_the_atlas_opens_on_its_findings(page):
     for text in (
         "53 embryos, with 53 stains of 9 genes",
         "<b>belly</b>",
-        "mut: ventral0 is abnormal in 5 of 5 embryos",
+        "mut: ventral0, along the DV axis, lacks the domain",
         "names shuffled",
     ):
         expect(page.locator("#findings")).to_contain_text(text)
@@ -199,15 +199,16 @@ def test_findings_open_on_the_answers_and_link_to_what_they_name(page, grid):
     expect(page.locator("#findings")).to_contain_text(
         f"Of these genes, {network['genes_in_modules']} are in"
     )
-    expect(page.locator("#findings .nowrap").first).to_contain_text("p = ")
     expect(page.locator("#findings img, #findings b")).to_have_count(0)
     answers = page.locator("#findings h2 + .answers li")
     address = answers.get_by_role("link", name="ventral0").first.get_attribute("href")
-    assert address == "#conditions?dataset=nc14_lateral&gene=ventral0&condition=mut"
+    assert address.startswith("#conditions?dataset=nc14_lateral&gene=ventral0&condition=mut")
     marker = page.locator("#findings li a[href^='#genes']").first
     symbol = marker.inner_text()
     marker.click()
     expect(page.locator("#view h2")).to_have_text(symbol)
+    visit(page, address.removeprefix("#"))
+    expect(page.locator("#view .nowrap").first).to_contain_text("p = ")
 
 
 def test_methods_say_what_ran(page, grid):
@@ -259,8 +260,8 @@ def test_an_analysis_that_did_not_run_is_never_mentioned(page, lab, tmp_path, ab
 
 def test_a_run_ends_with_the_conditions_answers_or_else_with_the_domains(lab):
     answers = "\n".join(main_findings(Run.open(lab.results)))
-    assert "mut: ventral0 is abnormal in 5 of 5 embryos" in answers
-    assert "domains" not in answers
+    assert "mut: ventral0, along the DV axis, lacks the domain" in answers
+    assert not re.search(r"\d domains", answers)
     run = whole_run(lab.results, without=["conditions/summary"])
     assert re.search(r"\d domains.*The network links", " ".join(main_findings(run)))
 

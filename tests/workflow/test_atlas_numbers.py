@@ -1,36 +1,34 @@
 """Every number under Findings and Methods, against the table or the setting that it comes from."""
 
-import html
 import json
-import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from atlas_support import (
+    atlas_of,
+    check_every_number,
+    claims_of_any_study,
+    claims_of_domains,
+    profile_study,
+    prose,
+)
 from lab_support import whole_run
 from support import table
 
-from embryomap import __version__
 from embryomap.network.atlas import CROWDED
 from embryomap.phenotypes.stripe_matching import SURE
 from embryomap.phenotypes.stripes import TIP_WIDTH
+from embryomap.phenotypes.tables import FDR
 from embryomap.report import write_atlas
-from embryomap.settings import penalty_for, with_penalty
+from embryomap.settings import ConditionSettings, penalty_for, with_penalty
 
 pytestmark = pytest.mark.xdist_group("lab")
-CITATION = re.compile(r"([A-Z][a-z]+)(?: et al\.| & [A-Z][a-z]+)? \(?((?:19|20)\d\d)")
-# These numbers are names, or explain a scale.
-NO_CLAIM = re.compile(r"Stage \d+-\d+|\b[a-z]+\d\b|1 is the same map, and 0 is chance")
-
-
-def text_of(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", markup)).split())
-
-
-def prose(path):
-    """Return the findings with the methods, and the references."""
-    page = Path(path).read_text(encoding="utf-8")
-    body = page[page.index('<section id="findings"') : page.index("</main>")]
-    return [text_of(part) for part in body.split("<h3>References</h3>")]
+CLAIMS_OF_BOUNDARIES = [
+    f"a match was at least {SURE:g}",
+    f"from {TIP_WIDTH:g} to {100 - TIP_WIDTH:g}% of the axis",
+]
 
 
 def config_of(results):
@@ -46,7 +44,6 @@ def claims_of_images(results):
     ok, rejected = (images[images["status"] == status] for status in ("ok", "rejected"))
     embryos = table(results / "embryos.tsv").query("status == 'ok'")
     yield f"{len(embryos)} embryos were used from {images['image'].nunique()} files"
-    yield f"used {len(embryos)} embryos, with {len(ok)} stains ("
     for dataset, rows in images.groupby("dataset"):
         own = rows[rows["status"] == "ok"]
         if own.empty:
@@ -61,12 +58,11 @@ def claims_of_images(results):
         yield f"left out {len(rejected)} stains"
         for reason, count in rejected["reason"].str.partition(":")[0].value_counts().items():
             yield f"{reason} ({n(count, 'stain')})"
-    yield f"embryomap {__version__} (random seed {config['seed']})"
+    yield from claims_of_any_study(len(embryos), len(ok))
     yield f"about {config['mesh']['triangles'][0]} triangles"
     yield f"midline, in the middle {config['profiles']['width']:g}% of the egg's height"
     yield f"middle {config['profiles']['width']:g}% of egg length"
-    yield f"a match was at least {SURE:g}"
-    yield f"from {TIP_WIDTH:g} to {100 - TIP_WIDTH:g}% of the axis"
+    yield from CLAIMS_OF_BOUNDARIES
 
 
 def claims_of_corrections(results):
@@ -77,19 +73,6 @@ def claims_of_corrections(results):
     embryos = table(results / "embryos.tsv")
     readable = ~embryos["reason"].str.startswith("unreadable")
     yield f"pictures of {readable.sum()} of its {len(embryos)} embryos"
-
-
-def claims_of_domains(grid):
-    (fit,) = table(grid / "coclusters/summary.tsv").to_dict("records")
-    yield f"suggest {fit['k']} domains"
-    yield f"k = {fit['k']}"
-    for domain in table(grid / f"coclusters/k{fit['k']}/names.tsv").itertuples():
-        yield f"{domain.name} (domain {domain.cluster}"
-    yield f"agree at {fit['half_agreement']:.2f}"
-    yield f"explains {fit['explained']:.1%}"
-    yield f"explain {fit['tiles_explained']:.1%}"
-    yield f"consensus of {fit['restarts']} restarts"
-    yield f"at random {fit['splits']} times"
 
 
 def claims_of_network(grid, config):
@@ -116,14 +99,45 @@ def claims_of_network(grid, config):
     yield f"{config['network']['resamples']} bootstrap samples"
 
 
-def check_every_number(results, claims):
-    text, references = prose(results / "report.html")
-    assert [claim for claim in claims if claim not in text] == []
-    for author, year in CITATION.findall(text):
-        assert re.search(rf"{author} [^(]*\({year}\)", references)
-    for claim in sorted(claims, key=len, reverse=True):
-        text = text.replace(claim, "")
-    assert re.findall(r".{0,30}\d.{0,30}", NO_CLAIM.sub("", CITATION.sub("", text))) == []
+def claims_of_conditions(boundaries, comparison):
+    """Kr's domain ends further back in the mutant, and bcd's gradient is unchanged."""
+    shifts = boundaries.shifts.set_index("measure")
+    end, decay, amplitude = (shifts.loc[name] for name in ("end", "decay_length", "amplitude"))
+    domain = boundaries.stripes.query("gene == 'Kr' and condition == 'wt'").iloc[0]
+    kr = comparison.summary.query("gene == 'Kr'").iloc[0]
+
+    def sizes(row):
+        return f"{row['n_embryos']} against {row['n_control']} embryos"
+
+    yield f"domain at {domain['start']:.0f} to {domain['end']:.0f}% ends {end['shift']:.1f}%"
+    yield f"CI {end['low']:.1f} to {end['high']:.1f}; {sizes(end)}"
+    yield f"covers {kr['extent']:.0f}% of the measured area, against {kr['control_extent']:.0f}%"
+    yield f"×{kr['extent_ratio']:.2f}"
+    yield f"CI {kr['extent_low']:.2f} to {kr['extent_high']:.2f}; {sizes(kr)}"
+    yield f"abnormal in {kr['n_abnormal']} of {kr['n_scored']} embryos"
+    yield f"CI {100 * kr['penetrance_low']:.0f} to {kr['penetrance_high']:.0%}"
+    yield f"against {kr['n_control_abnormal']} of {kr['n_control_scored']} in wt"
+    length = decay["control"] + decay["shift"]
+    yield f"decay length of {length:.1f}% of egg length, against {decay['control']:.1f}%"
+    yield f"difference {decay['low']:+.1f} to {decay['high']:+.1f}; {sizes(decay)}"
+    ratio, low, high = 1 + amplitude[["shift", "low", "high"]] / 100
+    yield f"×{ratio:.2f} the amplitude"
+    yield f"CI {low:.2f} to {high:.2f}; {sizes(amplitude)}"
+    yield f"in brightness ({comparison.summary['level_p'].count()} genes tested)"
+    yield f"{(shifts['fdr'] <= FDR).sum()} of {shifts['p'].count()} tested shifts"
+    yield f"false discovery rate of {FDR:.0%}"
+    yield f"up to {ConditionSettings.permutations} permutations"
+    yield f"level of {ConditionSettings.alpha} for each gene"
+
+
+def test_every_number_of_a_study_of_conditions(tmp_path):
+    conditions = np.repeat(["wt", "mut"], [14, 11])
+    edges = 58 + 8 * (conditions == "mut") + np.random.default_rng(0).normal(0, 0.3, 25)
+    embryos = {"embryo": range(25), "condition": conditions, "edge": edges, "batch": "May"}
+    _, *results = atlas_of(profile_study(pd.DataFrame(embryos)), tmp_path)
+    claims = [*claims_of_conditions(*results), *claims_of_any_study(25, 50), *CLAIMS_OF_BOUNDARIES]
+    claims += ["25 embryos were used, with 50 stains of 2", "25 embryos, with 50 stains of 2 genes"]
+    check_every_number(tmp_path / "report.html", claims)
 
 
 def test_every_number_of_a_corrected_run(lab):
@@ -131,13 +145,13 @@ def test_every_number_of_a_corrected_run(lab):
     grid, config = results / "4-6_lateral/mesh150", config_of(results)
     claims = [*claims_of_images(results), *claims_of_corrections(results)]
     claims += [*claims_of_domains(grid), *claims_of_network(grid, config)]
-    check_every_number(results, claims)
+    check_every_number(results / "report.html", claims)
 
 
 def test_every_number_of_a_run_with_several_channels(channels):
     claims = list(claims_of_images(channels.results))
     assert "used 2 embryos, with 6 stains (" in claims
-    check_every_number(channels.results, claims)
+    check_every_number(channels.results / "report.html", claims)
 
 
 def test_the_methods_name_markers_and_cite_a_credited_work(lab, tmp_path):

@@ -19,7 +19,7 @@ from embryomap.checksums import file_checksum
 from embryomap.imaging.picture import RGB
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.folder import Run
-from embryomap.io.results.images import IMAGES
+from embryomap.io.results.images import ANOTHER_VIEW, IMAGES
 from embryomap.io.results.outlines import read_findings
 from embryomap.measure.correcting import corrections_by_row
 from embryomap.measure.listing import list_images
@@ -261,6 +261,18 @@ def test_a_gene_that_serves_for_profiles_alone_says_so(page, lab, tmp_path):
     expect(page.get_by_role("alert")).to_contain_text("No map at this stage")
     expect(page.locator("[data-table=unmapped] td").nth(1)).to_have_text("AP profiles")
     expect(page.locator("#view")).not_to_contain_text("accepted")
+
+
+def test_an_embryo_that_is_seen_from_above_is_listed_and_counted(page, lab, tmp_path):
+    images = Run.open(lab.results).images.copy()
+    columns = ["suggested_view", "reason", "used_for", "orientation"]
+    seen_from_above = ["dorsal or ventral", ANOTHER_VIEW, "AP profiles", "unsure"]
+    images.loc[images["image"] == FIRST, columns] = seen_from_above
+    page.goto(render(lab, tmp_path / "report.html", images, {"file": NO_CORRECTIONS}))
+    page.get_by_role("button", name="View looks wrong 1").click()
+    expect(page.locator(".specimen")).to_contain_text("lateral stated; looks dorsal or ventral")
+    expect(page.locator("#methods")).to_contain_text("1 embryo to be seen from another side")
+    expect(page.locator("#methods")).not_to_contain_text("unsure dorsal side")
 
 
 def test_a_card_shows_each_channel_alone_with_a_key(page, channels):

@@ -89,7 +89,7 @@ def test_the_tiles_terms_are_counted_beside_the_maps(project):
     ]
     (row,) = run.table("coclusters/enriched.tsv").itertuples()
     assert [row.enriched_clusters, row.enriched_tiles] == counts
-    assert f"those of {counts[1]} tile" in (project.results / "report.html").read_text()
+    assert f"alone, give {counts[1]}, so" in (project.results / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 # A study's genes beside a finished run, and the anatomy terms that their patterns suggest.
 
-from embryomap.reference.predicting import FEWEST_GENES
 from embryomap.reference.sources import placement_source, terms_source
-from embryomap.reference.tables import EXCERPT, MODEL, PLACEMENT, PredictedTerms
+from embryomap.reference.tables import EXCERPT, FEWEST_GENES, MODEL, PLACEMENT, PredictedTerms
 
 
 rule predict_terms:

@@ -13,6 +13,7 @@ from embryomap.embryos import OK, REJECTED
 from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.folder import Run
 from embryomap.io.results.images import (
+    ANOTHER_VIEW,
     AP_PROFILES,
     AUTOMATIC,
     CONTRADICTED,
@@ -39,6 +40,7 @@ QUALITY_COLUMNS = [
 PICTURE_COLUMNS = [
     *("corrected", "doubt", "flip", "orientation", "unsure_of", "oriented_by", "used_for"),
     *("confidence_ap", "confidence_dv", "suggested_stage", "stage_confidence", "measured_channel"),
+    *("view", "suggested_view"),
 ]
 
 
@@ -115,6 +117,7 @@ def quality_content(
     rows = rows.assign(
         is_contradicted=rows["reason"].str.contains(CONTRADICTED).astype(int),
         is_misstaged=rows["reason"].str.contains(FAR_FROM_STAGE).astype(int),
+        is_other_view=rows["reason"].str.contains(ANOTHER_VIEW).astype(int),
         **corrections.get("rows", {}),
     )
     pictures = read_thumbnails(thumbnails)
@@ -146,6 +149,7 @@ def image_facts(images: pd.DataFrame) -> Json:
     used = images[images["status"] == OK]
     rejected = images[images["status"] == REJECTED]
     is_unsure = used["orientation"] == UNSURE
+    is_other_view = used["reason"].str.contains(ANOTHER_VIEW)
     is_by_eye = used["corrected"].str.contains("flip")
 
     def embryos_where(condition: pd.Series) -> int:
@@ -164,7 +168,10 @@ def image_facts(images: pd.DataFrame) -> Json:
         "by_markers": embryos_where(used["oriented_by"].str.contains("markers")),
         "by_reference": embryos_where(used["oriented_by"].str.contains("reference")),
         "as_mounted": embryos_where(is_unsure & (used["used_for"] == EVERYTHING)),
-        "profiles_only": embryos_where(is_unsure & (used["used_for"] == AP_PROFILES)),
+        "profiles_only": embryos_where(
+            is_unsure & (used["used_for"] == AP_PROFILES) & ~is_other_view
+        ),
+        "other_view": embryos_where(is_other_view),
     }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xlsxwriter
 
@@ -29,11 +30,15 @@ def write_sheets(run: Run, tables: Iterable[ResultTable], path: str | Path) -> N
             sheet.set_column(0, len(table.columns), 16)
             for column, (name, cells) in enumerate(table.items()):
                 sheet.write_string(0, column, str(name), bold)
-                for row, value in enumerate(cells.tolist(), 1):
+                is_filled = (cells.notna() & (cells != "")).to_numpy()
+                rows = (np.flatnonzero(is_filled) + 1).tolist()
+                for row, value in zip(rows, cells[is_filled].tolist(), strict=True):
                     if isinstance(value, str):
                         sheet.write_string(row, column, _shortened(value), text)
-                    elif pd.notna(value):
-                        sheet.write(row, column, value)
+                    elif isinstance(value, bool):
+                        sheet.write_boolean(row, column, value)
+                    else:
+                        sheet.write_number(row, column, value)
 
 
 def _stacked(run: Run, kind: ResultTable) -> pd.DataFrame | None:

@@ -87,9 +87,9 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
             "Stability is how far a domain keeps its place when the fit starts afresh: "
             "1 is the same place every time, and 0 is no overlap."
         )
-    yield Detail(map_verdict(fit))
     names = atlas.required(DomainNames.names, k=k)
     yield from _name_findings(names, k)
+    yield Detail(map_verdict(fit))
     yield from term_findings(atlas, DomainTerms, "domain", k=k)
     if atlas.has(DomainTerms.null, k=k) and any(names["term"]):
         yield Detail(
@@ -103,8 +103,8 @@ def choice_verdict(summary: pd.DataFrame, fit: pd.Series) -> Sentence:
     domains = link(f"{fit['k']} domains", "domains", k=fit["k"])
     if pd.notna(fit["half_agreement"]):
         why = (
-            ", which are regions that express the same genes. This is the most detailed map that "
-            "still comes out alike when the genes are split in two, and each half is mapped alone."
+            ", which are regions that express the same genes. It is the most detailed of the maps "
+            "that change least when the genes are split into two halves, and each is mapped alone."
         )
         if summary["beats_tiles"].eq(True).any():
             return Sentence("We suggest ", domains, why)
@@ -132,21 +132,20 @@ def map_verdict(fit: pd.Series) -> str:
             "This map was not tested on unseen genes. That takes "
             f"{2 * fit['k']} genes with a pattern, and coclustering.splits above 0."
         )
-    tested = (
-        f"Maps from two random halves of the genes agree at {fit['half_agreement']:.2f} (1 is the "
-        "same map, and 0 is chance)"
-    )
+    borders = "The borders are firm"
     if fit["half_agreement"] < FIRM_AGREEMENT:
-        tested += ", so other genes would move many borders"
-    tested += (
-        f". Each explains {fit['explained']:.1%} of the variance in the genes it has not seen."
+        borders = "Other genes would move many borders"
+    agreement = (
+        f"{borders}: maps from two random halves of the genes agree at "
+        f"{fit['half_agreement']:.2f} (1 is the same map, and 0 is chance)."
     )
+    explained = f"explains {fit['explained']:.1%} of the variance in genes that it has not seen"
     if pd.isna(fit["beats_tiles"]):
-        return f"{tested} Without positions, there are no tiles (plain patches) to compare it with."
+        return f"{agreement} Each {explained}. Without positions, no baseline can be drawn."
     verdict = "beats" if fit["beats_tiles"] else "is no better than"
     return (
-        f"{tested} Plain patches that are drawn from positions alone, which we call tiles, "
-        f"explain {fit['tiles_explained']:.1%}. So this map {verdict} tiles."
+        f"{agreement} The map {verdict} tiles, which are plain patches drawn from positions alone: "
+        f"it {explained}, and tiles explain {fit['tiles_explained']:.1%}."
     )
 
 

@@ -22,7 +22,6 @@ from embryomap.atlas.section import (
     pack_table,
 )
 from embryomap.cocluster.tables import SUMMARY
-from embryomap.embryos import counted
 from embryomap.enrichment.coverage import coverage_warnings
 from embryomap.enrichment.tables import COVERAGE, DomainTerms, Enrichment, ModuleTerms
 
@@ -102,23 +101,24 @@ def term_findings(
             examples.append(Sentence(name, " (", place, ")"))
         yield Sentence(_against_chance(row, group), " The strongest: ", joined("; ", examples), ".")
     without = null[null["enriched_clusters"] == 0]
-    if tested := ", ".join(without["source"][without["terms_tested"] > 0]):
+    if tested := " or ".join(without["source"][without["terms_tested"] > 0]):
         yield f"No {group} is enriched for a term of {tested}."
-    if untested := ", ".join(without["source"][without["terms_tested"] == 0]):
+    if untested := " or ".join(without["source"][without["terms_tested"] == 0]):
         yield Detail(f"No term of {untested} has enough of these genes to be tested.")
 
 
 def _against_chance(row: Mapping[Any, Any], group: str) -> str:
     """Set one source's count of enriched groups beside chance and, for a map, beside tiles."""
+    term = "an anatomy term" if row["source"] == "anatomy" else f"a term of {row['source']}"
     text = (
-        f"The genes of {row['enriched_clusters']} of {row['clusters']} {group}s are enriched for a "
-        f"term of {row['source']}, against {row['null_enriched_clusters']:.2f} on average with the "
-        f"gene names shuffled (p = {row['p_enriched_clusters']:.2g})."
+        f"The genes of {row['enriched_clusters']} of {row['clusters']} {group}s are enriched for "
+        f"{term}. With the gene names shuffled, {row['permutations_with_any']} of "
+        f"{row['permutations']} tries gave any."
     )
     if tiles := row.get("enriched_tiles"):
         text += (
-            f" So are those of {counted(tiles, 'tile')} (patches drawn from positions alone), so "
-            "the terms do not vouch for the borders."
+            f" Tiles, which are drawn from positions alone, give {tiles}, so the terms do not "
+            "vouch for the borders."
         )
     return text
 

@@ -62,8 +62,8 @@ def findings(atlas: DatasetAtlas) -> Iterator[str]:
     if len(ranks):
         chance = len(ranks) * min(1, TOP_RANKS / first["reference_genes"])
         yield (
-            f"{(ranks <= TOP_RANKS).sum()} of {len(ranks)} patterns find their own gene in its "
-            f"top {TOP_RANKS}; chance alone would give {chance:.1f}."
+            f"For {(ranks <= TOP_RANKS).sum()} of {counted(len(ranks), 'pattern')}, the same gene "
+            f"of the reference is in the top {TOP_RANKS}; chance alone would give {chance:.1f}."
         )
 
 

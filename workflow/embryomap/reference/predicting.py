@@ -20,11 +20,10 @@ from embryomap.io.results.tables import read_arrays, write_arrays
 from embryomap.network.graph import UNINFORMATIVE
 from embryomap.patterns import Patterns, without_unused
 from embryomap.reference.matching import carry_over, contrast, is_flat
-from embryomap.reference.tables import LIKELY, PredictedTerms
+from embryomap.reference.tables import FEWEST_GENES, LIKELY, PredictedTerms
 from embryomap.reference.term_model import Classifier, TermModel, auc, auc_error, learn
 from embryomap.tissue import is_unstained
 
-FEWEST_GENES = 20  # A term is learnt only if this many of the dataset's genes have it.
 # A term is offered only if its AUC reaches LEAST_AUC, and is so many standard errors above 0.5.
 LEAST_AUC = 0.7
 ERRORS_OVER_CHANCE = 3
@@ -194,12 +193,6 @@ def write_predictor(predictor: Predictor | None, path: str | Path) -> None:
         arrays = {name: np.array(predictor.accuracy[name].tolist()) for name in ACCURACY_COLUMNS}
         arrays |= vars(model.classifier) | {"landmarks": model.landmarks, "points": model.points}
     write_arrays(path, **arrays)
-
-
-def has_predictor(path: str | Path) -> bool:
-    """Say whether a term_model.npz holds a model, without reading its arrays."""
-    with np.load(path) as arrays:
-        return bool(arrays.files)
 
 
 def read_predictor(path: str | Path) -> Predictor:

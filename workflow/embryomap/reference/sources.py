@@ -4,15 +4,17 @@ Each function returns a "source": a plain dictionary of paths, checksums and lab
 as a parameter, so Snakemake runs the rule again whenever the reference has changed.
 """
 
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from embryomap.cocluster.choosing import usual_k
 from embryomap.cocluster.tables import SUMMARY, DomainNames, Domains
 from embryomap.errors import InputError
 from embryomap.io.results.folder import Run
 from embryomap.io.sheets.labels import dataset_title
-from embryomap.reference.predicting import FEWEST_GENES, has_predictor
-from embryomap.reference.tables import MODEL
+from embryomap.reference.tables import FEWEST_GENES, MODEL
 from embryomap.study.reference import Reference
 
 
@@ -45,7 +47,7 @@ def terms_source(reference: Reference | None, stage: str, view: str) -> dict[str
 def model_source(run: Run, folder: str) -> dict[str, Any]:
     """Return the `term_model` of a grid's folder, or else a `terms_note` on why it has none."""
     name, config = f"{folder}/{MODEL}", run.provenance["config"]
-    if name in run.files and has_predictor(run.path(name)):
+    if name in run.files and _has_predictor(run.path(name)):
         return {"term_model": str(run.path(name)), "model_checksum": run.files[name]}
     anatomy = config["annotations"].get("anatomy") or (config.get("bdgp") or {}).get("anatomy")
     if not anatomy and not run.is_synthetic:
@@ -55,6 +57,12 @@ def model_source(run: Run, folder: str) -> dict[str, Any]:
     else:
         why = f"no term has {FEWEST_GENES} of its genes at this stage."
     return {"terms_note": f"No anatomy terms are predicted from the reference: {why}"}
+
+
+def _has_predictor(path: Path) -> bool:
+    """Say whether a term_model.npz holds a model, without reading its arrays."""
+    with np.load(path) as arrays:
+        return bool(arrays.files)
 
 
 def domains_source(run: Run, folder: str, k: int | None = None) -> dict[str, Any]:

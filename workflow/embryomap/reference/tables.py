@@ -17,6 +17,7 @@ NO_MATCH = "no match"
 NO_STAIN = "no stain"
 UNUSABLE = "unusable"
 
+FEWEST_GENES = 20  # A term is learnt only if this many of the dataset's genes have it.
 LIKELY = 0.5  # An offered term is named for a pattern if its probability is at least this.
 
 PLACEMENT = ResultTable(

@@ -62,7 +62,7 @@ class ResultTable:
         numbers = self.numbers.split() or None
         table = read_table(source, self.text.split(), numbers=numbers)
         flags = [name for name in self.flags.split() if name in table and not table[name].hasnans]
-        return table.astype(dict.fromkeys(flags, bool))
+        return table.assign(**{name: table[name].astype(bool) for name in flags})
 
     def match(self, path: str) -> dict[str, str | int] | None:
         """Return the dataset, grid and k in a path of the results folder, if it is this table's."""

@@ -73,8 +73,10 @@ def read_table(
         na_values={name: [""] for name in header if name not in text},
     )
     # A column that turns out to hold text has "" in its empty cells, as declared ones do.
-    others = table.select_dtypes(object).columns.difference(list(text))
-    return table.fillna({name: "" for name in others if infer_dtype(table[name]) == "string"})
+    for name in table.columns[table.dtypes == "object"]:
+        if name not in text and infer_dtype(table[name]) == "string":
+            table[name] = table[name].fillna("")
+    return table
 
 
 def _format_column(column: pd.Series) -> tuple[str, list[object]]:

@@ -3,7 +3,7 @@
 import { content, records } from "../../atlas/page_data/script/data.js";
 import { html, quiet } from "../../atlas/page_data/script/dom.js";
 import { link, withReset } from "../../atlas/page_data/script/state.js";
-import { distinct, formatted, groupBy, present } from "../../atlas/page_data/script/util.js";
+import { distinct, groupBy, present } from "../../atlas/page_data/script/util.js";
 
 // A few comparisons need no overview, and more rows or columns than this would not fit the first screen.
 const MIN_COMPARISONS = 4;
@@ -57,5 +57,5 @@ function inFewWords(row, { shifted, domains }, throughout) {
     shifted > 0 && "shifted",
     row.differs && "pattern differs",
   ]);
-  return present([pattern[0], row.level_differs && `level ×${formatted(Number(row.level_ratio.toPrecision(2)))}`]);
+  return present([pattern[0], row.level_differs && `×${row.level_ratio.toFixed(2)} as bright`]);
 }

@@ -24,6 +24,7 @@ const FILTERS = {
   unsure: { title: "Unsure", passes: ({ facts }) => facts.orientation === "unsure" },
   contradicted: { title: "Contradicted", passes: ({ rows }) => rows.some((row) => row.is_contradicted) },
   stage: { title: "Stage looks wrong", passes: ({ rows }) => rows.some((row) => row.is_misstaged) },
+  view: { title: "View looks wrong", passes: ({ rows }) => rows.some((row) => row.is_other_view) },
   corrected: { title: "Corrected", passes: (specimen) => specimen.isCorrected },
   unsaved: { title: "Not downloaded", passes: (specimen) => specimen.needsDownload },
 };

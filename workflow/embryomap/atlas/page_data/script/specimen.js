@@ -207,6 +207,7 @@ function specimenFacts({ facts, rows, doubt }) {
     Orientation: facts.orientation && orientationEvidence(facts),
     "Used for": uses.join(", ") || "nothing",
     Stage: (facts.stage || suggestion) && `${facts.stage || "not"} stated${suggestion}`,
+    View: facts.suggested_view && `${facts.view || "not"} stated; looks ${facts.suggested_view}`,
     Doubt: facts.orientation && formatted(doubt),
   });
 }

@@ -47,7 +47,6 @@ export function formatted(value) {
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const asPercent = (share) => `${Math.round(100 * share)}%`;
-export const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
 // Return a short text that differs, all but surely, between different texts.
 export function digest(text) {
