@@ -19,6 +19,6 @@ meshes = {
 rows, measure = rows_of(job.params.rows), job.params.settings["measure"]
 guides = Guides(reference=read_reference_sketches(job.params.reference), **job.params.guides)
 stacks = StackSettings(**job.params.stacks)
-table = review(rows, job.wildcards.dataset, findings, meshes, measure, guides, stacks, memory.read)
+table = review(rows, job.wildcards.dataset, findings, meshes, measure, guides, stacks, memory)
 write_table(table, job.output.review)
 write_geojson(table, findings, job.output.geojson)

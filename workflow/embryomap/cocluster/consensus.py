@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
 
 from embryomap.arrays import Floats, Integers
@@ -56,7 +56,9 @@ def consensus_labels(restarts: Sequence[Floats]) -> Integers:
     descriptions = np.hstack([unit_rows(shares**SHARPNESS) for shares in memberships])
     partitions = [refine_labels(descriptions, factor.argmax(axis=1), k) for factor in restarts]
     distances = np.sqrt(pdist(np.column_stack(partitions), "hamming"))
-    return np.asarray(cut_tree(linkage(distances, "ward"), k)[:, 0])
+    tree = linkage(distances, "ward")
+    tree[:, 2] = np.arange(len(tree))  # Without ties among its heights, a cut gives exactly k.
+    return np.asarray(fcluster(tree, k, "maxclust") - 1, int)
 
 
 def compare_with_restarts(

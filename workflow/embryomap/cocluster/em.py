@@ -148,8 +148,9 @@ def _extrapolate(factor: Floats, previous: Floats, momentum: float, floor: float
     """Continue the last step on a log scale, which keeps the factor positive."""
     if factor is previous or momentum == 0:
         return factor
-    growth = np.clip(factor / previous, 0.1, 10)
-    return unit_columns(factor * np.power(growth, np.float32(momentum), out=growth), floor)
+    growth = factor / previous
+    np.power(growth.clip(0.1, 10, out=growth), np.float32(momentum), out=growth)
+    return unit_columns(np.multiply(factor, growth, out=growth), floor)
 
 
 def _ratios(data: Floats, stains: Floats, locations: Floats) -> Iterator[tuple[slice, Floats]]:

@@ -6,7 +6,7 @@ in them. Pixels are slow to compare, so only those of embryos that look alike ar
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from embryomap.errors import raise_problems
 from embryomap.imaging.embryo import Embryo, Finding
 from embryomap.imaging.picture import Picture
 from embryomap.io.microscopes.rasters import StackSettings
-from embryomap.measure.sources import FULL_RESOLUTION, Key, Reader, Row
+from embryomap.measure.memory import Memory
+from embryomap.measure.sources import FULL_RESOLUTION, Key, Row
 
 # Formats are reduced in different ways, so the findings of twins agree only roughly.
 MAX_OFFSET = 0.2  # Between their centres, as a fraction of the minor semi-axis.
@@ -25,7 +26,7 @@ FINEST_LEVELS = 2**16 - 1  # Pixels are compared at this depth, so 8 bits saved 
 
 
 def find_copies(
-    rows: Sequence[Row], findings: Mapping[str, Finding], stacks: StackSettings, read: Reader
+    rows: Sequence[Row], findings: Mapping[str, Finding], stacks: StackSettings, memory: Memory
 ) -> dict[Key, str]:
     """Return the reason to reject each twin but one, and stop if twins differ in condition.
 
@@ -41,9 +42,11 @@ def find_copies(
         if isinstance(found := findings[row.finding_id], Embryo) and not row.exclude:
             groups[row.gene, *found.size].append((row, found))
 
-    digest = cache(
-        lambda path, scene: _digest_of_pixels(read(path, stacks, FULL_RESOLUTION, scene))
-    )
+    @cache
+    def digest(path: str, scene: str) -> str:
+        read = partial(memory.read, path, stacks, FULL_RESOLUTION, scene)
+        return memory.recall([Row(path, path, scene)], stacks, lambda: _digest_of_pixels(read()))
+
     originals: dict[Row, Row] = {}
     for group in groups.values():
         own_rows, embryos = zip(*group, strict=True)

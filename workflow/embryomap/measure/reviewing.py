@@ -14,13 +14,13 @@ from embryomap.embryos import EMBRYO_ID, OK, REJECTED
 from embryomap.errors import UnusableImageError
 from embryomap.imaging.embryo import Embryo, Finding, Rejection
 from embryomap.imaging.quality import second_corner
-from embryomap.io.microscopes.images import read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.images import REVIEW_COLUMNS
 from embryomap.io.sheets.samples import SHEET_KEY
 from embryomap.measure.copies import appearance_of, find_copies
+from embryomap.measure.memory import Memory
 from embryomap.measure.orienting import Guides, Orientation, orient_embryos
-from embryomap.measure.sources import Key, Reader, Row, centre_of, for_each_embryo
+from embryomap.measure.sources import Key, Row, centre_of, for_each_embryo
 from embryomap.measure.staging import stage_remark, suggestion_for
 from embryomap.measure.stains import Stain, channel_label, join_rows
 from embryomap.mesh.ellipse import fit_ellipse
@@ -55,7 +55,7 @@ def review(
     measure: str,
     guides: Guides,
     stacks: StackSettings | None = None,
-    read: Reader = read_picture,
+    memory: Memory | None = None,
 ) -> pd.DataFrame:
     """Return a row for each stain of the dataset, with its sheet row, `embryo_id` and verdict.
 
@@ -69,7 +69,7 @@ def review(
     pooled = rows if is_small else own
     joined = dict(zip(pooled, join_rows(pooled, findings, measure), strict=True))
     usable = [row for row in rows if not isinstance(joined.get(row), Rejection)]
-    copies = find_copies(usable, findings, stacks or StackSettings(), read)
+    copies = find_copies(usable, findings, stacks or StackSettings(), memory or Memory())
 
     stains = [s for s in joined.values() if isinstance(s, Stain) and s.row.key not in copies]
     objected = _objections_by_dataset(stains)

@@ -50,7 +50,7 @@ from embryomap.study.selection import (
 
 # The most images in a chunk after 0, 1, 2 or more halvings. A small study is thereby spread over a
 # laptop's cores, and a large one is spared jobs, which are slow to start on a cluster.
-LARGEST_CHUNKS = (16, 64, 500, 4000)
+LARGEST_CHUNKS = (16, 250, 1000, 4000)
 RESERVED_FOLDERS = {"all", "work", "logs", "demo", "reproduce", "kept"}  # No dataset may have one.
 LONGEST_FOLDER_NAME = 60
 EMBRYOS_TO_JUDGE_MOUNTING = 40  # A smaller dataset cannot show alone how it was mounted.
