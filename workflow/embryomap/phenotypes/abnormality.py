@@ -125,7 +125,7 @@ def abnormality(described: Description, facts: Facts, is_control: Booleans) -> F
         return scores
     shapes = [trait for trait in described.traits if trait.name == SHAPE]
     positions = [trait for trait in described.traits if trait.name != SHAPE]
-    noise, grain = _noise(shapes, described, facts)
+    noise, grain = _noise(shapes, described, facts, is_control)
     allowance = _allowance(noise, grain, described.fit, is_control)
     controls = Controls(facts, is_control)
 
@@ -183,7 +183,9 @@ def _shape_limit(scores: Floats) -> float:
     return float(np.exp(centre + _prediction_factor(len(logs), FALSE_CALLS / 2) * spread))
 
 
-def _noise(shapes: list[Trait], described: Description, facts: Facts) -> tuple[Floats, Floats]:
+def _noise(
+    shapes: list[Trait], described: Description, facts: Facts, is_control: Booleans
+) -> tuple[Floats, Floats]:
     """Return each embryo's noise and grain, in heights of the pattern."""
     usable = described.is_usable
     misfit = np.hstack([trait.values for trait in shapes])[usable]
@@ -195,7 +197,10 @@ def _noise(shapes: list[Trait], described: Description, facts: Facts) -> tuple[F
             misfit[is_own] = (misfit[is_own] - shared) * np.sqrt(count / (count - 1))
     noise, grain = np.full((2, len(usable)), np.nan)
     quantile = np.nanquantile if np.isnan(misfit).any() else np.quantile  # The first is slow.
-    noise[usable] = np.hypot(quantile(np.abs(misfit), 0.5, axis=1), NOISE_FLOOR)
+    # The floor stands for uneven tissue, which looms larger beside a pale stain.
+    paleness = np.median(described.fit.gain[is_control]) / described.fit.gain[usable]
+    floor = NOISE_FLOOR * np.maximum(paleness, 1)
+    noise[usable] = np.hypot(quantile(np.abs(misfit), 0.5, axis=1), floor)
     steps = np.abs(np.diff(misfit, append=0))
     grain[usable] = np.hypot(quantile(steps, GRAIN_QUANTILE, axis=1), GRAIN_FLOOR)
     return noise, grain
