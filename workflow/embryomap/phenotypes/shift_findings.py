@@ -224,8 +224,8 @@ def _shift_text(row: Row, view: str) -> str:
         text += f" In all, {row['domains']} domains of {row['symbol']} have a shift."
     if row["tell_um"] and pd.notna(row["shift_um"]):
         text += (
-            f" The eggs differ in length, and as measured the difference is {row['shift_um']:+z.0f} "
-            f"µm (95% CI {row['low_um']:+z.0f} to {row['high_um']:+z.0f})."
+            f" The eggs differ in length, and as measured the difference is "
+            f"{row['shift_um']:+z.0f} µm (95% CI {row['low_um']:+z.0f} to {row['high_um']:+z.0f})."
         )
     return text
 
