@@ -12,6 +12,7 @@ from embryomap.embryos import EMBRYO_ID, with_embryo_ids
 from embryomap.errors import InputError, raise_problems
 from embryomap.io.sheets.files import spreadsheet_fault
 from embryomap.io.sheets.headers import column_of, is_note
+from embryomap.io.sheets.pictures import warn_of_scene_note
 from embryomap.io.sheets.samples import (
     DESCRIPTIVE,
     EXTRA_PREFIX,
@@ -19,7 +20,6 @@ from embryomap.io.sheets.samples import (
     describe_samples,
     read_sample_table,
     repeated_rows,
-    warn_of_scene_note,
 )
 from embryomap.io.sheets.tables import MISSING_VALUES, NUMBER, Table, read_numbers, read_user_table
 from embryomap.limits import MOST_LOCATIONS
