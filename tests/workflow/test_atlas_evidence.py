@@ -75,7 +75,7 @@ def test_every_finding_leads_to_charts_however_many_there_are(page, tmp_path, mo
     page.goto(address)
     page.locator(".answers li a").first.click()
     chart(page, "profiles of Kr").get_by_role("button", name="Enlarge").click()
-    expect(page.locator("dialog h3")).to_have_text("All embryos: profiles of Kr in wt, mut")
+    expect(page.locator("dialog h3")).to_have_text("No stated stage: profiles of Kr in wt, mut")
 
 
 def test_a_finding_of_extent_lists_the_embryos_own_extents(page, study):

@@ -134,7 +134,7 @@ def map_verdict(fit: pd.Series) -> str:
         )
     borders = "The borders are firm"
     if fit["half_agreement"] < FIRM_AGREEMENT:
-        borders = "Other genes would move many borders"
+        borders = "Many borders are uncertain"
     agreement = (
         f"{borders}: maps from two random halves of the genes agree at "
         f"{fit['half_agreement']:.2f} (1 is the same map, and 0 is chance)."

@@ -99,7 +99,12 @@ def term_findings(
         for name, number in best[["name", "cluster"]].head(EXAMPLE_TERMS).to_numpy():
             place = link(f"{group} {number}", VIEW_OF_GROUP[group], **{group: number}, **wildcards)
             examples.append(Sentence(name, " (", place, ")"))
-        yield Sentence(_against_chance(row, group), " The strongest: ", joined("; ", examples), ".")
+        term = "an anatomy term" if row["source"] == "anatomy" else f"a term of {row['source']}"
+        count = f"The genes of {row['enriched_clusters']} of {row['clusters']} {group}s"
+        strongest = joined("; ", examples)
+        yield Sentence(
+            f"{count} are enriched for {term}, above all ", strongest, _beside_chance(row)
+        )
     without = null[null["enriched_clusters"] == 0]
     if tested := " or ".join(without["source"][without["terms_tested"] > 0]):
         yield f"No {group} is enriched for a term of {tested}."
@@ -107,14 +112,10 @@ def term_findings(
         yield Detail(f"No term of {untested} has enough of these genes to be tested.")
 
 
-def _against_chance(row: Mapping[Any, Any], group: str) -> str:
+def _beside_chance(row: Mapping[Any, Any]) -> str:
     """Set one source's count of enriched groups beside chance and, for a map, beside tiles."""
-    term = "an anatomy term" if row["source"] == "anatomy" else f"a term of {row['source']}"
-    text = (
-        f"The genes of {row['enriched_clusters']} of {row['clusters']} {group}s are enriched for "
-        f"{term}. With the gene names shuffled, {row['permutations_with_any']} of "
-        f"{row['permutations']} tries gave any."
-    )
+    tries = f"{row['permutations_with_any']} of {row['permutations']} tries"
+    text = f". With the gene names shuffled, {tries} gave any."
     if tiles := row.get("enriched_tiles"):
         text += (
             f" Tiles, which are drawn from positions alone, give {tiles}, so the terms do not "

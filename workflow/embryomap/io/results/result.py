@@ -78,7 +78,7 @@ class ResultTable:
 class Origin:
     """What figures and later steps need to know of the patterns behind a result."""
 
-    title: str = "All embryos"
+    title: str = "No stated stage"
     cells: Cells | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)  # The symbol of each gene id.
     unsure_of: Collection[str] = ()  # For each stain, the axes whose direction is in doubt.

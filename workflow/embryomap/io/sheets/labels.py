@@ -162,7 +162,7 @@ def dataset_title(stage: str, view: str, synthetic: bool = False) -> str:
     if view:
         parts.append(view)
     if not parts:
-        return "All embryos"
+        return "No stated stage"
     title = ", ".join(parts)
     return title[0].upper() + title[1:]
 

@@ -27,14 +27,17 @@ export function coordinatesOf(points) {
 export function slideFigure({ jpeg, size: [width, height], outlines, embryos }, onOpen, current) {
   function mark(specimen) {
     const points = outlines[specimen.id];
-    const [x, y] = coordinatesOf(points).map(mean);
+    const [xs, ys] = coordinatesOf(points);
+    const [left, right, fontSize] = [Math.min(...xs), Math.max(...xs), width / 36];
+    // A number would hide a narrow embryo, so it stands beside one.
+    const [x, y] = [right - left < 1.5 * fontSize ? right + 0.7 * fontSize : mean(xs), mean(ys)];
     const isLeftOut = specimen.hasRejection || specimen.correction.exclude;
     const classes = present([isLeftOut && "rejected", specimen.isCorrected && "changed", specimen === current && "current"]);
     const onkeydown = ({ key }) => key === "Enter" && onOpen(specimen);
     return svg("g", {
       class: classes.join(" "), role: "button", tabindex: 0, "aria-label": specimen.id, onkeydown,
       onclick: () => onOpen(specimen),
-    }, svg("polygon", { class: "outline", points }), svg("text", { x, y, "font-size": width / 36 }, specimen.facts.number));
+    }, svg("polygon", { class: "outline", points }), svg("text", { x, y, "font-size": fontSize }, specimen.facts.number));
   }
   return captioned(
     svg("svg", { class: "slide", viewBox: `0 0 ${width} ${height}` },
