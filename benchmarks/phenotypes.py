@@ -35,7 +35,7 @@ OUTLINES = 60  # At most so many real outlines are painted on.
 POOL = 30  # The embryos that are painted for each treatment and shape.
 GENES = 40  # The genes on which error rates are measured.
 INTERVALS = 100  # The intervals on which coverage is measured.
-STUDIES = 40  # The studies on which penetrance is measured.
+STUDIES = 120  # The studies on which penetrance is measured.
 # Each shape has a function from displacements to profiles, and says whether it is fluorescent.
 SHAPES = {
     "boundary": (lambda by: domain(by - 100, 47 + by, 1.5), False),
