@@ -1,4 +1,5 @@
 from dataclasses import replace
+from typing import cast
 
 import pandas as pd
 from _job import job
@@ -8,6 +9,7 @@ from embryomap.cocluster.figures import choice_figure
 from embryomap.cocluster.naming import describe_domains
 from embryomap.cocluster.tables import Domains
 from embryomap.enrichment.enriching import enrich
+from embryomap.enrichment.tables import TermsOfMaps
 from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.matrix import read_background, read_gene_means
 from embryomap.io.results.tables import read_table, write_table
@@ -42,7 +44,7 @@ for k, found in maps.items():
 
 enriched = pd.DataFrame()
 if job.input.annotations:
-    terms = enrich(list(maps.values()), sources, **params.enrichment)
+    terms = cast(TermsOfMaps, enrich(list(maps.values()), sources, **params.enrichment))
     for k in maps:
         own, output = terms.of_k(k), of_k(job.output, k)
         own.write(output)
