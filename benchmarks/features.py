@@ -19,9 +19,9 @@ GENES, REPLICATES, MUTATED, ON_A_SLIDE, SLIDE_EMBRYO = 50, 6, 5, 10, 200  # At t
 RULES = {
     "outlining": "outline",
     "measuring": "build_template review_images measure gather_matrix list_images",
-    "domains": "cocluster name_domains summarise_coclusters",
+    "domains": "cocluster",
     "network": "sweep_lambdas select_network find_modules",
-    "enrichment": "parse_annotations count_annotated enrich_coclusters enrich_network",
+    "enrichment": "parse_annotations count_annotated name_domains",  # It draws the maps too.
     "phenotypes": "boundaries compare_conditions",
     "placement": "place predict_terms",
     "figures": "draw_quality draw_measuring",
@@ -40,9 +40,10 @@ def run(data: Path) -> Iterator[str]:
         slide, _ = write_slide(data, "stained", scale * ON_A_SLIDE, SLIDE_EMBRYO, new_folder())
         (sheet := slide.with_suffix(".csv")).write_text(f"image,gene\n{slide},a\n")
         of_slide = ours().run(project({"samples": sheet}), "matrix").jobs["core_seconds"].sum()
-        by_rule = cost.jobs.groupby("rule")["core_seconds"].sum()
+        rules = cost.jobs["rule"].str.replace(r"_up_to_k\d+", "", regex=True)
+        by_rule = cost.jobs["core_seconds"].groupby(rules).sum()
         columns[f"workflow x{scale}"] = {"slides": of_slide} | {
-            name: by_rule.reindex(rules.split()).sum() for name, rules in RULES.items()
+            name: by_rule.reindex(own.split()).sum() for name, own in RULES.items()
         }
         columns[f"Python x{scale}"] = dict(_in_python(folder, reference, config, slide))
     yield from pd.DataFrame(columns).round(1).to_string().splitlines()
@@ -61,7 +62,7 @@ def _in_python(
         "measuring": lambda: list(map(em.measure_image, images)),  # This outlines them too.
         "domains": lambda: [em.fit_domains(patterns, k) for k in ks],
         "network": lambda: [em.fit_network(patterns)],
-        "enrichment": lambda: [em.enrich(one, anatomy=anatomy) for one in found["domains"]],
+        "enrichment": lambda: [em.enrich(found["domains"], anatomy=anatomy).of_k(ks[0])],
         "phenotypes": lambda: [em.find_boundaries(patterns), em.compare_conditions(patterns)],
         "placement": lambda: [em.search(known, image=image) for image in images[::100]],
         "figures": lambda: [

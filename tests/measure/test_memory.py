@@ -8,6 +8,7 @@ from PIL import ExifTags, Image
 from support import elastic_mesh, fluorescent_stack, synthetic_embryo
 
 from embryomap.checksums import PlannedFiles, file_checksum
+from embryomap.errors import InputError
 from embryomap.io.microscopes.images import OUTLINING_SIDE, read_picture
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.io.results.outlines import read_findings, write_findings
@@ -102,3 +103,14 @@ def test_a_remembered_file_cannot_run_code(tmp_path):
     with pytest.raises(pickle.UnpicklingError, match="mkdir is no data"):
         Memory(tmp_path, "job").recall([], "question", list)
     assert not (tmp_path / "made").exists()
+
+
+def test_nothing_is_remembered_of_a_file_that_changed_while_a_job_read_it(tmp_path):
+    path = photograph(tmp_path / "a.jpg", (600, 900, 3))
+    planned = PlannedFiles({path: file_checksum(path)}, {(path, ""): [path]})
+    memory = Memory(tmp_path / "kept", "job", planned)
+    with pytest.raises(InputError, match="has changed"), planned.reading():
+        photograph(path, (500, 900, 3))
+        memory.recall([Row(path, path)], "size", lambda: memory.read(path, None, 400, "").file_size)
+        memory.save()
+    assert not (tmp_path / "kept").exists()

@@ -5,7 +5,7 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -85,6 +85,7 @@ class PlannedFiles:
 
     checksums: dict[str, str] = field(repr=False)
     pictures: dict[tuple[str, str], list[str]] = field(default_factory=dict, repr=False)
+    _states: dict[str, str] = field(default_factory=dict, repr=False)  # As `reading` began.
 
     def content_of(self, path: str, scene: str) -> str:
         """Return a text that changes when a picture does, even if it is not among the planned."""
@@ -97,16 +98,20 @@ class PlannedFiles:
 
         A file that was replaced and then restored has the right checksum again, but a new state.
         """
-        states = {path: _state_of(path) for path in self.checksums}
+        self._states.update({path: _state_of(path) for path in self.checksums})
         for path, planned in self.checksums.items():
-            if not states[path] or checksum(path) != planned:
+            if not self._states[path] or checksum(path) != planned:
                 raise InputError(CHANGED.format(path))
         try:
             yield
         finally:
-            for path, state in states.items():
-                if _state_of(path) != state:
-                    raise InputError(CHANGED.format(path))
+            if changed := self.changed(self.checksums):
+                raise InputError(CHANGED.format(changed[0]))
+
+    def changed(self, paths: Iterable[str]) -> list[str]:
+        """Return those of these files that have changed since `reading` began."""
+        watched = (path for path in paths if path in self._states)
+        return [path for path in watched if _state_of(path) != self._states[path]]
 
 
 def _state_of(path: str | Path) -> str:

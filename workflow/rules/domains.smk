@@ -15,7 +15,7 @@ SUMMARY_FILES = dict(
 )
 # One job describes all the maps of a dataset, since their terms share a false discovery rate.
 # A small dataset has only the lower k, and a rule's outputs are fixed, so each such list of k has a
-# copy of the rule. Snakemake takes the first copy whose inputs can be made.
+# copy of the rule. Snakemake takes the one copy whose inputs can be made.
 NAMING_RULES = {"name_domains": KS}
 NAMING_RULES |= {f"name_domains_up_to_k{KS[n - 1]}": KS[:n] for n in range(len(KS) - 1, 0, -1)}
 
@@ -56,7 +56,7 @@ for naming_rule, ks in NAMING_RULES.items():
             cells=PATTERNS["cells"],
             unsure=PATTERNS["unsure"],
             factors=FACTORS if "transcription_factors" in FILES else [],
-            enough_genes=missing_unless_supported(ks[-1]),
+            enough_genes=missing_unless_supported(ks),
             guard=guard(naming_rule),
         output:
             **files_of_each(ks, naming_files),
@@ -83,6 +83,5 @@ for naming_rule, ks in NAMING_RULES.items():
             "../scripts/name_domains.py"
 
 
-workflow.ruleorder(*NAMING_RULES)
 adds_to("coclusters", rules.cocluster.output, list(flatten(naming_files("{k}").values())))
 adds_to("coclusters", list(flatten(SUMMARY_FILES.values())), when=supported_ks)

@@ -133,7 +133,7 @@ def _quality_tile(
 
 def _small_picture(row: Row, finding: Finding, stacks: StackSettings, read: Reader) -> Picture:
     """Return the picture with the 8-bit pixels in which it is shown."""
-    picture = close_up(row, finding, stacks, 2 * TILE_WIDTH, read).shrunk(OUTLINING_SIDE)
+    picture = close_up(row, finding, stacks, OUTLINING_SIDE, read)
     shown: Any = picture.for_display()
     return replace(picture, pixels=shown)
 

@@ -16,6 +16,7 @@ from embryomap.arrays import Floats, Integers, Points
 from embryomap.imaging.bands import Egg, Strip
 from embryomap.imaging.embryo import Finding
 from embryomap.imaging.picture import Picture
+from embryomap.io.microscopes.images import OUTLINING_SIDE
 from embryomap.io.microscopes.rasters import StackSettings
 from embryomap.measure.profiles import traces_of
 from embryomap.measure.sampling import TRACING_TRIANGLES, egg_of, side_for
@@ -29,7 +30,6 @@ from embryomap.plotting.canvas import BLUE, ORANGE, notice, panels, shorten
 from embryomap.plotting.embryo import ORIENTATION, draw_pattern, marked
 
 MESH_EXAMPLES = 8
-MESH_PICTURE_SIDE = 640  # In pixels.
 BAND_EXAMPLES = 6
 BAND_COLUMNS = 3
 HALF_PANEL = np.array([0.56, 0.28])  # Half the width and height of a band's panel, in egg lengths.
@@ -72,7 +72,7 @@ def draw_measuring(
     names = map(marked, chosen.rows["symbol"], chosen.rows["unsure_of"])
     embryos = []
     for name, stain, values in zip(names, stains_of(chosen.rows), chosen.values, strict=True):
-        picture = stain.picture(stacks, MESH_PICTURE_SIDE, read)
+        picture = stain.picture(stacks, OUTLINING_SIDE, read)
         vertices = picture.from_file(stain.warp(mesh).vertices)
         embryos.append(MeshedEmbryo(name, picture.for_display(), vertices, values))
 

@@ -79,7 +79,7 @@ class Memory:
 
     def save(self) -> None:
         """Keep this job's answers for its next run, and forget those that it no longer needed."""
-        if self.folder:
+        if self.folder and not self.planned.changed(self.planned.checksums):
             replace_bytes(self.folder / "answers" / self.name, pickle.dumps(self._answers))
 
     @cached_property
@@ -98,12 +98,13 @@ class Memory:
         raster = self._last_raster.get(key)
         if raster is None and file and file.exists():
             raster = _load(file)
-        if raster is None or (raster.is_reduced and max(raster.values.shape) <= side / 2):
+        if raster is None or (raster.is_reduced and side != OUTLINING_SIDE):
             raster = decode_file(path, decoding, side, scene)
             if raster.is_photograph and side != OUTLINING_SIDE:
                 # To reduce this copy later would give other pixels than to decode a smaller one.
                 return picture_of(raster, stacks, side)
-            if file and (raster.is_reduced or raster.projection):
+            has_changed = self.planned.changed(self.planned.pictures.get((path, scene), ()))
+            if file and (raster.is_reduced or raster.projection) and not has_changed:
                 replace_bytes(file, pickle.dumps(raster))
         self._last_raster = {key: raster}
         return picture_of(raster, stacks, side)

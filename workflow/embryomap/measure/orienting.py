@@ -59,9 +59,7 @@ NO_ANTERIOR = (
     "one way; set orientation.markers, or give anterior or flip, which its replicates will follow"
 )
 NO_DORSAL = "dorsal unsure: used for AP profiles only; give dorsal or flip in the sheet"
-ROLLED = (
-    f"{ANOTHER_VIEW}: used for AP profiles only; if suggested_view is wrong, give its view or flip"
-)
+ROLLED = f"{ANOTHER_VIEW}: used for AP profiles only; if suggested_view is wrong, give its flip"
 
 
 @dataclass(frozen=True)
@@ -147,7 +145,7 @@ def _is_rolled(stain: Stain) -> bool:
         return False
     if row.view in SYMMETRIC_VIEWS:
         return stain.embryo.pose.view == LATERAL
-    return stain.embryo.pose.view == DORSAL_OR_VENTRAL
+    return row.view in ("", LATERAL) and stain.embryo.pose.view == DORSAL_OR_VENTRAL
 
 
 def _call_axis(

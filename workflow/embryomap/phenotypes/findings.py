@@ -209,8 +209,8 @@ def _whole_change(row: Row, stripes: pd.DataFrame) -> tuple[float, str]:
             own = (stripes["gene"] == row["gene"]) & (stripes["condition"] == row["condition"])
             left = stripes[own & (stripes["change"] == "extra") & (stripes["axis"] == "AP")]
             where = "".join(f", at {span_text(one)}," for one in left[:1].to_dict("records"))
-            text += f". What is left{where} is {ratio} as bright{_relative(row)}"
-            text += f" ({_interval(row, 'level')})"
+            text += f". What is left{where} is {ratio} as bright as {versus}'s brightest domain"
+            text += f"{_relative(row)} ({_interval(row, 'level')})"
         return WHOLE + row["area"], text
     text = f"is expanded throughout: {_coverage(row)} ({sizes})"
     if pd.notna(row["level_p"]):

@@ -18,6 +18,7 @@ MEASURE_NAMES = {
     "decay_length": "decay length",
     "amplitude": "amplitude",
 }
+NOT_TESTED = "That is not tested, and may be only the imaging, since no stated batch holds both"
 MAYBE_THE_BATCH = "; stained apart, so it may be the batch"
 
 GRADIENT_REACH = 20  # A gradient is bright over about this percent of the egg.
@@ -117,7 +118,7 @@ def gradient_findings(shifts: pd.DataFrame, view: str) -> list[Finding]:
                 f"to {high:+z.1f}{in_um}; {group_sizes(row)})"
             )
         if pd.isna(row["p"]):
-            size, text = 0, f"{text}. That is not tested, since no stated batch holds both"
+            size, text = 0, f"{text}. {NOT_TESTED}"
         elif row["fdr"] > FDR:
             size, text = 0, f"{text}, which is no clear difference"
         findings.append(Finding.of(row, size, *_subject(row), f"{text}."))

@@ -51,6 +51,8 @@ def _finding(stripes: Stripes, view: str) -> Finding:
         least = MOSTLY * min(map(_affected, replaced))
         row = [one for one in lost if _is_numbered(one) and _affected(one) >= least]
         replaced, standing_in = [one for one in lost if one in replaced or one in row], extra
+        # In a row that has changed so much, a stripe that only some embryos match may have moved.
+        lost = [one for one in lost if one in replaced or not _is_numbered(one)]
     gone = [one for one in lost if one not in replaced]
     further = [one for one in extra if one not in standing_in]
 

@@ -91,13 +91,14 @@ class Workspace:
     def claim(self) -> None:
         """Note that a new run from this working directory has started to write here."""
         self._note_writer(run=uuid.uuid4().hex)
-        for outdated in set(self.memory.parent.glob("*")) - {self.memory}:
+        for outdated in set(self.memory.parent.glob("*/")) - {self.memory}:
             shutil.rmtree(outdated)
 
     @cached_property
     def memory(self) -> Path:
         """The folder of what jobs remember. It is another for each stamp, and each library."""
-        library = sorted(path.stat().st_mtime_ns for path in LIBRARY.rglob("*.py"))
+        files = (*LIBRARY.rglob("*.py"), *LIBRARY.rglob("*.onnx"))
+        library = sorted(path.stat().st_mtime_ns for path in files)
         stamp = (self.records / "stamp.json").read_bytes()
         return self.folder / WORK / "remembered" / short_digest(stamp + repr(library).encode())
 

@@ -125,9 +125,9 @@ def retry_policy(wildcards):
     )
 
 
-def missing_unless_supported(k):
-    """Return an input function that asks for a file that no rule makes, if k is too large."""
-    return lambda wildcards: [] if k in supported_ks(dataset_of(wildcards)) else f"{k} genes"
+def missing_unless_supported(ks):
+    """Return an input function that asks for a file that no rule makes, if the dataset has other k."""
+    return lambda wildcards: [] if ks == supported_ks(dataset_of(wildcards)) else "other k"
 
 
 def fitted_files(k):

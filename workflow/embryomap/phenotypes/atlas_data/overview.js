@@ -17,7 +17,9 @@ export function boundaryChanges({ boundaries }) {
   return (row) => {
     const tested = shifts.get(keyOf(row)) ?? [];
     const byChange = groupBy(stripes.get(keyOf(row)) ?? [], ({ change }) => change);
-    const domains = [...byChange].map(([change, some]) => `${some.length} ${change}`).join(", ");
+    // Beside new domains, those that are missing may only have moved far, so neither is counted.
+    const counted = [...byChange].map(([change, some]) => `${some.length} ${change}`);
+    const domains = counted.length > 1 ? "rearranged" : counted.join();
     return { tested: tested.length, shifted: tested.filter(({ found }) => found).length, domains };
   };
 }
@@ -57,5 +59,7 @@ function inFewWords(row, { shifted, domains }, throughout) {
     shifted > 0 && "shifted",
     row.differs && "pattern differs",
   ]);
-  return present([pattern[0], row.level_differs && `×${row.level_ratio.toFixed(2)} as bright`]);
+  // Where the domains are other ones, it is the brightest of each that are compared.
+  const level = row.level_differs && `×${row.level_ratio.toFixed(2)} as bright${domains ? " at its peak" : ""}`;
+  return present([pattern[0], level]);
 }
