@@ -62,12 +62,12 @@ def _in_python(
         "measuring": lambda: list(map(em.measure_image, images)),  # This outlines them too.
         "domains": lambda: [em.fit_domains(patterns, k) for k in ks],
         "network": lambda: [em.fit_network(patterns)],
-        "enrichment": lambda: [em.enrich(found["domains"], anatomy=anatomy).of_k(ks[0])],
+        "enrichment": lambda: [em.enrich(found["domains"], anatomy=anatomy)],
         "phenotypes": lambda: [em.find_boundaries(patterns), em.compare_conditions(patterns)],
         "placement": lambda: [em.search(known, image=image) for image in images[::100]],
         "figures": lambda: [
             found[name][0].plot().savefig(io.BytesIO())
-            for name in ("domains", "network", "enrichment", "phenotypes", "placement")
+            for name in ("domains", "network", "phenotypes", "placement")
         ],
     }
     for name, step in steps.items():

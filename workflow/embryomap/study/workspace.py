@@ -10,6 +10,7 @@ import json
 import os
 import shutil
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -123,10 +124,12 @@ class Workspace:
 
     def record(self, outputs: Iterable[str]) -> None:
         """Note the checksums of what a job has written, by which a later edit is recognised."""
-        results = {self.name_of(path): path for path in outputs if self.is_result(path)}
-        if results:
-            checksums = {name: file_checksum(path) for name, path in results.items()}
-            file_name = f"job-{short_digest(min(results).encode())}.json"
+        # Each folder gets a record of its own, since a job may write to other folders next time.
+        by_folder: dict[str, dict[str, str]] = defaultdict(dict)
+        for path in filter(self.is_result, outputs):
+            by_folder[os.path.dirname(path)][self.name_of(path)] = file_checksum(path)
+        for checksums in by_folder.values():
+            file_name = f"job-{short_digest(min(checksums).encode())}.json"
             replace_text(self._checksum_files / file_name, json.dumps(checksums))
 
     @cached_property
