@@ -66,7 +66,7 @@ def further_photographs(data: Path) -> Iterator[str]:
     yield f"{many.costliest()}; {many.memory()}"
 
     (studies[1] / "config.yaml").write_text(f"samples: {_saved(sheet)}\n")
-    added = ours().run(studies[1], "matrix")
+    added = ours().run(studies[1], "matrix", note_images=True)
     read = {path for paths in added.jobs["images"] for path in paths}
     yield (
         f"adding {ADDED} to {MANY:,}: {len(read)} photographs are read, in "
@@ -93,7 +93,7 @@ def large_stack() -> str:
     planes = (channel // (1 + abs(z - 50) // 10) for z in range(STACK[0]) for channel in channels)
     tifffile.imwrite(path, planes, shape=STACK, dtype="uint16", metadata={"axes": "ZCYX"})
     sheet = pd.DataFrame({"image": path, "gene": list("abcd"), "channel": range(1, 5)})
-    cost = ours().run(project({"samples": _saved(sheet.assign(flip="none"))}))
+    cost = ours().run(project({"samples": _saved(sheet.assign(flip="none"))}), note_images=True)
     path.unlink()
     readers = ", ".join(cost.jobs["rule"][cost.jobs["images"].map(bool)])
     return f"a stack of {STACK}: {cost.seconds:.0f} s, opened by {readers}; {cost.memory()}"
@@ -119,7 +119,9 @@ def _variant(originals: list[Path], folder: Path, number: int) -> Path:
     part = original.crop((left, top, SIZE[0] - right, SIZE[1] - bottom))
     across, down = rng.choice([-1, 1], 2)
     pixels = np.asarray(part.resize(SIZE, Image.Resampling.NEAREST))[::down, ::across]
-    image = Image.fromarray(pixels).point((np.arange(768) % 256 * rng.uniform(0.85, 1)).round())
+    # No two replicates of a gene are one embryo in one light, which would pass for copies.
+    light = 1 - 0.1 * (number % REPLICATES // len(originals))
+    image = Image.fromarray(pixels).point((np.arange(768) % 256 * light).round())
     image.save(path, qtables=original.quantization, subsampling=get_sampling(original))
     return path
 

@@ -69,13 +69,14 @@ class Version:
     code: Path
     cache: Path
 
-    def run(self, folder: Path, target: str = "all") -> Cost:
+    def run(self, folder: Path, target: str = "all", note_images: bool = False) -> Cost:
         command = [sys.executable, "-m", "snakemake", target, "--cores", "2"]
         command += ["--snakefile", str(self.code / "Snakefile")]
         environment = os.environ | {
             "PYTHONPATH": f"{self.code / 'workflow'}:{JOB_METER}",
             "NUMBA_CACHE_DIR": str(self.cache),
             "PYTHONDONTWRITEBYTECODE": "",
+            "NOTE_IMAGES": "yes" if note_images else "",
         }
         (jobs := folder / "jobs.jsonl").write_text("")
         with open(log := folder / "snakemake.log", "w") as stream:

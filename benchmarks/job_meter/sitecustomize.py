@@ -33,5 +33,6 @@ def note_job() -> None:
 
 
 if ".snakemake/scripts" in sys.orig_argv[-1]:
-    sys.addaudithook(note_opening)
     atexit.register(note_job)
+    if os.getenv("NOTE_IMAGES"):  # The hook slows a job, so it is only set where they are counted.
+        sys.addaudithook(note_opening)

@@ -107,7 +107,7 @@ def test_without_positions_there_is_the_same_map_and_no_tiles():
     placed, bare = (fit_domains(study(planted(60), p), 4, restarts=4) for p in (POSITIONS, None))
     assert bare.fit["explained"][0] == placed.fit["explained"][0]
     assert bare.tiles.empty
-    assert "no tiles" in map_verdict(bare.fit.iloc[0])
+    assert "no baseline can be drawn" in map_verdict(bare.fit.iloc[0])
 
 
 def test_too_few_genes_for_halves_leave_the_map_untested():

@@ -9,6 +9,7 @@ Version 0.2.0 wrote the third, from synthetic images in two conditions, with cor
 import tarfile
 
 import pytest
+from matplotlib.text import Text
 from support import ROOT
 
 import embryomap as em
@@ -39,7 +40,7 @@ def runs(tmp_path_factory):
 
 
 def words(figure):
-    return " ".join(text.get_text() for text in figure.texts)
+    return " ".join(text.get_text() for text in figure.findobj(Text))
 
 
 @pytest.mark.parametrize(("archive", "result"), HELD)
@@ -64,7 +65,8 @@ def test_each_table_is_read_whole(runs, archive):
 def test_a_comparison_claims_only_what_that_version_tested(runs):
     comparison = runs[CONDITIONS].conditions()
     said = words(comparison.plot())
-    assert "central Pattern or level differs (p = 0.0022) anterior No difference" in said
+    assert "central Pattern or level differs (p = 0.0022)" in said
+    assert "anterior No difference of pattern or level found" in said
     assert "did not score single embryos" in words(comparison.plot(abnormal=True))
 
 

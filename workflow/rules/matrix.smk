@@ -112,6 +112,7 @@ rule draw_measuring:
         bands=figure(f"{GRID}/bands", "Profiles"),
     log:
         f"{GRID_LOGS}/draw_measuring.log",
+    priority: -1  # Only the atlas waits for it.
     conda:
         ENVIRONMENT
     threads: 1

@@ -128,6 +128,7 @@ rule draw_quality:
         thumbnails=f"{WORK}/{{dataset}}/thumbnails.json",
     log:
         f"{LOGS}/{{dataset}}/draw_quality.log",
+    priority: -1  # Only the atlas waits for it.
     conda:
         ENVIRONMENT
     threads: 1
