@@ -81,7 +81,7 @@ lint: setup $(BIOME)
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow/rules  # It calls shfmt.
 	$(BIN)/snakemake --lint
 
-# The peers are for the benchmark alone. DATA is the real data that docs/performance.md describes.
+# The peers are for the benchmark alone. DATA is the real data that docs/validation.md describes.
 DATA ?= ../shared/data
 
 .venv/peers: .venv/installed

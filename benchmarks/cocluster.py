@@ -24,7 +24,7 @@ def run(data: Path) -> Iterator[str]:
         start = em.random_factors(matrix.shape, K, np.random.default_rng(seed))
         reached: list[float] = []
         plain.append(seconds(partial(_plain_em, matrix, start, reached)))
-        fit = partial(_our_em, matrix, start)
+        fit = partial(em.fit, matrix, *start, tolerance=0)
         trace = fit(max_steps=STEPS).divergences
         steps = next(
             (n * em.STEPS_PER_CHECK for n, kl in enumerate(trace) if kl <= reached[0]), STEPS
@@ -51,10 +51,6 @@ def run(data: Path) -> Iterator[str]:
         taken = seconds(lambda: model.fit(scaled))
     divergence = model.reconstruction_err_**2 / 2 / matrix.size
     yield f"scikit-learn's KL-NMF, {STEPS} steps: {taken:.1f} s, KL {divergence:.4f}"
-
-
-def _our_em(matrix: Floats, start: list[Floats], max_steps: int) -> em.Fit:
-    return em.fit(matrix, *em.warmed_up(matrix, *start), max_steps=max_steps, tolerance=0)
 
 
 def _plain_em(matrix: Floats, start: list[Floats], reached: list[float]) -> None:

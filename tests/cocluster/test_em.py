@@ -54,13 +54,3 @@ def test_an_exact_model_is_fitted_exactly():
     blocks = np.kron(np.eye(3), np.ones((7, 5)))
     fit = em.fit(em.normalise(blocks), *start(blocks, 3), max_steps=500, tolerance=1e-6, floor=1e-9)
     assert fit.stains @ fit.locations.T / 3 == pytest.approx(blocks / blocks.sum(), abs=1e-6)
-
-
-def test_a_warm_up_on_a_few_stains_fits_the_others_too():
-    rng = np.random.default_rng(0)
-    stains, locations = (em.unit_columns(rng.random((size, 3)) ** 8) for size in (300, 40))
-    data = em.normalise(stains @ locations.T)
-    start = em.random_factors(data.shape, 3, rng)
-    warm = em.fit(data, *em.warmed_up(data, *start), max_steps=5, tolerance=0)
-    cold = em.fit(data, *start, max_steps=5, tolerance=0)
-    assert warm.divergences[-1] < cold.divergences[-1] / 10

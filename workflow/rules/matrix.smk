@@ -50,7 +50,7 @@ rule gather_matrix:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=needs(500, values=150),
+        mem_mb=needs(600, images=150, values=150),
         runtime=needs(5, values=0.2),
     params:
         rows=listed_rows,

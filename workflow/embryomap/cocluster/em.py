@@ -19,8 +19,6 @@ FINAL_FLOOR = 1e-9
 STEPS_PER_CHECK = 20  # The divergence costs about as much as a step, so it is rarely computed.
 MAX_MOMENTUM = 0.95
 STRIDE = 1.25  # A step with momentum goes this much further than the paper's. At 1.6 it diverges.
-WARM_UP_STEPS = 100
-WARM_UP_ROWS_PER_DOMAIN = 10
 BLOCK_VALUES = 80_000  # A block of rows with this many values fits the processor's cache.
 
 Factors = tuple[Floats, Floats]  # P and Q.
@@ -80,20 +78,6 @@ def fit(
         if converged:
             break
     return Fit(*factors, tuple(divergences), converged)
-
-
-def warmed_up(data: Floats, stains: Floats, locations: Floats) -> Factors:
-    """Return a better start than a random one, from a fit to a few of the stains.
-
-    From a random start, most steps are spent while the domains first part, which a few stains show
-    as well as all.
-    """
-    every = len(data) // (WARM_UP_ROWS_PER_DOMAIN * stains.shape[1])
-    if every < 2:
-        return stains, locations
-    few = normalise(data[::every]), unit_columns(stains[::every])
-    locations = fit(*few, locations, max_steps=WARM_UP_STEPS, tolerance=0).locations
-    return unit_columns(data @ locations), locations
 
 
 def em_step(

@@ -12,15 +12,7 @@ import numpy as np
 
 from embryomap.arrays import Floats, Integers
 from embryomap.cocluster.consensus import Consensus, compare_with_restarts, consensus_labels
-from embryomap.cocluster.em import (
-    Factors,
-    Fit,
-    fit,
-    normalise,
-    random_factors,
-    unit_columns,
-    warmed_up,
-)
+from embryomap.cocluster.em import Factors, Fit, fit, normalise, random_factors, unit_columns
 from embryomap.kmeans import k_means, refine_labels, spherical_k_means, sums_by_label
 from embryomap.settings import CoclusteringSettings
 from embryomap.tissue import above_tissue, tissue_of, without_tissue
@@ -80,7 +72,7 @@ class Mapper:
         if len(data) > rows:
             data = _pool_rows(data, _row_shapes(data, self.k, rng), rows, rng)
         for restart_rng in rng.spawn(self.settings.restarts):
-            yield data, *warmed_up(data, *random_factors(data.shape, self.k, restart_rng))
+            yield data, *random_factors(data.shape, self.k, restart_rng)
 
     def _our_starts(self, rng: np.random.Generator) -> Iterator[tuple[Floats, ...]]:
         """Yield the data, P and Q that each restart begins with."""
