@@ -19,6 +19,8 @@ from embryomap.progress import progress
 from embryomap.tissue import tissue_of
 
 TILING_STARTS = 50
+# A half's restarts only feed its consensus. From our starts, further steps do not improve that.
+HALF_STEPS = 40
 MIN_GAIN_OVER_TILES = 0.01  # A map must explain this much more of the variance than tiles do.
 
 
@@ -104,6 +106,8 @@ def _score_split(whole: Mapper, halves: list[Booleans], tiles: Integers | None) 
 def _half_mapper(whole: Mapper, rows: Booleans, side: int) -> Mapper:
     """Give a half its own seed, since shared starts would look like agreement."""
     settings = replace(whole.settings, restarts=math.ceil(whole.settings.restarts / 2))
+    if settings.method != "paper":
+        settings = replace(settings, max_steps=min(settings.max_steps, HALF_STEPS))
     seed = whole.seed + 1 + side
     return Mapper(whole.values[rows], whole.gene_of_row[rows], whole.k, settings, seed)
 
