@@ -25,6 +25,7 @@ dependencies:
       - openpyxl==3.1.5
       - pandas==2.3.3
       - pillow==13.0.0
+      - pypdfium2==5.16.1
       - pyyaml==6.0.5
       - requests==2.34.2
       - scikit-fem==12.0.2

@@ -4,7 +4,8 @@ import pytest
 
 from embryomap.network.graph import Edges, find_hubs, power_law_fit, select_lambda
 from embryomap.network.kernel import bag_kernel, kernel_matrix
-from embryomap.network.modules import find_modules, lay_out
+from embryomap.network.layout import lay_out
+from embryomap.network.modules import find_modules
 
 
 def edges(graph):

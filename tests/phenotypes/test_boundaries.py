@@ -11,7 +11,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from embryomap.errors import InputError
 from embryomap.patterns import Profile
-from embryomap.phenotypes.boundary_figures import boundary_chart, boundary_pages
+from embryomap.phenotypes.boundary_charts import boundary_chart
+from embryomap.phenotypes.boundary_figures import boundary_pages
 from embryomap.phenotypes.shift_findings import shift_findings, with_domains
 from embryomap.phenotypes.stripe_counts import fisher_p
 from embryomap.phenotypes.stripe_findings import stripe_findings

@@ -11,7 +11,8 @@ from scipy.ndimage import gaussian_filter1d
 
 import embryomap as em
 from embryomap.patterns import CORTEX, Patterns, Profile
-from embryomap.phenotypes.boundary_figures import boundary_chart, boundary_pages
+from embryomap.phenotypes.boundary_charts import boundary_chart
+from embryomap.phenotypes.boundary_figures import boundary_pages
 from embryomap.phenotypes.stripe_findings import stripe_findings
 from embryomap.phenotypes.stripe_matching import _sums_over_pairings
 from embryomap.plotting.chart import Line

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 import embryomap as em
 from embryomap.errors import InputError
-from embryomap.phenotypes.age_figures import age_chart
+from embryomap.phenotypes.age_charts import age_chart
 from embryomap.phenotypes.comparison_figures import condition_pages
 from embryomap.phenotypes.findings import answers
 from embryomap.phenotypes.shift_findings import shift_findings, with_domains

@@ -4,7 +4,7 @@ import pytest
 from benchmarks.boundaries import false_changes
 
 import embryomap as em
-from embryomap.phenotypes.age_figures import age_chart
+from embryomap.phenotypes.age_charts import age_chart
 from embryomap.phenotypes.findings import answers
 
 

@@ -15,7 +15,7 @@ from embryomap.atlas.page import as_script_text
 from embryomap.atlas.section import Budget, DatasetAtlas, pack_table
 from embryomap.io.results.folder import Run
 from embryomap.phenotypes.atlas_content import content, pack_picture
-from embryomap.plotting.canvas import CONTROL
+from embryomap.plotting.style import CONTROL
 from embryomap.reference.placing import _genes_in, read_excerpt
 
 pytestmark = pytest.mark.xdist_group("lab")

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from support import table
 
 from embryomap.phenotypes import atlas_content
-from embryomap.phenotypes.boundary_figures import boundary_chart
+from embryomap.phenotypes.boundary_charts import boundary_chart
 from embryomap.plotting.chart_drawing import draw_chart
 
 pytestmark = pytest.mark.xdist_group("lab")

@@ -4,8 +4,7 @@ It is written here because importing scikit-learn takes longer than most of thes
 """
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import qr
+import scipy
 
 from embryomap.arrays import Floats, Integers
 
@@ -66,7 +65,7 @@ def spherical_k_means(points: Floats, centres: Floats, steps: int = 100) -> Inte
 
 def most_distinct_rows(points: Floats, count: int) -> Floats:
     """Pick `count` nearly orthogonal rows by pivoted QR (Damle, Minden & Ying 2019)."""
-    _, pivots = qr(points.T, mode="r", pivoting=True)
+    _, pivots = scipy.linalg.qr(points.T, mode="r", pivoting=True)
     return points[pivots[:count]]
 
 
@@ -78,7 +77,9 @@ def unit_rows(vectors: Floats) -> Floats:
 def sums_by_label(rows: Floats, labels: Integers, count: int) -> Floats:
     """Return the (count, columns) sums of the rows that have each label."""
     ones = np.ones(len(rows), rows.dtype)
-    members = sparse.csr_array((ones, (labels, np.arange(len(rows)))), shape=(count, len(rows)))
+    members = scipy.sparse.csr_array(
+        (ones, (labels, np.arange(len(rows)))), shape=(count, len(rows))
+    )
     return np.asarray(members @ rows)
 
 

@@ -15,6 +15,9 @@ from typing import Any
 from embryomap.errors import InputError
 from embryomap.limits import MOST_TRIANGLES_ASKED
 
+Config = dict[str, Any]  # A whole config, as nested dicts that hold every setting.
+SOURCES = ("samples", "matrix", "bdgp")
+
 # Bounds that several settings share.
 WEB_ADDRESS = {"pattern": "^https?://"}
 DISTINCT_VALUES = {"minItems": 1, "uniqueItems": True}

@@ -41,7 +41,6 @@ rule gather_matrix:
         **{key: path for key, path in PATTERNS.items() if key != "cells"},
         gene_matrix=GENE_MATRIX,
         traces=TRACES,
-        figure=figure(f"{GRID}/patterns", "Mesh"),
     log:
         f"{GRID_LOGS}/gather_matrix.log",
     wildcard_constraints:
@@ -55,8 +54,6 @@ rule gather_matrix:
     params:
         rows=listed_rows,
         settings=settings("profiles", "band"),
-        title=title,
-        control=control,
     message:
         "Gathering the expression patterns"
     script:
@@ -97,7 +94,7 @@ rule import_matrix:
 
 
 rule draw_measuring:
-    """Draw the mesh and the bands of the profiles over sample embryos."""
+    """Draw the most distinct patterns, and the mesh and the bands over sample embryos."""
     input:
         **PATTERNS,
         traces=TRACES,
@@ -108,6 +105,7 @@ rule draw_measuring:
         response=rules.build_template.output.response,
         guard=guard("draw_measuring"),
     output:
+        patterns=figure(f"{GRID}/patterns", "Mesh"),
         mesh=figure(f"{GRID}/mesh", "Mesh"),
         bands=figure(f"{GRID}/bands", "Profiles"),
     log:
@@ -125,6 +123,7 @@ rule draw_measuring:
         stacks=STACKS,
         settings=settings("imaging", "measure", title=title),
         banding=banding,
+        control=control,
     message:
         "Drawing where expression was measured"
     script:

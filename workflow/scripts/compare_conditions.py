@@ -5,8 +5,8 @@ from _job import job
 
 from embryomap import compare_conditions, find_boundaries
 from embryomap.io.results.matrix import read_patterns
-from embryomap.phenotypes.age_figures import age_pages
 from embryomap.phenotypes.ages import age_column
+from embryomap.phenotypes.boundary_figures import age_pages
 from embryomap.phenotypes.comparison_figures import abnormal_pages, condition_pages
 from embryomap.phenotypes.tables import MIN_SCREEN_CONDITIONS
 from embryomap.plotting.canvas import save_pages

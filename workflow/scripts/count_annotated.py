@@ -1,5 +1,6 @@
-import pandas as pd
 from _job import job, workspace
+
+import pandas as pd
 
 from embryomap.enrichment.coverage import coverage_table, coverage_warnings
 from embryomap.io.results.tables import write_table

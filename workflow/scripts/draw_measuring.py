@@ -10,9 +10,12 @@ from embryomap.measure.sources import rows_of
 from embryomap.measure.stains import read_elastic_mesh
 from embryomap.patterns import Banding
 from embryomap.plotting.canvas import save
+from embryomap.plotting.embryo import plot_patterns
 
+patterns = read_patterns(job.input, job.params.control)
+save(plot_patterns(patterns, (), job.params.settings["title"]), job.output.patterns)
 mesh_figure, band_figure = draw_measuring(
-    read_patterns(job.input),
+    patterns,
     rows_of(job.params.rows),
     read_findings(job.input.outlines),
     IMAGES.read(job.input.review),

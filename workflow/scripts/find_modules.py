@@ -5,7 +5,8 @@ from _job import job
 from embryomap.enrichment.enriching import enrich
 from embryomap.io.annotations.sources import read_annotations
 from embryomap.io.results.matrix import read_background, read_cells
-from embryomap.network.selected import describe_network, read_selected, write_graphml
+from embryomap.network.layout import write_graphml
+from embryomap.network.selected import describe_network, read_selected
 from embryomap.network.tables import FIGURES, Network
 from embryomap.plotting.canvas import save
 

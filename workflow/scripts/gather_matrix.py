@@ -1,15 +1,14 @@
-import pandas as pd
 from _job import job
 
+import pandas as pd
+
 from embryomap.io.results.images import IMAGES
-from embryomap.io.results.matrix import read_patterns, write_patterns, write_traces
+from embryomap.io.results.matrix import write_patterns, write_traces
 from embryomap.io.results.mesh import read_mesh
 from embryomap.io.results.tables import read_arrays, write_table
 from embryomap.measure.gathering import gather
 from embryomap.measure.listing import list_images
 from embryomap.measure.profiles import traces_of
-from embryomap.plotting.canvas import save
-from embryomap.plotting.embryo import plot_patterns
 
 listing = list_images(pd.DataFrame(job.params.rows, dtype=object), [IMAGES.read(job.input.review)])
 chunks, locations = map(read_arrays, job.input.chunks), read_mesh(job.input.mesh).location_names
@@ -17,6 +16,3 @@ patterns = gather(listing, chunks, locations, job.wildcards.dataset, **job.param
 write_table(listing, job.output.stains)
 write_patterns(patterns, job.output)
 write_traces(traces_of(patterns), job.output.traces)
-
-written = read_patterns(dict(job.output.items(), cells=job.input.cells), job.params.control)
-save(plot_patterns(written, (), job.params.title), job.output.figure)

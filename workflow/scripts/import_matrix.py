@@ -1,5 +1,6 @@
-import pandas as pd
 from _job import job
+
+import pandas as pd
 
 from embryomap.io.results.matrix import read_patterns, write_cells, write_patterns, write_traces
 from embryomap.io.results.tables import write_table

@@ -1,5 +1,6 @@
-import pandas as pd
 from _job import job
+
+import pandas as pd
 
 from embryomap.io.results.tables import read_table, write_table
 

@@ -1,8 +1,9 @@
 import sys
 from pathlib import Path
 
-import pandas as pd
 from _job import job
+
+import pandas as pd
 
 from embryomap.io.results.tables import write_table
 from embryomap.reproduce.catalogue import list_experiments

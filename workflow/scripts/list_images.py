@@ -1,5 +1,6 @@
-import pandas as pd
 from _job import job, workspace
+
+import pandas as pd
 
 from embryomap.embryos import embryo_table
 from embryomap.io.results.images import IMAGES

@@ -1,8 +1,9 @@
 from dataclasses import replace
 from typing import cast
 
-import pandas as pd
 from _job import job
+
+import pandas as pd
 
 from embryomap.cocluster.choosing import count_enriched, summarise
 from embryomap.cocluster.figures import choice_figure

@@ -28,8 +28,7 @@ from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.download_cache import RetryPolicy, cached_path
 from embryomap.io.downloads import GZIP_SIGNATURE, Downloader
 from embryomap.io.results.tables import read_table, table_bytes
-from embryomap.settings import BdgpSettings
-from embryomap.study.config import Config
+from embryomap.settings import BdgpSettings, Config
 
 PACKAGE = "staNMF"
 PACKAGE_VERSION = "1.1"

@@ -14,7 +14,8 @@ from embryomap.cli import example
 from embryomap.cli.drafting import control_among, draft_sheet, summarise
 from embryomap.errors import InputError
 from embryomap.io.results.tables import table_bytes
-from embryomap.study.config import Config, config_text
+from embryomap.settings import Config
+from embryomap.study.config import config_text
 
 DEFAULT_PROFILE = "profiles/default/config.yaml"
 SLURM_PROFILE = "profiles/slurm/config.yaml"

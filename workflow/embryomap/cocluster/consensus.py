@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist
+import scipy
 
 from embryomap.arrays import Floats, Integers
 from embryomap.cocluster.em import FINAL_FLOOR, Fit, fit, unit_columns
@@ -55,10 +54,10 @@ def consensus_labels(restarts: Sequence[Floats]) -> Integers:
     memberships = [factor / factor.max(axis=1, keepdims=True) for factor in restarts]
     descriptions = np.hstack([unit_rows(shares**SHARPNESS) for shares in memberships])
     partitions = [refine_labels(descriptions, factor.argmax(axis=1), k) for factor in restarts]
-    distances = np.sqrt(pdist(np.column_stack(partitions), "hamming"))
-    tree = linkage(distances, "ward")
+    distances = np.sqrt(scipy.spatial.distance.pdist(np.column_stack(partitions), "hamming"))
+    tree = scipy.cluster.hierarchy.linkage(distances, "ward")
     tree[:, 2] = np.arange(len(tree))  # Without ties among its heights, a cut gives exactly k.
-    return np.asarray(fcluster(tree, k, "maxclust") - 1, int)
+    return np.asarray(scipy.cluster.hierarchy.fcluster(tree, k, "maxclust") - 1, int)
 
 
 def compare_with_restarts(

@@ -12,7 +12,7 @@ from embryomap.arrays import Integers
 from embryomap.cocluster.positions import EXTENT, SIDE_VIEWS, spans
 from embryomap.cocluster.tables import Domains
 from embryomap.mesh.cells import Cells
-from embryomap.plotting.canvas import BLUE, CONTROL, GREY, ORANGE, new_figure, notice, shorten
+from embryomap.plotting.canvas import new_figure, notice
 from embryomap.plotting.embryo import (
     ORIENTATION,
     domain_colours,
@@ -21,6 +21,7 @@ from embryomap.plotting.embryo import (
     draw_domains,
     orientation_note,
 )
+from embryomap.plotting.style import BLUE, CONTROL, GREY, ORANGE, shorten
 
 # The map is laid out in inches, at the width of a journal's page.
 PAGE_WIDTH = 7.2

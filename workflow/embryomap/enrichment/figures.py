@@ -5,7 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from embryomap.enrichment.tables import Enrichment
-from embryomap.plotting.canvas import new_figure, notice, shorten
+from embryomap.plotting.canvas import new_figure, notice
+from embryomap.plotting.style import shorten
 
 TERMS_PER_CLUSTER = 3
 MAX_TERMS = 45

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import lru_cache, reduce
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from embryomap.arrays import Booleans, Floats
 from embryomap.errors import UnusableImageError
@@ -222,7 +222,9 @@ def _fill_columns(mask: Booleans) -> Booleans:
 def _straightness(field: Booleans) -> float:
     """Return 1 if all of the edge runs in two perpendicular directions. An embryo has about 0.4."""
     step = max(1, max(field.shape) // 200)
-    soft = ndimage.gaussian_filter(field[::step, ::step].astype(np.float32), 2, mode="nearest")
+    soft = scipy.ndimage.gaussian_filter(
+        field[::step, ::step].astype(np.float32), 2, mode="nearest"
+    )
     down, across = np.gradient(soft)
     slopes = (across + 1j * down)[(soft > 0.1) & (soft < 0.9)]
     # With their angles multiplied by four, a rectangle's four sides all point the same way.
@@ -242,7 +244,9 @@ def _filled_outside(picture: Picture, field: Booleans) -> Picture:
     kept = erode(field, _blur_width(picture.pixels.mean(axis=2), field))
     if not kept.any():
         return picture
-    nearest = ndimage.distance_transform_edt(~kept, return_distances=False, return_indices=True)
+    nearest = scipy.ndimage.distance_transform_edt(
+        ~kept, return_distances=False, return_indices=True
+    )
     return replace(picture, pixels=picture.pixels[tuple(nearest)])
 
 

@@ -1,7 +1,7 @@
 """Outline the embryos that a user's mask shows: a binary mask, or a label image as Cellpose's."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from embryomap.arrays import Integers, Points
 from embryomap.errors import UnusableImageError
@@ -52,7 +52,7 @@ def _labels_by_piece(mask: Picture) -> Integers:
     coverage = np.abs(mask.pixels - np.median(mask.pixels[CORNERS], axis=0)).max(axis=2)
     if not coverage.any():
         raise UnusableImageError("unusable mask: it is blank")
-    pieces, _ = ndimage.label(ndimage.binary_fill_holes(coverage > coverage.max() / 2))
+    pieces, _ = scipy.ndimage.label(scipy.ndimage.binary_fill_holes(coverage > coverage.max() / 2))
     areas = np.bincount(pieces[pieces > 0])
     return np.asarray(pieces * (areas >= MIN_RELATIVE_AREA * areas.max())[pieces])
 
@@ -60,7 +60,7 @@ def _labels_by_piece(mask: Picture) -> Integers:
 def _traced(labels: Integers) -> list[Points]:
     """Trace the labels that are large and solid."""
     areas, outlines = np.bincount(labels.ravel()), []
-    for label, box in enumerate(ndimage.find_objects(labels), 1):
+    for label, box in enumerate(scipy.ndimage.find_objects(labels), 1):
         if areas[label] < MIN_PIECE_PIXELS:
             continue
         own = np.pad(labels[box] == label, 1)

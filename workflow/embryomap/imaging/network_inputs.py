@@ -7,7 +7,7 @@ with a row for each vertex and the embryo's inside on the left.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from embryomap.arrays import Floats, Points
 from embryomap.mesh.polygon import outward_normals, signed_area
@@ -98,7 +98,7 @@ def _contrasts(brightness: Floats, colour: Floats) -> Floats:
     low, high = levels[2 * extremes], levels[-1 - extremes]
     spread = max(high - low, 0.02 * (levels[-1] - low), 0.02 * high, 1e-9)
     level = (brightness - low) / spread
-    relief = level - ndimage.uniform_filter(level, 5, mode="nearest")
+    relief = level - scipy.ndimage.uniform_filter(level, 5, mode="nearest")
     return np.stack(
         [
             np.arcsinh(2 * level - 1),

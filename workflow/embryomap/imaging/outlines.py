@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from contourpy import contour_generator
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from embryomap.arrays import Booleans, Floats, Points
 from embryomap.errors import UnusableImageError
@@ -49,18 +49,18 @@ def trace(coverage: Floats | Booleans) -> Points:
 
 def largest_piece(mask: Booleans, least: int = MIN_PIECE_PIXELS) -> Booleans:
     """Return the largest connected piece of a mask, with its holes filled."""
-    pieces, _ = ndimage.label(mask)
+    pieces, _ = scipy.ndimage.label(mask)
     areas = np.bincount(pieces[mask], minlength=1)
     if areas.max() < least:
         raise UnusableImageError("no embryo: nothing large enough stands out from the background")
-    return np.asarray(ndimage.binary_fill_holes(pieces == areas.argmax()))
+    return np.asarray(scipy.ndimage.binary_fill_holes(pieces == areas.argmax()))
 
 
 def dilate(image: NDArray[Any], radius: int) -> NDArray[Any]:
     """Return the maximum over a square that reaches `radius` pixels to each side."""
-    return np.asarray(ndimage.maximum_filter(image, 2 * radius + 1))
+    return np.asarray(scipy.ndimage.maximum_filter(image, 2 * radius + 1))
 
 
 def erode(image: NDArray[Any], radius: int) -> NDArray[Any]:
     """Return the minimum over a square that reaches `radius` pixels to each side."""
-    return np.asarray(ndimage.minimum_filter(image, 2 * radius + 1))
+    return np.asarray(scipy.ndimage.minimum_filter(image, 2 * radius + 1))

@@ -26,8 +26,9 @@ from embryomap.mesh.cells import Cells
 from embryomap.mesh.sampling import values_at
 from embryomap.mesh.warp import ElasticMesh
 from embryomap.patterns import CORTEX, MIDLINE, PLACES, Banding, Patterns
-from embryomap.plotting.canvas import BLUE, ORANGE, notice, panels, shorten
+from embryomap.plotting.canvas import notice, panels
 from embryomap.plotting.embryo import ORIENTATION, draw_pattern, marked
+from embryomap.plotting.style import BLUE, ORANGE, shorten
 
 MESH_EXAMPLES = 8
 BAND_EXAMPLES = 6

@@ -18,9 +18,9 @@ from embryomap.atlas.section import (
 from embryomap.embryos import counted
 from embryomap.enrichment.atlas import pack_terms, term_findings
 from embryomap.enrichment.tables import HubTerms, ModuleTerms
-from embryomap.network.figures import EDGE_COLOURS, module_colour
 from embryomap.network.selected import read_kernel, read_sweep
 from embryomap.network.tables import KERNEL, NETWORKS, Network, along_the_egg
+from embryomap.plotting.style import EDGE_COLOURS, module_colour
 from embryomap.settings import penalty_for, with_penalty
 from embryomap.tissue import FEWEST_GENES_FOR_TISSUE
 

@@ -15,28 +15,21 @@ from matplotlib.ticker import NullFormatter
 from embryomap.errors import InputError
 from embryomap.mesh.cells import Cells
 from embryomap.network.tables import FIGURES, Network, along_the_egg
-from embryomap.plotting.canvas import (
+from embryomap.plotting.canvas import new_figure, notice
+from embryomap.plotting.embryo import ORIENTATION, draw_cells
+from embryomap.plotting.style import (
     BLUE,
+    EDGE_COLOURS,
     GREY,
+    NO_MODULE_COLOUR,
     ORANGE,
     STAIN,
-    STRONG,
-    cycled,
-    new_figure,
-    notice,
+    module_colour,
     shorten,
 )
-from embryomap.plotting.embryo import ORIENTATION, draw_cells
 
 MAX_GENES_NAMED = 40  # In a larger network, only the best connected gene of each module is named.
-NO_MODULE_COLOUR = "#BBBBBB"
-EDGE_COLOURS = {"positive": GREY, "negative": ORANGE}
 HALO = [withStroke(linewidth=2, foreground="white")]  # It keeps text readable on top of edges.
-
-
-def module_colour(module: int) -> str:
-    """Return a module's colour, in every figure and in the atlas. Module 0 is no module."""
-    return cycled(STRONG, module - 1) if module > 0 else NO_MODULE_COLOUR
 
 
 def plot(network: Network, which: str = "network") -> Figure:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -18,7 +17,7 @@ from embryomap.network.graph import (
     share_within_modules,
 )
 from embryomap.network.kernel import gene_scales
-from embryomap.network.modules import NO_MODULE, find_modules, lay_out
+from embryomap.network.modules import NO_MODULE, find_modules
 from embryomap.network.tables import Network
 
 NO_EDGES = Edges(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
@@ -117,6 +116,8 @@ def describe_network(
 
     Return the tables `modules`, `genes`, `hubs`, `degrees` and `summary`.
     """
+    from embryomap.network.layout import lay_out  # networkx is slow to import.
+
     module_table = network.module_table(modules)
     labels = network.module_labels(module_table)
     x, y = lay_out(network.edges, labels, seed).round(2).T
@@ -181,17 +182,6 @@ def read_sweep(path: str | Path) -> Sweep:
         if f"first{penalty}" in stored
     }
     return Sweep(networks, violations, stored["crowding"])
-
-
-def write_graphml(genes: pd.DataFrame, edges: pd.DataFrame, path: str) -> None:
-    """Write the connected genes, and the edges with their numbers, for Cytoscape and Gephi."""
-    graph = nx.Graph()
-    for row in genes[genes["degree"] > 0].to_dict("records"):
-        gene = row.pop("gene")
-        graph.add_node(gene, **{str(key): value for key, value in row.items() if pd.notna(value)})
-    numbers = edges.select_dtypes("number").dropna(axis=1).to_dict("records")
-    graph.add_edges_from(zip(edges["gene_a"], edges["gene_b"], numbers, strict=False))
-    nx.write_graphml_xml(graph, path)
 
 
 def _summary_table(network: SelectedNetwork, modules: Integers) -> pd.DataFrame:

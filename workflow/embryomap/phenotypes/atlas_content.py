@@ -16,15 +16,16 @@ from embryomap.atlas.charts import ChartStore
 from embryomap.atlas.section import DatasetAtlas, Json, json_value, pack_table
 from embryomap.embryos import EMBRYO_ID, counted
 from embryomap.patterns import MOST_MAPS, Traces
-from embryomap.phenotypes.age_figures import age_chart
-from embryomap.phenotypes.boundary_figures import boundary_chart, shown_stripes
-from embryomap.phenotypes.comparison_figures import (
+from embryomap.phenotypes.age_charts import age_chart
+from embryomap.phenotypes.boundary_charts import boundary_chart, shown_stripes
+from embryomap.phenotypes.comparison_charts import (
     MAX_ABNORMAL_SHOWN,
     are_compared,
     compared_embryos,
     pattern_change,
     score_chart,
     scored_embryos,
+    screened_genes,
     typical_and_abnormal,
 )
 from embryomap.phenotypes.experiment import Facts
@@ -32,9 +33,8 @@ from embryomap.phenotypes.findings import THROUGHOUT
 from embryomap.phenotypes.groups import GeneEmbryos, described_traces, one_stain_per_embryo
 from embryomap.phenotypes.levels import Brightness
 from embryomap.phenotypes.overview import is_screen
-from embryomap.phenotypes.profile_figures import MOST_CONDITIONS, profile_chart
+from embryomap.phenotypes.profile_charts import MOST_CONDITIONS, profile_chart
 from embryomap.phenotypes.profiles import coarsened
-from embryomap.phenotypes.screen_figures import screened_genes
 from embryomap.phenotypes.shift_findings import (
     PAIR,
     Row,
@@ -46,8 +46,8 @@ from embryomap.phenotypes.shift_findings import (
 from embryomap.phenotypes.shifts import MEASURES
 from embryomap.phenotypes.tables import FDR, Boundaries, Comparison
 from embryomap.phenotypes.verdicts import EXPANDED, NARROWER
-from embryomap.plotting.canvas import condition_colours
 from embryomap.plotting.chart import Chart
+from embryomap.plotting.style import condition_colours
 
 NO_VALUE = 255  # In a packed picture, this byte marks a gap. The bytes below it are levels.
 # These tie the section to the dataset's budget of values. Over all datasets, they allow the

@@ -2,17 +2,26 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from embryomap.arrays import Booleans, Floats, Integers
-from embryomap.embryos import EMBRYO_ID, counted, with_embryo_ids
+from embryomap.arrays import Booleans, Floats
+from embryomap.embryos import EMBRYO_ID, counted
 from embryomap.mesh.cells import Cells
-from embryomap.phenotypes.experiment import AGE
+from embryomap.phenotypes.comparison_charts import (
+    MAX_ABNORMAL_SHOWN,
+    SCALE_QUANTILE,
+    colours_of,
+    compared_embryos,
+    control_of,
+    pattern_change,
+    score_chart,
+    scored_embryos,
+    typical_and_abnormal,
+)
 from embryomap.phenotypes.findings import (
     change_text,
     extent_text,
@@ -20,26 +29,22 @@ from embryomap.phenotypes.findings import (
     p_text,
     penetrance_text,
 )
-from embryomap.phenotypes.groups import GeneEmbryos, embryos_by_gene
+from embryomap.phenotypes.groups import GeneEmbryos
 from embryomap.phenotypes.overview import is_screen
 from embryomap.phenotypes.page import WIDTH, Box, Page, Scale
 from embryomap.phenotypes.screen_figures import screen_pages
 from embryomap.phenotypes.shift_findings import PAIR, Row, group_sizes, is_side_to_side
 from embryomap.phenotypes.tables import Comparison
 from embryomap.phenotypes.traits import seen
-from embryomap.phenotypes.verdicts import levelled
-from embryomap.plotting.canvas import CONTROL, GREY, STAIN, condition_colours, notice, shorten
-from embryomap.plotting.chart import INK, Axis, Chart, Dots, Line, Mark, Panel, Rows, jitter
+from embryomap.plotting.canvas import notice
+from embryomap.plotting.chart import INK
 from embryomap.plotting.chart_drawing import draw_panel
 from embryomap.plotting.embryo import ORIENTATION, marked, orientation_note
+from embryomap.plotting.style import CONTROL, GREY, STAIN, shorten
 
 COMPARISONS_PER_PAGE = 6
 ALL_DRAWN_UP_TO = 48  # Of more comparisons, only so many are drawn, unless more of them differ.
 EMBRYOS_PER_ROW = 5
-TYPICAL_CONTROLS = 5
-MAX_ABNORMAL_SHOWN = 20
-SCALE_QUANTILE = 0.995  # A colour scale ends here, so that one bright speck does not set it.
-MIN_DIFFERENCE_SCALE = 0.5  # In heights of the pattern, so that mere noise stays pale.
 MAP_KEY = (
     "In the difference, red is more and blue less, and any outline marks significant locations."
 )
@@ -94,7 +99,7 @@ def condition_pages(comparison: Comparison) -> Iterator[Figure]:
                 unsure_of.extend(drawn.rows["unsure_of"])
                 if len(drawn.rows):
                     places = significant[tuple(row[name] for name in key)]
-                    _draw_comparison(page, top + 0.65, row, drawn, places, _colours(comparison))
+                    _draw_comparison(page, top + 0.65, row, drawn, places, colours_of(comparison))
         how = CURVE_KEY if _are_profiles(cells) else MAP_KEY
         page.title(f"{title}; {_orientation(comparison, unsure_of)}", f"{how}\n{MEASURES_KEY}")
         yield page.figure
@@ -124,81 +129,19 @@ def abnormal_pages(comparison: Comparison) -> Iterator[Figure]:
         yield _abnormal_page(comparison, row, genes[row["gene"]])
 
 
-def scored_embryos(comparison: Comparison) -> dict[str, GeneEmbryos]:
-    """Return each gene's embryos that embryos.tsv lists, with their `score` and `age` from it."""
-    genes = dict(embryos_by_gene(comparison.sources["patterns"]))
-    if "embryos" not in comparison.sources:
-        return genes
-    key = ["gene", "condition", EMBRYO_ID]
-    listed = with_embryo_ids(comparison.embryos)  # Version 0.2 wrote no `embryo_id` and no `age`.
-    table = listed.reindex(columns=[*key, "score", "age"]).to_numpy()
-    facts = {tuple(row[:3]): row[3:] for row in table}
-    scored = {}
-    for gene in sorted(set(listed["gene"])):
-        embryos = genes[gene]
-        keys = list(zip(*(embryos.rows[name] for name in key), strict=True))
-        score, age = np.array([facts.get(one, (np.nan, np.nan)) for one in keys], float).T
-        embryos = replace(embryos, rows=embryos.rows.assign(score=score, age=age))
-        scored[gene] = embryos.where(np.array([one in facts for one in keys]))
-    return scored
-
-
-def compared_embryos(embryos: GeneEmbryos, row: Row) -> GeneEmbryos:
-    """Return those of the embryos that a comparison rests on which have a picture to draw."""
-    return embryos.where(are_compared(embryos, row) & seen(embryos.pictures))
-
-
-def are_compared(embryos: GeneEmbryos, row: Row) -> Booleans:
-    """Mark those of a gene's `scored_embryos` that a row of the summary rests on."""
-    rows, is_other, is_versus = (
-        embryos.rows,
-        embryos.are(row["condition"]),
-        embryos.are(row["versus"]),
-    )
-    keep = is_other | is_versus
-    if AGE in row.get("adjusted_for", "").split(", "):
-        keep &= rows["age"].notna().to_numpy()
-    shared = set(rows["batch"][keep & is_other]) & set(rows["batch"][keep & is_versus])
-    if shared and row["tested"] and not row["batch_confounded"]:
-        keep &= rows["batch"].isin(shared).to_numpy()
-    return keep
-
-
 def _is_screen(comparison: Comparison) -> bool:
     return "overview" in comparison.sources and is_screen(comparison.summary)
 
 
 def _told(comparison: Comparison) -> pd.DataFrame:
     """Return the rows of the summary to draw: all, or those of a screen's hits and `contrasts`."""
-    summary, control = comparison.summary, _control(comparison)
+    summary, control = comparison.summary, control_of(comparison)
     if "versus" not in summary:  # Earlier versions compared with the control alone.
         return summary.assign(versus=control)
     if not _is_screen(comparison):
         return summary
     hits = comparison.overview["condition"][comparison.overview["hit"]]
     return summary[summary["condition"].isin(hits) | (summary["versus"] != control)]
-
-
-def pattern_change(pictures: Floats, is_other: Booleans, change: str) -> tuple[Floats, float]:
-    """Return the condition's mean minus the control's, and the limit of its colour scale.
-
-    Both are in heights of the pattern. `change` is the summary's column of that name.
-    """
-    values = levelled(np.nan_to_num(pictures).reshape(len(pictures), -1), is_other, change)
-    difference = values[is_other].mean(axis=0) - values[~is_other].mean(axis=0)
-    limit = max(float(np.quantile(np.abs(difference), SCALE_QUANTILE)), MIN_DIFFERENCE_SCALE)
-    return difference.reshape(pictures.shape[1:]), limit
-
-
-def typical_and_abnormal(
-    embryos: GeneEmbryos, scores: Floats, control: str, condition: str
-) -> tuple[Integers, Integers]:
-    """Return the indices of controls with a middling score, and of the abnormal, worst first."""
-    order = np.argsort(-scores, kind="stable")
-    normal = order[(embryos.are(control) & (scores <= 1))[order]]
-    abnormal = order[(embryos.are(condition) & (scores > 1))[order]]
-    first = max((len(normal) - TYPICAL_CONTROLS) // 2, 0)
-    return normal[first : first + TYPICAL_CONTROLS], abnormal
 
 
 def _write_answers(page: Page, top: float, row: Row, view: str) -> None:
@@ -270,7 +213,7 @@ def _draw_comparison(
 
 def _abnormal_page(comparison: Comparison, row: Row, embryos: GeneEmbryos) -> Figure:
     """Draw every embryo's score, then a row of typical controls, then the abnormal embryos."""
-    control, condition, colours = _control(comparison), row["condition"], _colours(comparison)
+    control, condition, colours = control_of(comparison), row["condition"], colours_of(comparison)
     scores = embryos.rows["score"].to_numpy(float)
     typical, abnormal = typical_and_abnormal(embryos, scores, control, condition)
     abnormal = abnormal[:MAX_ABNORMAL_SHOWN]
@@ -326,24 +269,6 @@ def _are_profiles(cells: Cells) -> bool:
     return bool(cells.placed and np.ptp(cells.centres[:, 1]) == 0)
 
 
-def score_chart(comparison: Comparison, row: Row, embryos: GeneEmbryos) -> Chart:
-    """Return a dot for the score of each embryo of the control and of a row's condition."""
-    colours, scored = _colours(comparison), embryos.rows.dropna(subset="score")
-    names = []
-    marks: list[Mark] = []
-    for line, name in enumerate([_control(comparison), row["condition"]]):
-        own = scored[scored["condition"] == name].sort_values("score")
-        names.append(f"{shorten(name, 16)} ({len(own)})")
-        y, ids = line + 0.6 * jitter(len(own)), list(own[EMBRYO_ID])
-        marks.append(Dots(own["score"], y, colour=colours[name], embryos=ids))
-    highest = max(np.asarray(mark.x, float).max(initial=1.2) for mark in marks)
-    marks.append(Line([1, 1], [-1, 2], is_dashed=True, width=0.6))
-    axis = Axis("Score: largest deviation from the controls, over the limit", 0, 1.05 * highest)
-    title = f"{comparison.origin.title}: how abnormal {row['symbol']} is in {row['condition']}"
-    note = "A dot is an embryo, and beyond the dashed line it is abnormal. In brackets: embryos."
-    return Chart(title, [Panel(axis, Rows(names, height=28), marks, width=330)], note)
-
-
 def _orientation(comparison: Comparison, unsure_of: list[str]) -> str:
     if not _cells(comparison).placed:
         return "in the matrix's order"
@@ -358,12 +283,3 @@ def _orientation(comparison: Comparison, unsure_of: list[str]) -> str:
 def _cells(comparison: Comparison) -> Cells:
     assert comparison.origin.cells is not None
     return comparison.origin.cells
-
-
-def _control(comparison: Comparison) -> str:
-    return str(comparison.origin.control)
-
-
-def _colours(comparison: Comparison) -> dict[str, str]:
-    control = _control(comparison)
-    return condition_colours([control, *comparison.summary["condition"]], control)

@@ -2,32 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from embryomap.arrays import Floats
-from embryomap.mesh.cells import Cells
+from embryomap.phenotypes.comparison_charts import (
+    screened_genes,
+)
 from embryomap.phenotypes.tables import FDR, Comparison
-from embryomap.plotting.canvas import GREY, new_figure, shorten
+from embryomap.plotting.canvas import new_figure
+from embryomap.plotting.style import GREY, shorten
 
 ROWS_PER_COLUMN = 50
 MAX_COLUMNS = 4  # Further conditions go on further pages.
 ROW_HEIGHT = 0.135  # In inches.
 COLUMN_WIDTH = 3.7
-POSITION_STEP = 0.025  # Locations within this share of egg length are averaged.
-MIN_SCALE = 0.5  # In heights of the pattern, so that mere noise stays pale.
-
-
-class ScreenedGene(NamedTuple):
-    """What a screen's figure shows of one gene, in the file and in the atlas."""
-
-    rows: pd.DataFrame  # Of the summary, ranked, with each condition's `hit`.
-    edges: Floats  # Of the steps along the egg, in percent.
-    along: Floats  # The difference in each row and step, in heights of the pattern.
-    limit: float  # Of the colour scale.
 
 
 def screen_pages(comparison: Comparison) -> Iterator[Figure]:
@@ -37,32 +28,6 @@ def screen_pages(comparison: Comparison) -> Iterator[Figure]:
         for first in range(0, len(rows), ROWS_PER_COLUMN * MAX_COLUMNS):
             shown = slice(first, first + ROWS_PER_COLUMN * MAX_COLUMNS)
             yield _page(comparison, rows[shown], edges, along[shown], limit, is_placed)
-
-
-def screened_genes(comparison: Comparison) -> Iterator[ScreenedGene]:
-    """Yield each gene's differences from the control, beginning with the gene of the smallest p."""
-    control, cells = comparison.origin.control, comparison.origin.cells
-    assert cells is not None
-    ranking = comparison.overview[comparison.overview["versus"] == control]
-    summary = comparison.summary[comparison.summary["versus"] == control]
-    differences = comparison.differences[comparison.differences["versus"] == control]
-    for gene in summary.sort_values("p", kind="stable")["gene"].unique():
-        own = summary[summary["gene"] == gene]
-        values = differences["pattern_difference"][differences["gene"] == gene].to_numpy(float)
-        edges, along = _along_the_egg(values.reshape(len(own), -1), cells)
-        rows = ranking[["condition", "hit"]].merge(own.assign(row=range(len(own))), on="condition")
-        limit = np.nanmax(np.abs(along), initial=MIN_SCALE)
-        yield ScreenedGene(rows, edges, along[rows["row"]], float(limit))
-
-
-def _along_the_egg(values: Floats, cells: Cells) -> tuple[Floats, Floats]:
-    """Return the edges of steps along the egg, in percent, and each row's mean in each step."""
-    x = cells.centres[:, 0]
-    steps = np.floor(x / POSITION_STEP)
-    middles = pd.Series(x).groupby(steps).mean().to_numpy()
-    ends = max(x.min() - POSITION_STEP / 2, 0), min(x.max() + POSITION_STEP / 2, 1)
-    edges = np.array([ends[0], *(middles[1:] + middles[:-1]) / 2, ends[1]])
-    return 100 * edges, pd.DataFrame(values.T).groupby(steps).mean().to_numpy().T
 
 
 def _page(

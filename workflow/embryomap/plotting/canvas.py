@@ -1,32 +1,19 @@
-"""What all figures share: their style, their colours, and how they are saved."""
+"""Make matplotlib's figures in one style, and save them."""
 
 import gc
 import math
 import textwrap
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 
 import matplotlib as mpl
+import pypdfium2
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-# These are Paul Tol's colour schemes, which colour-blind readers can tell apart.
-LIGHT = ("#77AADD", "#EE8866", "#EEDD88", "#FFAABB", "#99DDFF", "#44BB99", "#BBCC33", "#DDDDDD")
-STRONG = (
-    "#332288",
-    "#CC6677",
-    "#117733",
-    "#DDCC77",
-    "#88CCEE",
-    "#882255",
-    "#44AA99",
-    "#999933",
-    "#AA4499",
-)
-BLUE, ORANGE, GREY = "#0077BB", "#EE7733", "#888888"
-STAIN = "Purples"  # The colour map for amounts of expression.
-CONTROL = "#555555"
-CONDITIONS = (ORANGE, BLUE, "#009988", "#EE3377", "#33BBEE", "#CC3311", *STRONG)
+DPI = 150
+POINTS_PER_INCH = 72
 
 mpl.rcParams.update({
     "text.parse_math": False,  # A gene or a path with $ in it is shown as typed.
@@ -37,7 +24,7 @@ mpl.rcParams.update({
     "axes.spines.right": False,
     "legend.frameon": False,
     "pdf.fonttype": 42,
-    "savefig.dpi": 150,
+    "savefig.dpi": DPI,
 })  # fmt: skip
 
 
@@ -66,57 +53,34 @@ def notice(title: str, text: str) -> Figure:
     return figure
 
 
-def shorten(text: str, width: int) -> str:
-    """Cut a text to at most `width` characters, and mark the cut with an ellipsis."""
-    return text if len(text) <= width else text[: width - 1] + "…"
-
-
-def save(figure: Figure, paths: Iterable[str]) -> None:
-    """Save a figure to each path. No date is stored, so the same figure gives the same bytes."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        _fix_layout(figure)
-        for path in paths:
-            figure.savefig(path, metadata={"CreationDate": None} if path.endswith(".pdf") else None)
-
-
-def _fix_layout(figure: Figure) -> None:
-    """Lay a figure out once. Otherwise matplotlib lays it out and draws it twice for each file."""
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)
-        with mpl.rc_context({"figure.autolayout": False}):  # None means whatever this says.
-            figure.set_layout_engine(None)
+def save(figure: Figure, paths: Sequence[str]) -> None:
+    """Save a figure as a PNG and as a PDF, whose paths are given in that order."""
+    save_pages([figure], *paths)
 
 
 def save_pages(pages: Iterable[Figure], png: str, pdf: str) -> None:
-    """Save all pages in one PDF, and the first also as a PNG."""
+    """Save all pages in one PDF, and the first also as a PNG.
+
+    No date is stored, so the same pages give the same bytes.
+    """
     from matplotlib.backends.backend_pdf import PdfPages  # Slow to import.
 
     with warnings.catch_warnings(), PdfPages(pdf, metadata={"CreationDate": None}) as book:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for number, page in enumerate(pages):
+            if number:  # A figure is full of cycles, so earlier pages would keep their memory.
+                gc.collect()
             _fix_layout(page)
             book.savefig(page)
-            if number == 0:
-                page.savefig(png)
-            # A figure is full of cycles, so it would keep its memory long after it is dropped.
-            page.clear()
-            gc.collect()
+    # Rendering the PDF takes a fifth of the time in which matplotlib would draw the page again.
+    with closing(pypdfium2.PdfDocument(pdf)) as saved:
+        picture = saved[0].render(DPI / POINTS_PER_INCH).to_pil()
+        picture.save(png, dpi=(DPI, DPI), compress_level=3)
 
 
-def cycled(colours: Sequence[str], index: int) -> str:
-    """Return the colour with this index, starting over when the colours run out."""
-    return colours[index % len(colours)]
-
-
-def condition_colours(conditions: Iterable[str], control: str | None) -> dict[str, str]:
-    """Return a colour for each condition. The control comes first, and is always neutral.
-
-    Pass all of a dataset's conditions, so that each has the same colour in every figure.
-    """
-    names = set(conditions)
-    neutral = "" if control is None else control
-    colours = {neutral: CONTROL} if neutral in names else {}
-    for index, name in enumerate(sorted(names - {neutral})):
-        colours[name] = cycled(CONDITIONS, index)
-    return colours
+def _fix_layout(figure: Figure) -> None:
+    """Lay a figure out beforehand. Otherwise matplotlib draws it twice to save it."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        with mpl.rc_context({"figure.autolayout": False}):  # None means whatever this says.
+            figure.set_layout_engine(None)

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
 
+from embryomap.plotting.canvas import POINTS_PER_INCH
 from embryomap.plotting.chart import Band, Chart, Dots, Line, Mark, Panel, Rows, Texts
 
 # Lengths are in points.
-POINTS_PER_INCH = 72
 MIN_WIDTH = 430
 PANEL_HEIGHT = 150  # Unless the panel has rows.
 LETTER_WIDTH = 5.2  # On average.

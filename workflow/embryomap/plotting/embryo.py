@@ -19,7 +19,8 @@ from embryomap.errors import InputError
 from embryomap.mesh.cells import Cells
 from embryomap.mesh.template import TYPICAL_ASPECT
 from embryomap.patterns import ROW_KEY, Patterns
-from embryomap.plotting.canvas import LIGHT, STAIN, cycled, notice, panels, shorten
+from embryomap.plotting.canvas import notice, panels
+from embryomap.plotting.style import LIGHT, STAIN, cycled, shorten
 
 ORIENTATION = "anterior left, dorsal up"
 EGG_ROWS = 96  # A map is drawn in so many rows of pixels.

@@ -10,8 +10,9 @@ from matplotlib.transforms import Affine2D
 from scipy.linalg import block_diag, orthogonal_procrustes
 
 from embryomap.measure.one_image import Measured
-from embryomap.plotting.canvas import GREY, ORANGE, STAIN, new_figure, notice, shorten
+from embryomap.plotting.canvas import new_figure, notice
 from embryomap.plotting.embryo import ORIENTATION, draw_cells, draw_pattern
+from embryomap.plotting.style import GREY, ORANGE, STAIN, shorten
 from embryomap.reference.searching import Answer
 from embryomap.reference.tables import NO_STAIN, Matches
 

@@ -8,8 +8,8 @@ collection's locations, and `domain_weights` writes it as a mixture of the colle
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from embryomap.arrays import Booleans, Floats, Integers
 from embryomap.errors import InputError
@@ -184,7 +184,7 @@ def carry_over(values: Floats, source: Cells, target: Cells) -> Floats:
         return values[:, [column_of[name] for name in target.names]]
     ranks = range(1, min(INTERPOLATION_NEIGHBOURS, len(source.names)) + 1)
     wanted = target.centres / (1, source.aspect)
-    distances, nearest = KDTree(source.isotropic_centres).query(wanted, ranks)
+    distances, nearest = scipy.spatial.KDTree(source.isotropic_centres).query(wanted, ranks)
     weights = 1 / (distances**2 + 1e-18)
     weights /= weights.sum(axis=1, keepdims=True)
     return np.asarray(np.einsum("ijk,jk->ij", values[:, nearest], weights))

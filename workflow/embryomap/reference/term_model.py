@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import scipy
 from scipy import linalg, sparse
-from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 
 from embryomap.arrays import Booleans, Floats, Integers, Points
@@ -181,7 +181,7 @@ def _views(values: Floats, points: Points) -> Iterator[tuple[float, Floats]]:
     No view depends on how strong a stain is. A term names an organ, and two genes can share the
     hindgut and nothing else, so half of the weight is on windows that each see part of the embryo.
     """
-    squared_distances = cdist(points, points, "sqeuclidean")
+    squared_distances = scipy.spatial.distance.cdist(points, points, "sqeuclidean")
     wide_blur = _blur_matrix(squared_distances, SURROUND_WIDTH)
     fine_blur = _blur_matrix(squared_distances, TEXTURE_WIDTH)
     neighbours = np.argsort(squared_distances, axis=1, kind="stable")[:, :PEAK_NEIGHBOURS]
@@ -206,8 +206,12 @@ def _windows(points: Points) -> Floats:
     """Return (windows, locations) weights, centred on the locations nearest to an even grid."""
     steps = [(np.arange(count) + 0.5) / count for count in WINDOW_GRID]
     grid = points.min(axis=0) + np.ptp(points, axis=0) * np.array(list(product(*steps)))
-    centres = points[np.unique(cdist(grid, points).argmin(axis=1))]
-    return np.asarray(np.exp(-cdist(centres, points, "sqeuclidean") / (2 * WINDOW_WIDTH) ** 2))
+    centres = points[np.unique(scipy.spatial.distance.cdist(grid, points).argmin(axis=1))]
+    return np.asarray(
+        np.exp(
+            -scipy.spatial.distance.cdist(centres, points, "sqeuclidean") / (2 * WINDOW_WIDTH) ** 2
+        )
+    )
 
 
 def _blur_matrix(squared_distances: Floats, width: float) -> Floats:

@@ -18,8 +18,9 @@ from embryomap.network.glasso import solve_path
 from embryomap.network.graph import Edges, degree_distribution, power_law_fit, share_within_modules
 from embryomap.network.kernel import extract_features, kernel_matrix
 from embryomap.network.modules import find_modules
-from embryomap.plotting.canvas import BLUE, GREY, ORANGE, new_figure, panels, shorten
+from embryomap.plotting.canvas import new_figure, panels
 from embryomap.plotting.embryo import ORIENTATION, draw_cells, draw_pattern
+from embryomap.plotting.style import BLUE, GREY, ORANGE, shorten
 from embryomap.reproduce.evidence import Evidence, NotPossibleError, Outcome
 from embryomap.tissue import mean_by_gene
 

@@ -20,7 +20,8 @@ from embryomap.network.graph import edges_of, select_lambda
 from embryomap.network.kernel import FEATURE_METHODS, bag_kernel, extract_features, kernel_matrix
 from embryomap.network.selected import SelectedNetwork, StoredKernel
 from embryomap.network.support import agreement_table
-from embryomap.plotting.canvas import BLUE, STRONG, new_figure, panels
+from embryomap.plotting.canvas import new_figure, panels
+from embryomap.plotting.style import BLUE, STRONG
 from embryomap.reproduce.evidence import Evidence, NotPossibleError, Outcome
 
 MODULE_COUNTS = (4, 8, 12, 16, 20)

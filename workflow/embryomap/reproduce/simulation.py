@@ -12,7 +12,8 @@ from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from embryomap.arrays import Floats
 from embryomap.network.glasso import solve_path
 from embryomap.network.graph import edges_of
-from embryomap.plotting.canvas import BLUE, ORANGE, panels
+from embryomap.plotting.canvas import panels
+from embryomap.plotting.style import BLUE, ORANGE
 from embryomap.progress import progress
 from embryomap.reproduce.evidence import Evidence, Outcome
 

@@ -13,8 +13,9 @@ from embryomap.cocluster.figures import labels_on
 from embryomap.enrichment.enriching import GeneClusters, null_table
 from embryomap.enrichment.statistics import ZHANG_P
 from embryomap.kmeans import unit_rows
-from embryomap.plotting.canvas import BLUE, LIGHT, ORANGE, panels, shorten
+from embryomap.plotting.canvas import panels
 from embryomap.plotting.embryo import ORIENTATION, draw_borders, draw_cells, draw_domains
+from embryomap.plotting.style import BLUE, LIGHT, ORANGE, shorten
 from embryomap.reproduce.evidence import NO_MAPS, Evidence, NotPossibleError, Outcome
 
 MAX_PROPAGATION_STAINS = 8000  # Affinity propagation keeps several matrices of all pairs of stains.

@@ -22,12 +22,10 @@ from embryomap.demo.design import CONTROL as DEMO_CONTROL
 from embryomap.errors import raise_problems
 from embryomap.io.sheets.corrections import USUAL_FILE
 from embryomap.io.sheets.labels import STATEMENTS, parse_statement
-from embryomap.settings import Settings
+from embryomap.settings import SOURCES, Config, Settings
 
-Config = dict[str, Any]
 Schema = dict[str, Any]
 
-SOURCES = ("samples", "matrix", "bdgp")
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 NULL_AS_TEXT = ("", "null", "~")  # Snakemake's --config passes these on as text.

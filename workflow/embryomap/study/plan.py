@@ -32,7 +32,7 @@ from embryomap.io.sheets.labels import bdgp_stage, parse_stage
 from embryomap.io.sheets.matrix import GivenMatrix, read_given_matrix
 from embryomap.io.sheets.samples import SHEET_KEY, read_sheet
 from embryomap.limits import MOST_NETWORK_GENES
-from embryomap.study.config import SOURCES, Config
+from embryomap.settings import SOURCES, Config
 from embryomap.study.selection import (
     Suggester,
     Windows,

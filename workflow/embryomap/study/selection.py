@@ -14,7 +14,7 @@ from embryomap.errors import InputError, raise_problems
 from embryomap.io.annotations.gene_ids import GeneIds
 from embryomap.io.results.images import COUNTERSTAIN_WORDS
 from embryomap.io.sheets.labels import AUTO_STAGE, STATEMENTS, parse_stage, parse_view, tidy
-from embryomap.study.config import Config
+from embryomap.settings import Config
 
 # For each gene, axis and stripe's name: the window that holds its peak, from and to, in percent.
 Windows = Mapping[str, Mapping[str, Mapping[str, Sequence[float]]]]

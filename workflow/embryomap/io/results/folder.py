@@ -38,6 +38,7 @@ LIBRARIES = (
     "snakemake", "numpy", "scipy", "pandas", "numba", "scikit-image", "scikit-fem", "scikit-learn",
     "imagecodecs", "triangle", "goatools", "networkx", "pillow", "tifffile", "matplotlib",
     "czifile", "liffile", "nd2", "oiffile", "zarr", "openpyxl", "onnxruntime", "contourpy",
+    "pypdfium2",
 )  # fmt: skip
 
 

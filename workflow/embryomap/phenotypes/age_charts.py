@@ -1,37 +1,20 @@
 """Chart each boundary against age, with the model's fit for each group."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from embryomap.embryos import EMBRYO_ID
 from embryomap.phenotypes.ages import EMBRYO_KEY
 from embryomap.phenotypes.experiment import AGE, Facts
 from embryomap.phenotypes.shift_findings import Row, measure_name, unit, with_domains
 from embryomap.phenotypes.tables import Boundaries, Comparison
-from embryomap.plotting.canvas import condition_colours, notice, shorten
 from embryomap.plotting.chart import Axis, Chart, Dots, Line, Mark, Panel
-from embryomap.plotting.chart_drawing import draw_chart
+from embryomap.plotting.style import condition_colours, shorten
 
 MEASURES_DRAWN = ("start", "end", "peak", "decay_length")
-MAX_PAGES = 48
 MARGIN = 0.08  # Around the dots, as a share of their range.
-
-
-def age_pages(boundaries: Boundaries | None, comparison: Comparison) -> Iterator[Figure]:
-    """Yield a page for each gene and comparison, beginning with the clearest shifts."""
-    pages = 0
-    if boundaries and comparison.embryos["age"].notna().any():
-        shifts = boundaries.shifts.dropna(subset="p").sort_values("p", kind="stable")
-        for pair in shifts[["gene", "condition", "versus"]].drop_duplicates().to_numpy():
-            if pages < MAX_PAGES and (chart := age_chart(boundaries, comparison, *pair)):
-                pages += 1
-                yield draw_chart(chart)
-    if not pages:
-        title = f"{comparison.origin.title}: boundaries against age"
-        yield notice(title, "No boundary was compared at equal age. That needs a column of ages.")
 
 
 def age_chart(
