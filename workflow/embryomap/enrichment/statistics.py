@@ -65,7 +65,7 @@ class Overlaps:
     @property
     def counts(self) -> Integers:
         """The number of each cluster's genes that carry each term."""
-        return np.asarray((self.members @ self.terms.incidence).toarray())
+        return np.asarray(self.members.toarray() @ self.terms.incidence)
 
     @property
     def p_values(self) -> Floats:

@@ -221,7 +221,7 @@ def _fill_columns(mask: Booleans) -> Booleans:
 
 def _straightness(field: Booleans) -> float:
     """Return 1 if all of the edge runs in two perpendicular directions. An embryo has about 0.4."""
-    step = max(1, max(field.shape) // 200)
+    step = max(1, max(field.shape) // 150)
     soft = scipy.ndimage.gaussian_filter(
         field[::step, ::step].astype(np.float32), 2, mode="nearest"
     )

@@ -53,7 +53,9 @@ def largest_piece(mask: Booleans, least: int = MIN_PIECE_PIXELS) -> Booleans:
     areas = np.bincount(pieces[mask], minlength=1)
     if areas.max() < least:
         raise UnusableImageError("no embryo: nothing large enough stands out from the background")
-    return np.asarray(scipy.ndimage.binary_fill_holes(pieces == areas.argmax()))
+    # The holes are what the outside does not reach. Labelling finds that sooner than flooding it.
+    gaps, _ = scipy.ndimage.label(np.pad(pieces != areas.argmax(), 1, constant_values=True))
+    return np.asarray(gaps[1:-1, 1:-1] != gaps[0, 0])
 
 
 def dilate(image: NDArray[Any], radius: int) -> NDArray[Any]:

@@ -89,7 +89,7 @@ def draw_quality(
 
 def save_contact_sheets(pages: Sequence[Image.Image], png: str, pdf: str) -> None:
     """Save the first page as a PNG, and all of them as a PDF whose bytes have no date."""
-    pages[0].save(png, compress_level=3)
+    pages[0].save(png, compress_level=1)
     undated = {"creationDate": None, "modDate": None}
     pages[0].save(
         pdf, save_all=True, append_images=pages[1:], resolution=150, quality=85, **undated

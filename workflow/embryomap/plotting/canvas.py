@@ -75,7 +75,7 @@ def save_pages(pages: Iterable[Figure], png: str, pdf: str) -> None:
     # Rendering the PDF takes a fifth of the time in which matplotlib would draw the page again.
     with closing(pypdfium2.PdfDocument(pdf)) as saved:
         picture = saved[0].render(DPI / POINTS_PER_INCH).to_pil()
-        picture.save(png, dpi=(DPI, DPI), compress_level=3)
+        picture.save(png, dpi=(DPI, DPI), compress_level=1)
 
 
 def _fix_layout(figure: Figure) -> None:
