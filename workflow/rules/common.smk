@@ -72,6 +72,7 @@ WORK = f"{RESULTS}/work"
 LOGS = f"{RESULTS}/logs"
 DEMO = f"{RESULTS}/demo"
 GRID = f"{RESULTS}/{{dataset}}/{{grid}}"
+MESH_GRIDS = r"(?:mesh|zhang|frise)\d+"  # The only other grid is that of a user's matrix.
 GRID_WORK = f"{WORK}/{{dataset}}/{{grid}}"
 PATTERNS = {key: f"{GRID}/{name}" for key, name in PATTERN_FILES.items()}
 PATTERNS["stains"] = f"{GRID}/{matrix_files.STAINS}"
@@ -154,7 +155,7 @@ report: str(WORKFLOW / "captions/workflow.rst")
 
 wildcard_constraints:
     dataset=r"[\w-]+",
-    grid=r"(?:mesh|zhang|frise)\d+|given",
+    grid=f"{MESH_GRIDS}|given",
     chunk=r"\w+",
     k=r"\d+",
 

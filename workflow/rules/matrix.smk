@@ -44,7 +44,7 @@ rule gather_matrix:
     log:
         f"{GRID_LOGS}/gather_matrix.log",
     wildcard_constraints:
-        grid=r"(?:mesh|zhang|frise)\d+",
+        grid=MESH_GRIDS,
     conda:
         ENVIRONMENT
     threads: 1
@@ -110,6 +110,8 @@ rule draw_measuring:
         bands=figure(f"{GRID}/bands", "Profiles"),
     log:
         f"{GRID_LOGS}/draw_measuring.log",
+    wildcard_constraints:
+        grid=MESH_GRIDS,
     priority: -1  # Only the atlas waits for it.
     conda:
         ENVIRONMENT

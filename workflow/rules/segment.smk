@@ -38,7 +38,7 @@ rule build_template:
     log:
         f"{GRID_LOGS}/build_template.log",
     wildcard_constraints:
-        grid=r"(?:mesh|zhang|frise)\d+",
+        grid=MESH_GRIDS,
     conda:
         ENVIRONMENT
     threads: 1
