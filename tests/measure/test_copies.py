@@ -14,7 +14,12 @@ from embryomap.checksums import file_checksum
 from embryomap.demo.design import MODULES
 from embryomap.demo.files import render_embryo
 from embryomap.errors import InputError
+from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.measure.channel_files import find_embryos
+from embryomap.measure.copies import find_copies
 from embryomap.measure.listing import refuse_unnoticed_copies
+from embryomap.measure.memory import Memory
+from embryomap.measure.sources import Row
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -47,6 +52,17 @@ def test_every_kind_of_copy_is_rejected_with_its_twins_name():
     done = run_jobs(planned(sheet(*(f"{name},eve" for name in names))))
     assert list(done.patterns.embryos.index) == ["a.jpg", "b.jpg", "nearly.png"]
     assert all('same pixels as "a.jpg"' in fates(done)[name] for name in copies)
+
+
+def test_small_twins_are_told_without_being_read_again():
+    paint("a.png", size=(320, 128))
+    paint("b.png", 1, size=(320, 128))
+    Image.open("a.png").save("again.tif")
+    rows = [Row(name, name, gene="eve") for name in ("a.png", "b.png", "again.tif")]
+    findings = find_embryos(rows, StackSettings())
+    for row in rows:
+        os.remove(row.path)
+    assert list(find_copies(rows, findings, StackSettings(), Memory())) == [rows[2].key]
 
 
 def test_twins_in_two_conditions_stop_the_run():

@@ -37,6 +37,7 @@ class Embryo:
     stage: Suggestion | None = None
     gamma: str = ""  # As in Picture.
     light_box: Box | None = None  # The part of the file that `light` spans, unless it is all.
+    digest: str = ""  # Of the picture's pixels, if it is so small that outlining read all of them.
 
     @property
     def length_um(self) -> float | None:

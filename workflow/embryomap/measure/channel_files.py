@@ -7,7 +7,7 @@ Such an embryo is outlined once. Each of its other files then has a finding of i
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from embryomap.arrays import Points
 from embryomap.errors import UnusableImageError
@@ -18,6 +18,7 @@ from embryomap.imaging.kinds import FLUORESCENT, casts_shade, recognise, refine_
 from embryomap.imaging.standard_view import coarse_image_of
 from embryomap.io.microscopes.images import OUTLINING_SIDE
 from embryomap.io.microscopes.rasters import StackSettings
+from embryomap.measure.copies import digest_of_pixels
 from embryomap.measure.memory import Memory
 from embryomap.measure.outlining import outline_row
 from embryomap.measure.sources import Reader, Row, close_up, for_each_embryo
@@ -57,6 +58,11 @@ def _in_one_picture(rows: Sequence[Row], stacks: StackSettings, read: Reader) ->
                 findings[row.finding_id] = _in_own_file(row, found, outlines, stacks, read)
             except UnusableImageError as error:
                 findings[row.finding_id] = Rejection(str(error), found.outline)
+    digest = cache(lambda path: digest_of_pixels(read(path, stacks, OUTLINING_SIDE, picture.scene)))
+    for row in for_each_embryo(rows, outlined):
+        found = findings[row.finding_id]
+        if isinstance(found, Embryo) and max(found.size) <= OUTLINING_SIDE:
+            findings[row.finding_id] = replace(found, digest=digest(row.path))
     return findings
 
 

@@ -1,7 +1,8 @@
 """Find the rows that show an embryo which another row of their gene shows already.
 
 Two rows are twins if their pictures have the same pixels, and their embryos lie at the same place
-in them. Pixels are slow to compare, so only those of embryos that look alike are read.
+in them. Outlining notes a digest of each small picture. A large one is slow to read in full, so
+that is done only for embryos that look alike.
 """
 
 from collections import defaultdict
@@ -43,9 +44,14 @@ def find_copies(
             groups[row.gene, *found.size].append((row, found))
 
     @cache
-    def digest(path: str, scene: str) -> str:
+    def digest_of_file(path: str, scene: str) -> str:
         read = partial(memory.read, path, stacks, FULL_RESOLUTION, scene)
-        return memory.recall([Row(path, path, scene)], stacks, lambda: _digest_of_pixels(read()))
+        return memory.recall([Row(path, path, scene)], stacks, lambda: digest_of_pixels(read()))
+
+    def digest(row: Row) -> str:
+        found = findings[row.finding_id]
+        noted = found.digest if isinstance(found, Embryo) else ""
+        return noted or digest_of_file(row.path, row.scene)
 
     originals: dict[Row, Row] = {}
     for group in groups.values():
@@ -64,7 +70,7 @@ def find_copies(
 
 
 def _originals(
-    rows: Sequence[Row], look_alike: Booleans, digest: Callable[[str, str], str]
+    rows: Sequence[Row], look_alike: Booleans, digest: Callable[[Row], str]
 ) -> dict[Row, Row]:
     """Return, for each row that has an earlier twin, the earliest."""
     originals: dict[Row, Row] = {}
@@ -72,8 +78,8 @@ def _originals(
         copy, first = rows[later], rows[earlier]
         if copy in originals or copy.finding_id == first.finding_id:
             continue
-        pixels = digest(copy.path, copy.scene)
-        if pixels and pixels == digest(first.path, first.scene):
+        pixels = digest(copy)
+        if pixels and pixels == digest(first):
             originals[copy] = first
     return originals
 
@@ -93,7 +99,7 @@ def _look_alike(embryos: Sequence[Embryo]) -> Booleans:
     return np.asarray(are_near & (squares[:, None] + squares - 2 * products <= tolerance**2))
 
 
-def _digest_of_pixels(picture: Picture) -> str:
+def digest_of_pixels(picture: Picture) -> str:
     """Return a digest of a picture's distinct channels, whatever their order, depth and format.
 
     A blank picture has none, since two embryos without signal can both give one.
