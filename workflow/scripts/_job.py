@@ -71,6 +71,8 @@ atexit.register(record_outputs)
 
 # Every rule that reads files of the user's names them in the param `planned`.
 if planned := job.params.get("planned"):
-    reading = ExitStack()
-    reading.enter_context(planned.reading(Checksums(workspace.records / "checksums.json")))
+    reading, checksums = ExitStack(), Checksums(workspace.records / "checksums.json")
+    reading.enter_context(planned.reading(checksums))
+    # A file that was brand new when the run was planned would otherwise be read by every job.
+    checksums.save()
     atexit.register(stop_reading, reading)
