@@ -40,12 +40,11 @@ from embryomap.study.resources import Need, Size
 from embryomap.study.plan import as_params, plan_study, source_of
 from embryomap.study.workspace import Workspace
 from embryomap.io.results import matrix as matrix_files
-from embryomap.io.results import matrix as traces_file
 from embryomap.measure.listing import listed_columns
 from embryomap.patterns import MOST_MAPS
 from embryomap.io.results.images import EMBRYOS, GENE_NAMES, IMAGES
 from embryomap.io.results.matrix import PATTERN_FILES
-from embryomap.io.results.mesh import read_named_mesh
+from embryomap.io.results.mesh import MESH_GRIDS, read_named_mesh
 
 
 configfile: "config.yaml" if Path("config.yaml").exists() else WORKFLOW.parent / "config.yaml"
@@ -72,12 +71,11 @@ WORK = f"{RESULTS}/work"
 LOGS = f"{RESULTS}/logs"
 DEMO = f"{RESULTS}/demo"
 GRID = f"{RESULTS}/{{dataset}}/{{grid}}"
-MESH_GRIDS = r"(?:mesh|zhang|frise)\d+"  # The only other grid is that of a user's matrix.
 GRID_WORK = f"{WORK}/{{dataset}}/{{grid}}"
 PATTERNS = {key: f"{GRID}/{name}" for key, name in PATTERN_FILES.items()}
 PATTERNS["stains"] = f"{GRID}/{matrix_files.STAINS}"
 GENE_MATRIX = f"{GRID}/{matrix_files.GENE_MATRIX}"
-TRACES = f"{GRID}/{traces_file.TRACES}"
+TRACES = f"{GRID}/{matrix_files.TRACES}"
 GRID_LOGS = f"{LOGS}/{{dataset}}/{{grid}}"
 
 STACK_KEYS = ("z_projection", "pages", "camera_bits", "gamma")

@@ -73,6 +73,7 @@ atexit.register(record_outputs)
 if planned := job.params.get("planned"):
     reading, checksums = ExitStack(), Checksums(workspace.records / "checksums.json")
     reading.enter_context(planned.reading(checksums))
-    # A file that was brand new when the run was planned would otherwise be read by every job.
+    # Planning does not keep the checksum of a file that has only just been written. This job does,
+    # so that later jobs need not read the file to check it.
     checksums.save()
     atexit.register(stop_reading, reading)

@@ -47,8 +47,9 @@ def _in_one_picture(rows: Sequence[Row], stacks: StackSettings, read: Reader) ->
         known = replace(stacks, is_transmitted=misread[0].kind.is_transmitted)
         outlined = outline_row(picture, known, read)
     outlines = [found.outline for found in outlined.values() if found.outline is not None]
+    embryo_rows = for_each_embryo(rows, outlined)
     findings: dict[str, Finding] = {}
-    for row in for_each_embryo(rows, outlined):
+    for row in embryo_rows:
         found = findings[row.embryo_id] = outlined[row.embryo_id]
         if row.finding_id in findings:
             continue
@@ -58,8 +59,11 @@ def _in_one_picture(rows: Sequence[Row], stacks: StackSettings, read: Reader) ->
                 findings[row.finding_id] = _in_own_file(row, found, outlines, stacks, read)
             except UnusableImageError as error:
                 findings[row.finding_id] = Rejection(str(error), found.outline)
+
+    # A small picture has just been read in full. With its digest, the search for copies need not
+    # read it again.
     digest = cache(lambda path: digest_of_pixels(read(path, stacks, OUTLINING_SIDE, picture.scene)))
-    for row in for_each_embryo(rows, outlined):
+    for row in embryo_rows:
         found = findings[row.finding_id]
         if isinstance(found, Embryo) and max(found.size) <= OUTLINING_SIDE:
             findings[row.finding_id] = replace(found, digest=digest(row.path))

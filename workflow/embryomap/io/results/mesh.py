@@ -12,6 +12,7 @@ from embryomap.mesh.template import Template
 
 FORMAT = "embryomap-mesh"
 VERSION = 1
+MESH_GRIDS = r"(?:mesh|zhang|frise)\d+"  # The names of all grids but that of a user's matrix.
 
 
 def write_mesh(template: Template, grid: str, path: str | Path) -> None:
@@ -48,7 +49,7 @@ def read_named_mesh(path: str | Path) -> tuple[str, Template]:
         expected = 2 * len(vertices) - template.boundary_count - 2
         if len(triangles) != expected or not np.all(template.areas > 0):
             raise ValueError("its triangles do not tile its boundary")
-        if not re.fullmatch(r"(mesh|zhang|frise)\d+", content["grid"]):
+        if not re.fullmatch(MESH_GRIDS, content["grid"]):
             raise ValueError("its grid has no valid name")
         return content["grid"], template
     except (OSError, ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
